@@ -1,0 +1,8 @@
+/**
+ * The replicas that this node holds: each leads or follows as the metadata says. Leaders take appends, push them to
+ * followers and serve reads up to the high watermark. All of it runs on the node's loop.
+ */
+@NullMarked
+package dev.millrace.broker;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,39 @@
+package dev.millrace.metadata;
+
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * A broker's standing with the controller. It registers, keeps its lease, and asks to be active once it has applied its
+ * own registration; it does all that again as needed. On the loop; callbacks run later.
+ */
+public interface BrokerSession {
+    long NO_EPOCH = -1;
+
+    /** A change of ISR that a leader asks for: its members, each with the broker epoch that the leader saw. */
+    record IsrProposal(PartitionId partition, int leaderEpoch, int partitionEpoch, Map<Integer, Long> brokerEpochs) {}
+
+    /** Where this broker's durable copy of a leaderless partition ends, as of that partition's leader epoch. */
+    record LogEnd(PartitionId partition, int leaderEpoch, int lastLeaderEpoch, long end) {}
+
+    /** This run's epoch, once the local image holds its registration; until then {@link #NO_EPOCH}. */
+    long brokerEpoch();
+
+    /**
+     * Sends the proposal until the controller answers. If it is taken, the image shows that. The task runs only if the
+     * proposal is not, and never will be, committed against that partition epoch. A member's broker epoch of
+     * {@link #NO_EPOCH} is allowed for one that is in the ISR already.
+     */
+    void proposeIsr(IsrProposal proposal, Consumer<Failure> onRefused);
+
+    /** Keeps every controller told of this until the partition's leader epoch moves on. */
+    void reportLogEnd(LogEnd end);
+
+    /**
+     * Has leadership and ISR places moved away, and runs the task when the local image shows it, or when that takes too
+     * long, as it does without a quorum.
+     */
+    void stop(Runnable onStopped);
+}

@@ -1,0 +1,36 @@
+package dev.millrace.metadata;
+
+import dev.millrace.proto.Result;
+import dev.millrace.raft.QuorumStatus;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/**
+ * What clients may ask of the active controller, from any node. On the loop; callbacks run later. Calls follow the
+ * controller through elections, and take effect once however often they are sent. A change is answered when every live
+ * broker has applied it. After {@code TIMED_OUT} the outcome is unknown.
+ */
+public interface ClusterAdmin {
+    void createTopic(NewTopic topic, boolean validateOnly, long timeoutMs, Consumer<Result<CreatedTopic>> callback);
+
+    /** Answers with the id of the topic that went. */
+    void deleteTopic(String name, long timeoutMs, Consumer<Result<UUID>> callback);
+
+    /** Answers with the name of the topic that went. */
+    void deleteTopic(UUID id, long timeoutMs, Consumer<Result<String>> callback);
+
+    /** Raises the partition count to {@code total}. The assignment is empty, or lists each new partition's replicas. */
+    void growTopic(
+            String name,
+            int total,
+            List<List<Integer>> assignment,
+            boolean validateOnly,
+            long timeoutMs,
+            Consumer<Result<UUID>> callback);
+
+    /** A producer id that nobody else gets. */
+    void newProducerId(long timeoutMs, Consumer<Result<Long>> callback);
+
+    void describeQuorum(long timeoutMs, Consumer<Result<QuorumStatus>> callback);
+}

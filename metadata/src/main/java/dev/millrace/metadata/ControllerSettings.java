@@ -1,0 +1,19 @@
+package dev.millrace.metadata;
+
+import java.util.Map;
+
+/**
+ * What a controller takes from its node's settings.
+ *
+ * @param leaseMs how long a broker may be silent before it is fenced
+ * @param defaultReplicationFactor or {@link NewTopic#DEFAULT}: 3, or the number of brokers in a smaller cluster
+ * @param topicDefaults values of topic settings, by their names on a topic; the active controller commits its own
+ */
+public record ControllerSettings(
+        long heartbeatMs,
+        long leaseMs,
+        int defaultPartitions,
+        int defaultReplicationFactor,
+        Map<String, String> topicDefaults) {
+    public static final ControllerSettings DEFAULTS = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of());
+}

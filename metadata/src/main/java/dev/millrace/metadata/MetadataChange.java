@@ -1,0 +1,16 @@
+package dev.millrace.metadata;
+
+import dev.millrace.proto.PartitionId;
+import java.util.Collection;
+
+/**
+ * The step from one image to the next.
+ *
+ * @param partitions those in {@code after} that are new, or whose state or settings changed
+ * @param deletedTopics those in {@code before} that are not in {@code after}
+ */
+public record MetadataChange(
+        MetadataImage before,
+        MetadataImage after,
+        Collection<PartitionId> partitions,
+        Collection<Topic> deletedTopics) {}

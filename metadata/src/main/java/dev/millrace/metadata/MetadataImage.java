@@ -1,0 +1,50 @@
+package dev.millrace.metadata;
+
+import dev.millrace.proto.PartitionId;
+import java.util.Collection;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.pcollections.HashTreePMap;
+import org.pcollections.PMap;
+import org.pcollections.PSortedMap;
+import org.pcollections.TreePMap;
+
+/**
+ * The cluster as of one point in the metadata log. Successive images share structure.
+ *
+ * @param end the image reflects every entry below this offset
+ * @param topicDefaults the cluster's values of topic settings, by their names on a topic
+ */
+public record MetadataImage(
+        long end,
+        PSortedMap<Integer, Registration> brokers,
+        PMap<UUID, Topic> topicsById,
+        PSortedMap<String, Topic> topicsByName,
+        Map<String, String> topicDefaults,
+        long nextProducerId) {
+    public static final MetadataImage EMPTY =
+            new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), Map.of(), 0);
+
+    public @Nullable Registration broker(int nodeId) {
+        return brokers.get(nodeId);
+    }
+
+    public @Nullable Topic topic(String name) {
+        return topicsByName.get(name);
+    }
+
+    public @Nullable Topic topic(UUID id) {
+        return topicsById.get(id);
+    }
+
+    /** In order of name. */
+    public Collection<Topic> topics() {
+        return topicsByName.values();
+    }
+
+    public @Nullable PartitionState partition(PartitionId id) {
+        Topic topic = topic(id.topicId());
+        return topic == null ? null : topic.partition(id.index());
+    }
+}

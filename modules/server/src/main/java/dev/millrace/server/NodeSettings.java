@@ -1,0 +1,33 @@
+package dev.millrace.server;
+
+import dev.millrace.broker.BrokerSettings;
+import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.metadata.Endpoints;
+import dev.millrace.proto.Address;
+import dev.millrace.raft.RaftSettings;
+import dev.millrace.service.Service;
+import dev.millrace.storage.StoreSettings;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the core of a node needs to know, whether its runtime is real or simulated.
+ *
+ * @param endpoints as advertised; null on a node without the broker role
+ * @param described every setting by name, for clients that ask
+ */
+public record NodeSettings(
+        Path dataFolder,
+        Address peerListener,
+        @Nullable Endpoints endpoints,
+        RaftSettings raft,
+        ControllerSettings controller,
+        StoreSettings store,
+        BrokerSettings broker,
+        boolean autoCreateTopics,
+        Map<String, Service.SettingValue> described) {
+    public int nodeId() {
+        return raft.nodeId();
+    }
+}

@@ -1,0 +1,32 @@
+package dev.millrace.service;
+
+import dev.millrace.broker.Logs;
+import dev.millrace.metadata.ClusterAdmin;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.proto.Address;
+import dev.millrace.runtime.Loop;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Map;
+
+/**
+ * A node, as its front ends see it.
+ *
+ * @param localLogs serves what this node leads, and refuses the rest: for clients that find leaders themselves
+ * @param routedLogs serves any partition, by forwarding to its leader
+ * @param voters the controllers' peer addresses
+ * @param nodeSettings this node's settings by name, for describing it
+ */
+public record Service(
+        int nodeId,
+        Loop loop,
+        MetadataView metadata,
+        ClusterAdmin admin,
+        Logs localLogs,
+        Logs routedLogs,
+        boolean autoCreateTopics,
+        Map<Integer, Address> voters,
+        Map<String, SettingValue> nodeSettings,
+        MeterRegistry meters) {
+    /** A setting's value, and whether it was given or is the default. */
+    public record SettingValue(String value, boolean given) {}
+}

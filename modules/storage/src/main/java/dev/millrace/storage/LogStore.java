@@ -1,0 +1,30 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.PartitionId;
+import java.util.Set;
+
+/** The logs of one data folder. On the loop. Callbacks never run inside the call that registers them. */
+public interface LogStore {
+    /** The partition's log, empty if it is new. A log costs no file until its first append. */
+    Log log(PartitionId id);
+
+    /** Every log that was recovered or asked for, and not deleted. */
+    Set<PartitionId> ids();
+
+    /** Removes the log and, shortly, its files. Its {@link Log} is not used again. */
+    void delete(PartitionId id);
+
+    /** Runs the task once every append, truncation and deletion made so far is durable. Tasks run in order. */
+    void afterSync(Runnable task);
+
+    /**
+     * False while the disk is behind and the cache is full. Appends still succeed, in memory: the callers bound them.
+     */
+    boolean hasRoom();
+
+    /** Runs the task once {@link #hasRoom} holds. */
+    void whenRoom(Runnable task);
+
+    /** Checkpoints everything and closes the files. No call may follow. */
+    void close(Runnable onClosed);
+}

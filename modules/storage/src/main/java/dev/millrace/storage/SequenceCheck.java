@@ -1,0 +1,16 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.Failure;
+
+/** What to do with a batch, given the last five that its producer wrote to the log. */
+public sealed interface SequenceCheck {
+    SequenceCheck NEXT = new Next();
+
+    /** Append it: it is next in sequence, or has no producer. */
+    record Next() implements SequenceCheck {}
+
+    /** The log already holds it, at these offsets. */
+    record Duplicate(long baseOffset, long endOffset) implements SequenceCheck {}
+
+    record Refused(Failure failure) implements SequenceCheck {}
+}

@@ -1,0 +1,57 @@
+package dev.millrace.proto;
+
+/** Why an operation failed. The names are public API: gRPC errors carry them as their reason. */
+public enum ErrorCode {
+    UNKNOWN_TOPIC_OR_PARTITION(true),
+    NOT_LEADER(true),
+    LEADER_NOT_AVAILABLE(true),
+    /** The caller's leader epoch is older than the partition's. */
+    FENCED_LEADER_EPOCH(true),
+    /** The caller's leader epoch is newer than this node has heard of. */
+    UNKNOWN_LEADER_EPOCH(true),
+    /** A new leader does not yet know how far the log is committed. */
+    OFFSET_NOT_AVAILABLE(true),
+    OFFSET_OUT_OF_RANGE(false),
+    NOT_ENOUGH_REPLICAS(true),
+    TIMED_OUT(true),
+    STORAGE_ERROR(true),
+    /** A batch fails its checksum, or is cut short. */
+    CORRUPT_BATCH(false),
+    /** A batch is whole, but breaks a rule of the format. */
+    INVALID_BATCH(false),
+    UNSUPPORTED_BATCH_FORMAT(false),
+    BATCH_TOO_LARGE(false),
+    OUT_OF_ORDER_SEQUENCE(false),
+    STALE_PRODUCER_EPOCH(false),
+    TOPIC_EXISTS(false),
+    INVALID_TOPIC_NAME(false),
+    INVALID_PARTITIONS(false),
+    INVALID_REPLICATION_FACTOR(false),
+    INVALID_ASSIGNMENT(false),
+    INVALID_SETTING(false),
+    INVALID_REQUEST(false),
+    NOT_CONTROLLER(true),
+    STALE_BROKER_EPOCH(false),
+    /** Another live process holds this node id. */
+    DUPLICATE_BROKER(true),
+    /** An ISR proposal was made against a state that has since changed. */
+    STALE_PARTITION_EPOCH(false),
+    /** An ISR proposal names a broker that is fenced, stopping or restarted. */
+    INELIGIBLE_REPLICA(false);
+
+    private final boolean retriable;
+
+    ErrorCode(boolean retriable) {
+        this.retriable = retriable;
+    }
+
+    /** Whether the same request may succeed later, perhaps on another node. */
+    public boolean isRetriable() {
+        return retriable;
+    }
+
+    /** A failure with this code; the message names the cause and, where there is one, the cure. */
+    public Failure because(String message) {
+        return new Failure(this, message);
+    }
+}
