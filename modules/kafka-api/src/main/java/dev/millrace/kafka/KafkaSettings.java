@@ -1,0 +1,18 @@
+package dev.millrace.kafka;
+
+import dev.millrace.proto.Address;
+import java.util.Map;
+
+/**
+ * What the Kafka port takes from its node's settings.
+ *
+ * @param listeners bind addresses by listener name; an empty host means every interface
+ * @param maxRequestBytes the largest request; a larger one closes its connection
+ */
+public record KafkaSettings(Map<String, Address> listeners, int maxRequestBytes) {
+    public static final int DEFAULT_MAX_REQUEST_BYTES = 100 << 20;
+
+    public static KafkaSettings defaults(Map<String, Address> listeners) {
+        return new KafkaSettings(listeners, DEFAULT_MAX_REQUEST_BYTES);
+    }
+}
