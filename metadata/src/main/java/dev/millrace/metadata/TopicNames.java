@@ -1,0 +1,42 @@
+package dev.millrace.metadata;
+
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** What a topic may be called. The rules are Kafka's. */
+public final class TopicNames {
+    public static final int LENGTH_MAX = 249;
+
+    private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
+
+    private TopicNames() {}
+
+    /** What is wrong with the name, if anything. */
+    public static Optional<Failure> check(String name) {
+        if (name.isEmpty()) {
+            return invalid("A topic name cannot be empty");
+        }
+        if (name.equals(".") || name.equals("..")) {
+            return invalid("A topic cannot be named '.' or '..'");
+        }
+        if (name.length() > LENGTH_MAX) {
+            return invalid("The topic name has " + name.length() + " characters; the limit is "
+                    + LENGTH_MAX);
+        }
+        if (!LEGAL.matcher(name).matches()) {
+            return invalid("The topic name may hold only ASCII letters, digits, '.', '_' and '-'");
+        }
+        return Optional.empty();
+    }
+
+    /** Two names with the same key cannot both be in use, since metric names do not tell '.' from '_'. */
+    public static String collisionKey(String name) {
+        return name.replace('.', '_');
+    }
+
+    private static Optional<Failure> invalid(String message) {
+        return Optional.of(ErrorCode.INVALID_TOPIC_NAME.because(message));
+    }
+}
