@@ -26,6 +26,12 @@ public final class Batch {
     static final int BASE_SEQUENCE = 53;
     static final int RECORD_COUNT = 57;
 
+    // The bits of the attributes.
+    static final int CODEC_BITS = 0x07;
+    static final int LOG_APPEND_TIME = 0x08;
+    static final int TRANSACTIONAL = 0x10;
+    static final int CONTROL = 0x20;
+
     private final ByteBuffer bytes;
 
     private Batch(ByteBuffer bytes) {
@@ -99,6 +105,21 @@ public final class Batch {
         return bytes.getInt(RECORD_COUNT);
     }
 
+    public Codec codec() {
+        return Codec.withId(attributes() & CODEC_BITS);
+    }
+
+    /** Whether the batch holds a marker, which takes an offset but is not for consumers. */
+    public boolean isControl() {
+        return (attributes() & CONTROL) != 0;
+    }
+
+    /** Names the batch's producer and its place in that producer's order, and redoes the checksum. May be repeated. */
+    public void stamp(long producerId, short producerEpoch, int baseSequence) {
+        bytes.putLong(PRODUCER_ID, producerId).putShort(PRODUCER_EPOCH, producerEpoch).putInt(BASE_SEQUENCE, baseSequence);
+        redoChecksum();
+    }
+
     /** Gives the batch its place in a log. The checksum covers neither field. */
     public void place(long baseOffset, int leaderEpoch) {
         bytes.putLong(BASE_OFFSET, baseOffset).putInt(LEADER_EPOCH, leaderEpoch);
@@ -109,7 +130,24 @@ public final class Batch {
         return bytes.get(MAGIC) == FORMAT && bytes.getInt(CRC) == checksum();
     }
 
-    int checksum() {
+    int attributes() {
+        return bytes.getShort(ATTRIBUTES) & 0xffff;
+    }
+
+    long baseTimestamp() {
+        return bytes.getLong(BASE_TIMESTAMP);
+    }
+
+    void setMaxTimestamp(long timestamp) {
+        bytes.putLong(MAX_TIMESTAMP, timestamp);
+        redoChecksum();
+    }
+
+    void redoChecksum() {
+        bytes.putInt(CRC, checksum());
+    }
+
+    private int checksum() {
         var crc = new CRC32C();
         crc.update(bytes().position(ATTRIBUTES));
         return (int) crc.getValue();

@@ -1,0 +1,102 @@
+package dev.millrace.records;
+
+import dev.millrace.proto.ErrorCode;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Locale;
+
+/** How a batch's records are compressed, in the framings that Kafka's clients use. */
+public enum Codec {
+    NONE(0),
+    GZIP(1),
+    SNAPPY(2),
+    LZ4(3),
+    ZSTD(4);
+
+    /** The most that one batch's records may decompress to. */
+    public static final int MAX_DECOMPRESSED_BYTES = 64 << 20;
+
+    private static final Codec[] BY_ID = values();
+    /** The libraries read arrays, so input in direct memory is copied here first. */
+    private static final ThreadLocal<ByteSink> INPUT = ThreadLocal.withInitial(() -> new ByteSink(0));
+
+    private final int id;
+
+    Codec(int id) {
+        this.id = id;
+    }
+
+    /**
+     * The codec of this name, as in Kafka's {@code compression.type}.
+     *
+     * @throws IllegalArgumentException if there is none
+     */
+    public static Codec named(String name) {
+        return Arrays.stream(BY_ID)
+                .filter(codec -> codec.name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("the codec must be one of " + Arrays.toString(BY_ID)));
+    }
+
+    static Codec withId(int id) {
+        if (id >= BY_ID.length) {
+            throw MalformedBatchException.invalid("the batch names codec " + id + ", which is none of " + Arrays.toString(BY_ID));
+        }
+        return BY_ID[id];
+    }
+
+    int id() {
+        return id;
+    }
+
+    /** Appends to {@code out}. The input has an array. */
+    void compress(ByteBuffer plain, ByteSink out) {
+        try {
+            framing().compress(plain.slice(), out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Fills {@code out}, which is empty. The input is not trusted. */
+    void decompress(ByteBuffer compressed, ByteSink out) {
+        ByteSink copy = INPUT.get();
+        try {
+            if (!compressed.hasArray()) {
+                copy.write(compressed);
+            }
+            framing().decompress(compressed.hasArray() ? compressed.slice() : copy.written(), out);
+        } catch (MalformedBatchException e) {
+            throw e;
+        } catch (EOFException | BufferUnderflowException | IndexOutOfBoundsException e) {
+            throw undecodable("it is cut short");
+        } catch (IOException | RuntimeException e) {
+            throw undecodable(String.valueOf(e.getMessage()));
+        } finally {
+            copy.clear();
+        }
+    }
+
+    private MalformedBatchException undecodable(String cause) {
+        return new MalformedBatchException(ErrorCode.CORRUPT_BATCH, "the batch does not decompress as " + this + ": " + cause);
+    }
+
+    private Framing framing() {
+        return switch (this) {
+            case NONE -> throw new IllegalStateException("uncompressed records are used in place");
+            case GZIP -> new GzipFraming();
+            case SNAPPY -> new SnappyFraming();
+            case LZ4 -> new Lz4Framing();
+            case ZSTD -> new ZstdFraming();
+        };
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.millrace.records;
+
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Zstandard frames. Each is decompressed in one call, so the window that it asks for is never allocated. */
+final class ZstdFraming implements Framing {
+    private static final int MAGIC = 0xfd2fb528;
+    private static final int LEVEL = 3;
+    private static final int USUAL_RATIO = 4;
+
+    @Override
+    public void compress(ByteBuffer in, ByteSink out) {
+        byte[] target = out.reserve((int) Zstd.compressBound(in.remaining()));
+        out.advance((int) Zstd.compressByteArray(target, out.size(), out.room(), in.array(), Framing.start(in), in.remaining(), LEVEL));
+    }
+
+    @Override
+    public void decompress(ByteBuffer in, ByteSink out) throws IOException {
+        in.order(ByteOrder.LITTLE_ENDIAN);
+        try (var context = new ZstdDecompressCtx()) {
+            while (in.hasRemaining()) {
+                // The magic keeps input away from the library's decoders for formats older than 1.0.
+                Framing.require(in.getInt(in.position()) == MAGIC, "it is not a Zstandard frame");
+                long frameBytes = Zstd.findFrameCompressedSize(in.array(), Framing.start(in), in.remaining());
+                decompressFrame(context, Framing.take(in, (int) frameBytes), out);
+            }
+        }
+    }
+
+    /** Java clients do not state a frame's size, so the room is doubled until it is enough. */
+    private static void decompressFrame(ZstdDecompressCtx context, ByteBuffer frame, ByteSink out) {
+        long wanted = (long) USUAL_RATIO * frame.remaining();
+        while (true) {
+            byte[] target = out.reserve((int) Math.min(wanted, Codec.MAX_DECOMPRESSED_BYTES - out.size()));
+            try {
+                out.advance(context.decompressByteArray(target, out.size(), out.room(), frame.array(), Framing.start(frame), frame.remaining()));
+                Framing.requireWithinLimit(out.size());
+                return;
+            } catch (ZstdException e) {
+                if (e.getErrorCode() != Zstd.errDstSizeTooSmall()) {
+                    throw e;
+                }
+                Framing.requireWithinLimit(target.length + 1L);
+                wanted = 2L * out.room();
+            }
+        }
+    }
+}
