@@ -1,0 +1,13 @@
+package dev.millrace.broker;
+
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.records.Batch;
+import java.util.function.Consumer;
+
+/** A valid batch on its way into a log, and who waits for it. */
+record Append(PartitionId partition, Batch batch, Acks acks, long deadlineMs, Consumer<AppendOutcome> callback) {
+    void refuse(Failure failure) {
+        callback.accept(new AppendOutcome.Refused(failure));
+    }
+}

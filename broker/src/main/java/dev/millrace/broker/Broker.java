@@ -1,0 +1,144 @@
+package dev.millrace.broker;
+
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Registration;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Result;
+import dev.millrace.proto.peer.LeaderFrame;
+import dev.millrace.runtime.Lane;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Peers;
+import dev.millrace.runtime.Timer;
+import dev.millrace.storage.LogStore;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A node's broker role, from the registration of this run until it has handed its partitions over. */
+public final class Broker {
+    private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
+
+    /** How long a planned stop waits for the writes in flight. */
+    private static final long DRAIN_MS = 100;
+
+    private final BrokerParts parts;
+    private final Replicas replicas;
+    private final LeaderLinks leaderLinks;
+    private final Logs logs;
+    private final MetadataView.Watch watch;
+    private final Timer upkeep;
+    private @Nullable Runnable onActive;
+
+    /** @param onActive runs once, when this run is registered and may be elected */
+    public Broker(
+            int nodeId,
+            Loop loop,
+            Peers peers,
+            MetadataView metadata,
+            BrokerSession session,
+            LogStore store,
+            BrokerSettings settings,
+            MeterRegistry meters,
+            Runnable onActive) {
+        var admission = new Admission(loop, store, this::admit);
+        this.parts =
+                new BrokerParts(nodeId, loop, metadata, session, store, settings, admission, new Upkeep(loop.nowMs()));
+        this.replicas = new Replicas(parts, peers);
+        this.leaderLinks = new LeaderLinks(parts, replicas);
+        this.logs = new LocalLogs(parts, replicas);
+        this.onActive = onActive;
+        this.watch = metadata.watch(this::apply);
+        this.upkeep = loop.repeat(Upkeep.PERIOD_MS, this::upkeep);
+        peers.accept(Lane.REPLICATION, LeaderFrame.parser(), leaderLinks);
+        Gauge.builder("millrace.broker.replicas", replicas::leaderCount)
+                .tag("role", "leader")
+                .register(meters);
+        Gauge.builder("millrace.broker.replicas", replicas::followerCount)
+                .tag("role", "follower")
+                .register(meters);
+        Gauge.builder("millrace.broker.unreplicated", admission::unreplicatedBytes)
+                .description("Appended here as leader, and not yet on every in-sync replica")
+                .baseUnit("bytes")
+                .register(meters);
+    }
+
+    /** The partitions that this broker leads. */
+    public Logs logs() {
+        return logs;
+    }
+
+    /**
+     * Takes no more writes, lets those in flight commit, and has the controller move leadership. The writes that came
+     * meanwhile are refused as each partition moves, when their clients can be told where to.
+     */
+    public void stop(Runnable onStopped) {
+        parts.admission().close();
+        drain(
+                parts.loop().nowMs() + DRAIN_MS,
+                () -> parts.session().stop(() -> {
+                    watch.cancel();
+                    upkeep.cancel();
+                    replicas.close();
+                    refuseStrays();
+                    LOG.info("Broker {} has handed over its partitions", parts.nodeId());
+                    onStopped.run();
+                }));
+    }
+
+    private void drain(long deadlineMs, Runnable then) {
+        if (parts.admission().unreplicatedBytes() == 0 || parts.loop().nowMs() >= deadlineMs) {
+            then.run();
+        } else {
+            parts.loop().schedule(1, () -> drain(deadlineMs, then));
+        }
+    }
+
+    private void apply(MetadataChange change) {
+        if (parts.session().brokerEpoch() == BrokerSession.NO_EPOCH) {
+            return; // What the image says of this node is about an earlier run.
+        }
+        if (replicas.metadataEnd() < 0) {
+            replicas.load(change.after());
+        } else {
+            replicas.apply(change);
+        }
+        leaderLinks.metadataChanged();
+        refuseStrays();
+        Registration self = change.after().broker(parts.nodeId());
+        if (onActive != null && self != null && self.standing() == Registration.Standing.ACTIVE) {
+            parts.loop().execute(onActive);
+            onActive = null;
+        }
+    }
+
+    private void admit(Append append) {
+        Result<PartitionLeader> leader = replicas.leader(append.partition(), Logs.ANY_LEADER_EPOCH);
+        if (leader.isOk()) {
+            leader.value().append(append);
+        } else {
+            append.refuse(leader.failure());
+        }
+    }
+
+    /** Refuses the held appends whose partitions are no longer led here. */
+    private void refuseStrays() {
+        parts.admission().refuse(append -> {
+            Result<PartitionLeader> leader = replicas.leader(append.partition(), Logs.ANY_LEADER_EPOCH);
+            return leader.isOk() ? null : leader.failure();
+        });
+    }
+
+    private void upkeep() {
+        long nowMs = parts.loop().nowMs();
+        parts.upkeep().visit(nowMs);
+        parts.admission()
+                .refuse(append -> append.deadlineMs() > nowMs
+                        ? null
+                        : ErrorCode.TIMED_OUT.because(
+                                "the broker's disk or followers are behind; the batch was not written"));
+    }
+}

@@ -1,0 +1,154 @@
+package dev.millrace.broker;
+
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Registration;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One leader's view of its in-sync replicas: how far they all reach, and who should leave or join. Only the controller
+ * changes the ISR, so until it has spoken a commit waits for the old members and the proposed ones alike.
+ */
+final class Isr {
+    private static final Logger LOG = LoggerFactory.getLogger(Isr.class);
+
+    private final BrokerParts broker;
+    private final PartitionLeader leader;
+    private final List<Progress> followers;
+    private PartitionState state;
+    private BrokerSession.@Nullable IsrProposal proposal;
+    private long proposeAfterMs = Long.MIN_VALUE;
+
+    Isr(BrokerParts broker, PartitionLeader leader, List<Progress> followers, PartitionState state) {
+        this.broker = broker;
+        this.leader = leader;
+        this.followers = followers;
+        this.state = state;
+        followers.forEach(follower -> follower.inIsr = state.isr().contains(follower.nodeId()));
+    }
+
+    int size() {
+        return state.isr().size();
+    }
+
+    /** Takes the committed state. A new partition epoch settles the proposal, one way or the other. */
+    void update(PartitionState next) {
+        if (next.partitionEpoch() != state.partitionEpoch()) {
+            state = next;
+            dropProposal();
+            for (Progress follower : followers) {
+                follower.inIsr = next.isr().contains(follower.nodeId());
+                follower.joining = false;
+            }
+        }
+    }
+
+    /** The least end among the leader's own and those of the followers that a commit waits for. */
+    long end(long leaderEnd) {
+        long end = leaderEnd;
+        for (Progress follower : followers) {
+            if (follower.holdsBackCommits()) {
+                end = Math.min(end, follower.end);
+            }
+        }
+        return end;
+    }
+
+    /** Whether time alone may call for a change. */
+    boolean needsUpkeep() {
+        for (Progress follower : followers) {
+            if (follower.inIsr ? follower.isBehind() : isWelcome(follower)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Proposes to drop the members that have held up a write for too long. */
+    void dropLaggards(long nowMs) {
+        long limitMs = broker.settings().replicaLagMs();
+        List<Progress> laggards = followers.stream()
+                .filter(follower -> follower.lagMs(broker.upkeep().awakeSinceMs(), nowMs) > limitMs)
+                .toList();
+        for (Progress laggard : laggards) {
+            laggard.joining = false;
+            if (laggard.inIsr) {
+                laggard.barredUntilMs = nowMs + limitMs;
+            }
+        }
+        if (mayPropose(nowMs) && laggards.stream().anyMatch(laggard -> laggard.inIsr)) {
+            laggards.stream().filter(laggard -> laggard.inIsr).forEach(laggard -> laggard.stream.reportLag(nowMs));
+            propose(follower -> follower.inIsr && !laggards.contains(follower));
+        }
+    }
+
+    /** Starts waiting for a follower that keeps up, and proposes it once it has all that may be committed. */
+    void consider(Progress follower, long nowMs) {
+        if (follower.inIsr) {
+            return;
+        }
+        if (!isWelcome(follower)) {
+            follower.joining = false;
+        } else if (!follower.joining) {
+            follower.joining = nowMs >= follower.barredUntilMs
+                    && follower.keepsUp(broker.settings().replicaLagMs() / 4, nowMs);
+        }
+        if (isReady(follower) && mayPropose(nowMs)) {
+            propose(other -> other.inIsr || isReady(other));
+        }
+    }
+
+    private boolean isReady(Progress follower) {
+        return follower.joining && follower.end >= leader.possiblyCommittedEnd();
+    }
+
+    private boolean isWelcome(Progress follower) {
+        Registration registration = broker.metadata().image().broker(follower.nodeId());
+        return follower.matched
+                && registration != null
+                && registration.standing() == Registration.Standing.ACTIVE
+                && registration.brokerEpoch() == follower.brokerEpoch;
+    }
+
+    private boolean mayPropose(long nowMs) {
+        return proposal == null && nowMs >= proposeAfterMs;
+    }
+
+    private void propose(Predicate<Progress> member) {
+        Map<Integer, Long> brokerEpochs = new LinkedHashMap<>();
+        brokerEpochs.put(broker.nodeId(), broker.session().brokerEpoch());
+        for (Progress follower : followers) {
+            follower.proposed = member.test(follower);
+            if (follower.proposed) {
+                brokerEpochs.put(follower.nodeId(), follower.inIsr ? BrokerSession.NO_EPOCH : follower.brokerEpoch);
+            }
+        }
+        var sent =
+                new BrokerSession.IsrProposal(leader.id(), state.leaderEpoch(), state.partitionEpoch(), brokerEpochs);
+        proposal = sent;
+        broker.session().proposeIsr(sent, failure -> refused(sent, failure));
+    }
+
+    private void refused(BrokerSession.IsrProposal sent, Failure failure) {
+        LOG.debug("ISR {} of {} was refused: {}", sent.brokerEpochs().keySet(), leader.id(), failure);
+        // Any other refusal means that the partition has changed, and the image is about to say how.
+        if (sent.equals(proposal) && failure.code() == ErrorCode.INELIGIBLE_REPLICA) {
+            dropProposal();
+            proposeAfterMs = broker.loop().nowMs() + Upkeep.PERIOD_MS;
+            leader.requestUpkeep();
+        }
+    }
+
+    private void dropProposal() {
+        proposal = null;
+        followers.forEach(follower -> follower.proposed = false);
+    }
+}

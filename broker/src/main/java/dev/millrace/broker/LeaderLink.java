@@ -1,0 +1,126 @@
+package dev.millrace.broker;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.peer.FollowerFrame;
+import dev.millrace.proto.peer.LeaderFrame;
+import dev.millrace.proto.peer.PartitionRef;
+import dev.millrace.proto.peer.Probe;
+import dev.millrace.proto.peer.ProbeAnswer;
+import dev.millrace.proto.peer.Push;
+import dev.millrace.proto.peer.Rejection;
+import dev.millrace.runtime.Link;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The follower's end of a {@link PushStream}: it appends what one leader sends, and says what is durable. */
+final class LeaderLink {
+    private static final Logger LOG = LoggerFactory.getLogger(LeaderLink.class);
+
+    private final BrokerParts broker;
+    private final Replicas replicas;
+    private final Link link;
+    private final Coalesced answer;
+    private final ArrayDeque<LeaderFrame> earlyProbes = new ArrayDeque<>();
+    private final FollowerFrame.Builder news = FollowerFrame.newBuilder();
+
+    LeaderLink(BrokerParts broker, Replicas replicas, Link link) {
+        this.broker = broker;
+        this.replicas = replicas;
+        this.link = link;
+        this.answer = new Coalesced(broker.loop(), this::answer);
+    }
+
+    Link link() {
+        return link;
+    }
+
+    void received(LeaderFrame frame, ByteBuf body) {
+        if (frame.getProbesCount() > 0) {
+            earlyProbes.add(frame);
+            answerProbes();
+        }
+        int index = body.readerIndex();
+        for (Push push : frame.getPushesList()) {
+            if (!take(push, body, index)) {
+                LOG.warn(
+                        "Broker {} sent a damaged batch for {}: reconnecting",
+                        link.peerId(),
+                        PartitionId.of(push.getPartition()));
+                link.close();
+                return;
+            }
+            index += push.getBodyBytes();
+        }
+        if (frame.getSequence() > 0) {
+            acknowledge(frame.getSequence(), frame.getAcknowledgeReceipt());
+        }
+    }
+
+    /** Answers the probes that this broker's metadata has caught up with. */
+    void answerProbes() {
+        while (!earlyProbes.isEmpty() && earlyProbes.element().getMetadataEnd() <= replicas.metadataEnd()) {
+            List<ProbeAnswer> answers = new ArrayList<>();
+            for (Probe probe : earlyProbes.remove().getProbesList()) {
+                PartitionFollower follower = find(probe.getPartition(), probe.getLeaderEpoch());
+                if (follower != null) {
+                    answers.add(examine(follower, probe));
+                }
+            }
+            broker.store().afterSync(() -> {
+                news.addAllAnswers(answers);
+                answer.request();
+            });
+        }
+    }
+
+    private static ProbeAnswer examine(PartitionFollower follower, Probe probe) {
+        if (probe.hasCut()) {
+            follower.cut(probe.getCut());
+        }
+        return ProbeAnswer.newBuilder()
+                .setPartition(probe.getPartition())
+                .setLeaderEpoch(probe.getLeaderEpoch())
+                .setTip(follower.tip())
+                .build();
+    }
+
+    private boolean take(Push push, ByteBuf body, int index) {
+        if (push.getBodyBytes() < 0 || push.getBodyBytes() > body.writerIndex() - index) {
+            return false;
+        }
+        PartitionFollower follower = find(push.getPartition(), push.getLeaderEpoch());
+        if (follower != null) {
+            return follower.append(body.nioBuffer(index, push.getBodyBytes()).slice(), push.getHighWatermark());
+        }
+        news.addRejections(
+                Rejection.newBuilder().setPartition(push.getPartition()).setLeaderEpoch(push.getLeaderEpoch()));
+        answer.request();
+        return true;
+    }
+
+    private void acknowledge(long sequence, boolean onReceipt) {
+        news.setReceived(sequence);
+        if (onReceipt) {
+            answer.request();
+        }
+        broker.store().afterSync(() -> {
+            news.setSynced(sequence);
+            answer.request();
+        });
+    }
+
+    private @Nullable PartitionFollower find(PartitionRef partition, int leaderEpoch) {
+        PartitionFollower follower = replicas.follower(PartitionId.of(partition));
+        return follower != null && follower.leaderEpoch() == leaderEpoch ? follower : null;
+    }
+
+    private void answer() {
+        link.send(news.setBrokerEpoch(broker.session().brokerEpoch()).build());
+        news.clearAnswers().clearRejections();
+    }
+}

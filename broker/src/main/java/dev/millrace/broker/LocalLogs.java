@@ -1,0 +1,106 @@
+package dev.millrace.broker;
+
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.records.Batch;
+import dev.millrace.records.BatchValidator;
+import dev.millrace.storage.EpochEnd;
+import dev.millrace.storage.Log;
+import dev.millrace.storage.TimedOffset;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** The partitions that this broker leads, as clients use them. */
+final class LocalLogs implements Logs {
+    private static final FoundOffset NOT_FOUND = new FoundOffset(-1, -1, -1);
+    private static final long TIMEOUT_MS_MAX = TimeUnit.DAYS.toMillis(30);
+
+    private final BrokerParts broker;
+    private final Replicas replicas;
+
+    LocalLogs(BrokerParts broker, Replicas replicas) {
+        this.broker = broker;
+        this.replicas = replicas;
+    }
+
+    @Override
+    public void append(
+            PartitionId partition, ByteBuffer bytes, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
+        Result<Batch> batch = replicas.leader(partition, ANY_LEADER_EPOCH)
+                .flatMap(leader ->
+                        BatchValidator.validate(bytes, leader.settings().maxBatchBytes()));
+        if (batch.isOk()) {
+            long deadlineMs = broker.loop().nowMs() + Math.min(timeoutMs, TIMEOUT_MS_MAX);
+            broker.admission().offer(new Append(partition, batch.value(), acks, deadlineMs, callback));
+        } else {
+            callback.accept(new AppendOutcome.Refused(batch.failure()));
+        }
+    }
+
+    @Override
+    public void findOffset(
+            PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
+        Result<PartitionLeader> found = replicas.leader(partition, leaderEpoch);
+        if (!found.isOk()) {
+            callback.accept(found.failure().asResult());
+            return;
+        }
+        PartitionLeader leader = found.value();
+        Log log = leader.log();
+        long end = leader.highWatermark();
+        if (timeMs == EARLIEST) {
+            callback.accept(Result.ok(new FoundOffset(log.start(), -1, epochAt(leader, log.start()))));
+        } else if (end < leader.possiblyCommittedEnd()) {
+            callback.accept(ErrorCode.OFFSET_NOT_AVAILABLE
+                    .because("the partition's new leader has yet to hear from enough replicas how far it is committed")
+                    .asResult());
+        } else if (timeMs == LATEST) {
+            callback.accept(Result.ok(new FoundOffset(end, -1, leader.leaderEpoch())));
+        } else if (timeMs == MAX_TIMESTAMP) {
+            log.findLatestTime(end, record -> callback.accept(locate(leader, record)));
+        } else if (timeMs >= 0) {
+            log.findByTime(timeMs, end, record -> callback.accept(locate(leader, record)));
+        } else {
+            callback.accept(ErrorCode.INVALID_REQUEST
+                    .because("the time " + timeMs + " is before 1970")
+                    .asResult());
+        }
+    }
+
+    @Override
+    public void findEpochEnd(PartitionId partition, int leaderEpoch, int wanted, Consumer<Result<EpochEnd>> callback) {
+        callback.accept(replicas.leader(partition, leaderEpoch).map(leader -> epochEnd(leader, wanted)));
+    }
+
+    @Override
+    public Subscription subscribe() {
+        return new LocalSubscription(broker.loop(), replicas);
+    }
+
+    private static EpochEnd epochEnd(PartitionLeader leader, int wanted) {
+        if (wanted < 0 || wanted > leader.leaderEpoch()) {
+            return new EpochEnd(-1, -1);
+        }
+        EpochEnd found = leader.log().endOfLeaderEpoch(wanted);
+        boolean asAsked = wanted == leader.leaderEpoch() || found.leaderEpoch() == Log.NO_LEADER_EPOCH;
+        return asAsked ? new EpochEnd(wanted, found.end()) : found;
+    }
+
+    private static Result<FoundOffset> locate(PartitionLeader leader, Result<Optional<TimedOffset>> search) {
+        if (leader.hasResigned()) {
+            return ErrorCode.NOT_LEADER
+                    .because("leadership moved during the search")
+                    .asResult();
+        }
+        return search.map(record -> record.map(
+                        at -> new FoundOffset(at.offset(), at.timestampMs(), epochAt(leader, at.offset())))
+                .orElse(NOT_FOUND));
+    }
+
+    private static int epochAt(PartitionLeader leader, long offset) {
+        return offset < leader.log().end() ? leader.log().leaderEpochAt(offset) : leader.leaderEpoch();
+    }
+}

@@ -1,0 +1,63 @@
+package dev.millrace.broker;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.peer.LogTip;
+import dev.millrace.records.Batch;
+import dev.millrace.storage.Log;
+import java.nio.ByteBuffer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One partition for the length of one leader epoch in which another broker leads. */
+record PartitionFollower(PartitionId id, Log log, int leaderEpoch) {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionFollower.class);
+
+    LogTip tip() {
+        return LogTip.newBuilder()
+                .setLeaderEpoch(log.lastLeaderEpoch())
+                .setEnd(log.end())
+                .build();
+    }
+
+    /** Drops what lies past the leader's end of an epoch, and the later epochs, which the leader never saw. */
+    void cut(LogTip leaders) {
+        long end = Math.min(
+                leaders.getEnd(), log.endOfLeaderEpoch(leaders.getLeaderEpoch()).end());
+        if (end < log.highWatermark()) {
+            LOG.error(
+                    "{} loses committed offsets {} to {}: its leader of epoch {} does not have them",
+                    id,
+                    end,
+                    log.highWatermark() - 1,
+                    leaderEpoch);
+        }
+        log.truncate(end);
+    }
+
+    /** Appends the batches in the buffer. False, having stopped there, if one is damaged or out of place. */
+    boolean append(ByteBuffer batches, long highWatermark) {
+        for (int position = 0; position < batches.limit(); ) {
+            if (!Batch.fitsAt(batches, position)) {
+                return false;
+            }
+            Batch batch = Batch.at(batches, position);
+            if (!follows(batch) || !batch.isIntact()) {
+                return false;
+            }
+            log.append(batch);
+            position += batch.sizeBytes();
+        }
+        long committed = Math.min(highWatermark, log.end());
+        if (committed > log.highWatermark()) {
+            log.rememberHighWatermark(committed);
+        }
+        return true;
+    }
+
+    /** The checksum covers neither the offset nor the leader epoch. */
+    private boolean follows(Batch batch) {
+        return batch.baseOffset() == log.end()
+                && batch.leaderEpoch() >= log.lastLeaderEpoch()
+                && batch.leaderEpoch() <= leaderEpoch;
+    }
+}

@@ -1,0 +1,245 @@
+package dev.millrace.broker;
+
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.TopicSettings;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.peer.PartitionRef;
+import dev.millrace.records.Batch;
+import dev.millrace.storage.Log;
+import dev.millrace.storage.SequenceCheck;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One partition for the length of one leader epoch: it places batches, and moves the high watermark. */
+final class PartitionLeader {
+    /** Someone reading up to the high watermark. It only takes note: it does not call back into the leader. */
+    interface Reader {
+        /** The high watermark has moved, or the leader has resigned. */
+        void wake();
+    }
+
+    private final BrokerParts broker;
+    private final PartitionId id;
+    private final PartitionRef ref;
+    private final Log log;
+    private final int leaderEpoch;
+    private final long epochStart;
+    private final List<Progress> followers = new ArrayList<>(2);
+    private final Isr isr;
+    private final PendingWrites pending;
+    private final Set<Reader> readers = new LinkedHashSet<>();
+    private TopicSettings settings;
+    private long syncedEnd;
+    private long highWatermark;
+    private boolean upkeepRequested;
+    private boolean resigned;
+
+    PartitionLeader(
+            BrokerParts broker,
+            PartitionId id,
+            PartitionState state,
+            TopicSettings settings,
+            List<PushStream> streams) {
+        this.broker = broker;
+        this.id = id;
+        this.ref = id.toProto();
+        this.log = broker.store().log(id);
+        this.leaderEpoch = state.leaderEpoch();
+        this.epochStart = log.end();
+        this.settings = settings;
+        this.highWatermark = log.highWatermark();
+        this.syncedEnd = highWatermark;
+        this.pending = new PendingWrites(broker.admission());
+        streams.forEach(stream -> followers.add(new Progress(this, stream, highWatermark)));
+        this.isr = new Isr(broker, this, followers, state);
+    }
+
+    /** Finds out where the followers stand, and commits what the last leader left. */
+    void start() {
+        followers.forEach(follower -> follower.stream.add(follower));
+        if (highWatermark < epochStart) {
+            spread();
+        }
+    }
+
+    void update(PartitionState state, TopicSettings settings) {
+        this.settings = settings;
+        isr.update(state);
+        requestUpkeep();
+        advance();
+    }
+
+    /** Fails every waiter, so that none can be answered from the records of a later leader. */
+    void resign(Failure why) {
+        resigned = true;
+        followers.forEach(follower -> follower.stream.remove(follower));
+        readers.forEach(Reader::wake);
+        readers.clear();
+        pending.settle(Long.MAX_VALUE, why);
+    }
+
+    void append(Append append) {
+        if (append.acks() == Acks.ALL && isUnderMinIsr()) {
+            append.refuse(tooFewReplicas());
+            return;
+        }
+        Batch batch = append.batch();
+        SequenceCheck check = log.checkSequence(batch);
+        if (check instanceof SequenceCheck.Refused refused) {
+            append.refuse(refused.failure());
+        } else if (check instanceof SequenceCheck.Duplicate duplicate) {
+            answerWhenSafe(append, duplicate.baseOffset(), duplicate.endOffset());
+        } else {
+            batch.place(log.end(), leaderEpoch);
+            log.append(batch);
+            spread();
+            answerWhenSafe(append, batch.baseOffset(), batch.endOffset());
+            if (!settings.isSynced()) {
+                advance();
+            }
+        }
+    }
+
+    /** The follower now holds everything below this offset. */
+    void confirmed(Progress follower, long end, long nowMs) {
+        follower.end = end;
+        follower.measureLag(log.end(), nowMs);
+        isr.consider(follower, nowMs);
+        requestUpkeep();
+        advance();
+    }
+
+    void requestUpkeep() {
+        if (!upkeepRequested) {
+            upkeepRequested = true;
+            broker.upkeep().add(this);
+        }
+    }
+
+    void upkeep(long nowMs) {
+        upkeepRequested = false;
+        if (resigned) {
+            return;
+        }
+        isr.dropLaggards(nowMs);
+        for (Progress follower : followers) {
+            isr.consider(follower, nowMs);
+            if (follower.pushedHighWatermark < highWatermark) {
+                follower.stream.wake(follower);
+            }
+        }
+        advance();
+        pending.expire(nowMs);
+        if (!pending.isEmpty() || isr.needsUpkeep()) {
+            requestUpkeep();
+        }
+    }
+
+    void addReader(Reader reader) {
+        readers.add(reader);
+    }
+
+    void removeReader(Reader reader) {
+        readers.remove(reader);
+    }
+
+    PartitionId id() {
+        return id;
+    }
+
+    PartitionRef ref() {
+        return ref;
+    }
+
+    Log log() {
+        return log;
+    }
+
+    int leaderEpoch() {
+        return leaderEpoch;
+    }
+
+    TopicSettings settings() {
+        return settings;
+    }
+
+    long highWatermark() {
+        return highWatermark;
+    }
+
+    /** An earlier leader may have committed anything that this one started with. */
+    long possiblyCommittedEnd() {
+        return Math.max(highWatermark, epochStart);
+    }
+
+    boolean hasResigned() {
+        return resigned;
+    }
+
+    /** Sends the log's new end to the disk and to the followers, side by side. */
+    private void spread() {
+        long end = log.end();
+        long nowMs = broker.loop().nowMs();
+        for (Progress follower : followers) {
+            follower.measureLag(end, nowMs);
+            follower.stream.wake(follower);
+        }
+        broker.store().afterSync(() -> {
+            syncedEnd = end;
+            advance();
+        });
+        requestUpkeep();
+    }
+
+    private void answerWhenSafe(Append append, long baseOffset, long end) {
+        var done = new AppendOutcome.Done(baseOffset, log.start(), -1);
+        if (end <= highWatermark) {
+            append.callback().accept(done);
+            return;
+        }
+        pending.add(append, end, done);
+        if (append.acks() == Acks.LEADER && settings.isSynced()) {
+            broker.store().afterSync(() -> append.callback().accept(resigned ? deposed() : done));
+        } else if (append.acks() != Acks.ALL) {
+            append.callback().accept(done);
+        }
+    }
+
+    private void advance() {
+        if (resigned) {
+            return;
+        }
+        long end = isr.end(settings.isSynced() ? syncedEnd : log.end());
+        // Standing still below the minimum is what keeps the replicas that were dropped last eligible to lead.
+        if (isUnderMinIsr()) {
+            pending.settle(end, tooFewReplicas());
+        } else if (end > highWatermark) {
+            highWatermark = end;
+            log.rememberHighWatermark(end);
+            readers.forEach(Reader::wake);
+            requestUpkeep();
+            pending.settle(end, null);
+        }
+    }
+
+    private boolean isUnderMinIsr() {
+        return isr.size() < minIsr();
+    }
+
+    private int minIsr() {
+        return settings.minInSyncReplicas(followers.size() + 1);
+    }
+
+    private Failure tooFewReplicas() {
+        return ErrorCode.NOT_ENOUGH_REPLICAS.because("the partition has " + isr.size()
+                + " in-sync replicas and min.insync.replicas is " + minIsr() + "; bring its brokers back");
+    }
+
+    private AppendOutcome deposed() {
+        return new AppendOutcome.Unknown(ErrorCode.NOT_LEADER.because("leadership moved during the write"));
+    }
+}

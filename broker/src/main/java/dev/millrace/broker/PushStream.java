@@ -1,0 +1,268 @@
+package dev.millrace.broker;
+
+import dev.millrace.metadata.Registration;
+import dev.millrace.proto.Address;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.peer.FollowerFrame;
+import dev.millrace.proto.peer.LeaderFrame;
+import dev.millrace.proto.peer.LogTip;
+import dev.millrace.proto.peer.PartitionRef;
+import dev.millrace.proto.peer.Probe;
+import dev.millrace.proto.peer.ProbeAnswer;
+import dev.millrace.proto.peer.Rejection;
+import dev.millrace.runtime.Lane;
+import dev.millrace.runtime.Link;
+import dev.millrace.runtime.LinkListener;
+import dev.millrace.runtime.Peers;
+import dev.millrace.storage.EpochEnd;
+import dev.millrace.storage.Log;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All that this broker replicates to one peer, on one link. Each partition is first matched: the follower says where
+ * its log ends, and is told what to cut until that is a prefix of the leader's. From then on batches are pushed without
+ * waiting. When the link closes, every partition is matched anew.
+ */
+final class PushStream implements LinkListener<FollowerFrame> {
+    private static final Logger LOG = LoggerFactory.getLogger(PushStream.class);
+    private static final int PROBES_A_FRAME = 4096;
+    private static final int STORED_READS_MAX = 4;
+    private static final long READ_RETRY_MS = 1000;
+    private static final long REPORT_INTERVAL_MS = 10_000;
+
+    private final BrokerParts broker;
+    private final Peers peers;
+    private final int peerId;
+    private final Coalesced flush;
+    private final Map<PartitionId, Progress> followers = new LinkedHashMap<>();
+    private final List<Probe> probes = new ArrayList<>();
+    private final ArrayDeque<Progress> ready = new ArrayDeque<>();
+    private final ArrayDeque<Progress> belowCache = new ArrayDeque<>();
+    private @Nullable Address address;
+    private Peers.@Nullable Dial dial;
+    private @Nullable PushWindow window;
+    private int storedReads;
+    private long quietUntilMs = Long.MIN_VALUE;
+
+    PushStream(BrokerParts broker, Peers peers, int peerId) {
+        this.broker = broker;
+        this.peers = peers;
+        this.peerId = peerId;
+        this.flush = new Coalesced(broker.loop(), this::flush);
+    }
+
+    int peerId() {
+        return peerId;
+    }
+
+    /** The peer's registration is new or has changed: it may have moved, or become fit to join ISRs. */
+    void peerChanged(Registration peer) {
+        if (!peer.endpoints().peer().equals(address)) {
+            close();
+            address = peer.endpoints().peer();
+            dial = peers.dial(peerId, address, Lane.REPLICATION, FollowerFrame.parser(), this);
+        }
+        followers.values().forEach(follower -> follower.leader.requestUpkeep());
+    }
+
+    void close() {
+        if (dial != null) {
+            dial.cancel();
+        }
+        disconnect();
+    }
+
+    void add(Progress follower) {
+        followers.put(follower.leader.id(), follower);
+        probe(follower, null);
+    }
+
+    void remove(Progress follower) {
+        followers.remove(follower.leader.id());
+        follower.unmatch();
+    }
+
+    /** There is something new for this follower. */
+    void wake(Progress follower) {
+        if (follower.matched && !follower.queued) {
+            follower.queued = true;
+            ready.add(follower);
+            flush.request();
+        }
+    }
+
+    /** One log line for a slow peer, however many partitions it holds up. */
+    void reportLag(long nowMs) {
+        if (mayReport(nowMs)) {
+            LOG.warn(
+                    "Broker {} has held up writes for over {} ms: asking to drop it from the ISRs where it lags",
+                    peerId,
+                    broker.settings().replicaLagMs());
+        }
+    }
+
+    @Override
+    public void opened(Link link) {
+        disconnect();
+        window = new PushWindow(link);
+        followers.values().forEach(follower -> probe(follower, null));
+    }
+
+    @Override
+    public void closed(Link link) {
+        if (window != null && window.link().equals(link)) {
+            disconnect();
+        }
+    }
+
+    @Override
+    public void received(Link link, FollowerFrame frame, ByteBuf body) {
+        PushWindow open = window;
+        if (open == null || !open.link().equals(link)) {
+            return;
+        }
+        long nowMs = broker.loop().nowMs();
+        for (Rejection rejection : frame.getRejectionsList()) {
+            Progress follower = find(rejection.getPartition(), rejection.getLeaderEpoch());
+            if (follower != null) {
+                follower.unmatch();
+            }
+        }
+        for (ProbeAnswer answer : frame.getAnswersList()) {
+            Progress follower = find(answer.getPartition(), answer.getLeaderEpoch());
+            if (follower != null) {
+                compare(follower, answer.getTip(), frame.getBrokerEpoch(), nowMs);
+            }
+        }
+        open.acknowledged(frame.getReceived(), frame.getSynced(), nowMs);
+        if (!ready.isEmpty() || !belowCache.isEmpty()) {
+            flush.request();
+        }
+    }
+
+    private @Nullable Progress find(PartitionRef partition, int leaderEpoch) {
+        Progress follower = followers.get(PartitionId.of(partition));
+        return follower != null && follower.leader.leaderEpoch() == leaderEpoch ? follower : null;
+    }
+
+    private void disconnect() {
+        window = null;
+        probes.clear();
+        followers.values().forEach(Progress::unmatch);
+    }
+
+    /** One leader wrote all of an epoch, so two logs that both reach an offset in it agree up to there. */
+    private void compare(Progress follower, LogTip tip, long brokerEpoch, long nowMs) {
+        EpochEnd ours = follower.leader.log().endOfLeaderEpoch(tip.getLeaderEpoch());
+        if (ours.leaderEpoch() == tip.getLeaderEpoch() && tip.getEnd() <= ours.end()) {
+            follower.match(brokerEpoch, tip.getEnd());
+            if (tip.getEnd() < follower.leader.log().end()) {
+                wake(follower);
+            }
+            follower.leader.confirmed(follower, tip.getEnd(), nowMs);
+        } else {
+            probe(follower, ours);
+        }
+    }
+
+    private void probe(Progress follower, @Nullable EpochEnd cut) {
+        if (window == null) {
+            return;
+        }
+        var probe =
+                Probe.newBuilder().setPartition(follower.leader.ref()).setLeaderEpoch(follower.leader.leaderEpoch());
+        if (cut != null) {
+            probe.setCut(LogTip.newBuilder().setLeaderEpoch(cut.leaderEpoch()).setEnd(cut.end()));
+        }
+        probes.add(probe.build());
+        flush.request();
+    }
+
+    private void flush() {
+        PushWindow open = window;
+        if (open == null) {
+            return;
+        }
+        sendProbes(open.link());
+        while (open.isOpen() && !ready.isEmpty()) {
+            Progress follower = ready.remove();
+            if (!follower.matched) {
+                follower.queued = false;
+            } else if (follower.leader.log().isCached(follower.pushedEnd)) {
+                open.pushCached(follower);
+                requeue(follower);
+            } else {
+                belowCache.add(follower);
+            }
+        }
+        open.flush();
+        while (open.isOpen() && storedReads < STORED_READS_MAX && !belowCache.isEmpty()) {
+            readStored(open, belowCache.remove());
+        }
+    }
+
+    private void sendProbes(Link link) {
+        for (int from = 0; from < probes.size(); from += PROBES_A_FRAME) {
+            link.send(LeaderFrame.newBuilder()
+                    .setMetadataEnd(broker.metadata().image().end())
+                    .addAllProbes(probes.subList(from, Math.min(probes.size(), from + PROBES_A_FRAME)))
+                    .build());
+        }
+        probes.clear();
+    }
+
+    /** Ends the follower's turn; it gets another if it is still behind. */
+    private void requeue(Progress follower) {
+        follower.queued = false;
+        if (follower.matched && follower.pushedEnd < follower.leader.log().end()) {
+            wake(follower);
+        }
+    }
+
+    private void readStored(PushWindow open, Progress follower) {
+        long offset = follower.pushedEnd;
+        Log log = follower.leader.log();
+        if (!follower.matched || log.isCached(offset)) {
+            requeue(follower);
+            return;
+        }
+        storedReads++;
+        log.readStored(offset, log.end(), PushWindow.FRAME_BYTES, read -> {
+            storedReads--;
+            flush.request();
+            if (!read.isOk()) {
+                if (follower.matched && mayReport(broker.loop().nowMs())) {
+                    LOG.error(
+                            "Cannot bring broker {} up to date on {}: {}",
+                            peerId,
+                            follower.leader.id(),
+                            read.failure());
+                }
+                broker.loop().schedule(READ_RETRY_MS, () -> requeue(follower));
+                return;
+            }
+            if (open.equals(window) && follower.matched) {
+                open.pushStored(follower, read.value());
+                open.flush();
+            }
+            read.value().bytes().release();
+            requeue(follower);
+        });
+    }
+
+    private boolean mayReport(long nowMs) {
+        if (nowMs < quietUntilMs) {
+            return false;
+        }
+        quietUntilMs = nowMs + REPORT_INTERVAL_MS;
+        return true;
+    }
+}

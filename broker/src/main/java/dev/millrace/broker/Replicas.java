@@ -1,0 +1,186 @@
+package dev.millrace.broker;
+
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Registration;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicSettings;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.runtime.Peers;
+import dev.millrace.storage.Log;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The partitions that this broker holds, each in the role that the metadata gives it. */
+final class Replicas {
+    private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+
+    private final BrokerParts broker;
+    private final Peers peers;
+    private final Map<PartitionId, PartitionLeader> leaders = new HashMap<>();
+    private final Map<PartitionId, PartitionFollower> followers = new HashMap<>();
+    private final Map<Integer, PushStream> streams = new TreeMap<>();
+    private long metadataEnd = -1;
+
+    Replicas(BrokerParts broker, Peers peers) {
+        this.broker = broker;
+        this.peers = peers;
+    }
+
+    /** How much of the metadata log the roles reflect; -1 before {@link #load}, and after {@link #close}. */
+    long metadataEnd() {
+        return metadataEnd;
+    }
+
+    /** Takes up every partition. The image holds this run's registration, so a log that it lacks was deleted. */
+    void load(MetadataImage image) {
+        for (PartitionId id : List.copyOf(broker.store().ids())) {
+            if (image.partition(id) == null) {
+                broker.store().delete(id);
+            }
+        }
+        for (Topic topic : image.topics()) {
+            for (int index = 0; index < topic.partitions().size(); index++) {
+                assume(image, new PartitionId(topic.id(), index));
+            }
+        }
+        metadataEnd = image.end();
+    }
+
+    void apply(MetadataChange change) {
+        int ledBefore = leaders.size();
+        change.deletedTopics().forEach(this::delete);
+        change.partitions().forEach(id -> assume(change.after(), id));
+        streams.forEach((peerId, stream) -> {
+            Registration peer = change.after().broker(peerId);
+            if (peer != null && !peer.equals(change.before().broker(peerId))) {
+                stream.peerChanged(peer);
+            }
+        });
+        metadataEnd = change.after().end();
+        if (leaders.size() != ledBefore) {
+            LOG.info("Now leading {} partitions and following {}", leaders.size(), followers.size());
+        }
+    }
+
+    void close() {
+        metadataEnd = -1;
+        List.copyOf(leaders.keySet()).forEach(this::leave);
+        followers.clear();
+        streams.values().forEach(PushStream::close);
+    }
+
+    int leaderCount() {
+        return leaders.size();
+    }
+
+    int followerCount() {
+        return followers.size();
+    }
+
+    @Nullable
+    PartitionFollower follower(PartitionId id) {
+        return followers.get(id);
+    }
+
+    /** The partition's leader if that is here and in the caller's epoch, or else why not. */
+    Result<PartitionLeader> leader(PartitionId id, int leaderEpoch) {
+        PartitionLeader leader = leaders.get(id);
+        if (leader != null && (leaderEpoch == Logs.ANY_LEADER_EPOCH || leaderEpoch == leader.leaderEpoch())) {
+            return Result.ok(leader);
+        }
+        return whyNot(id, leaderEpoch).asResult();
+    }
+
+    private Failure whyNot(PartitionId id, int leaderEpoch) {
+        Topic topic = broker.metadata().image().topic(id.topicId());
+        PartitionState state = topic == null ? null : topic.partition(id.index());
+        if (topic == null || state == null) {
+            return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because(
+                    topic == null
+                            ? "no topic has the id " + id.topicId()
+                            : "topic " + topic.name() + " has no partition " + id.index() + "; it has "
+                                    + topic.partitions().size());
+        }
+        String partition = "partition " + id.index() + " of " + topic.name();
+        if (leaderEpoch != Logs.ANY_LEADER_EPOCH && leaderEpoch != state.leaderEpoch()) {
+            ErrorCode code =
+                    leaderEpoch < state.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH;
+            return code.because(partition + " is in leader epoch " + state.leaderEpoch() + ", not " + leaderEpoch);
+        }
+        return ErrorCode.NOT_LEADER.because("broker " + broker.nodeId() + " does not lead " + partition);
+    }
+
+    private void assume(MetadataImage image, PartitionId id) {
+        Topic topic = Objects.requireNonNull(image.topic(id.topicId()));
+        PartitionState state = topic.partitions().get(id.index());
+        PartitionLeader leader = leaders.get(id);
+        if (leader != null && leader.leaderEpoch() == state.leaderEpoch()) {
+            leader.log().setSegmentBytes(topic.settings().segmentBytes());
+            leader.update(state, topic.settings());
+            return;
+        }
+        leave(id);
+        if (!state.replicas().contains(broker.nodeId())) {
+            return;
+        }
+        Log log = broker.store().log(id);
+        log.setSegmentBytes(topic.settings().segmentBytes());
+        if (state.leader() == broker.nodeId()) {
+            lead(image, id, state, topic.settings());
+        } else if (state.leader() == PartitionState.NO_LEADER) {
+            var end = new BrokerSession.LogEnd(id, state.leaderEpoch(), log.lastLeaderEpoch(), log.end());
+            broker.store().afterSync(() -> broker.session().reportLogEnd(end));
+        } else {
+            followers.put(id, new PartitionFollower(id, log, state.leaderEpoch()));
+        }
+    }
+
+    private void lead(MetadataImage image, PartitionId id, PartitionState state, TopicSettings settings) {
+        List<PushStream> toFollowers = state.replicas().stream()
+                .filter(replica -> replica != broker.nodeId())
+                .map(replica -> streams.computeIfAbsent(replica, peerId -> openStream(image, peerId)))
+                .toList();
+        var leader = new PartitionLeader(broker, id, state, settings, toFollowers);
+        leaders.put(id, leader);
+        leader.start();
+    }
+
+    private PushStream openStream(MetadataImage image, int peerId) {
+        var stream = new PushStream(broker, peers, peerId);
+        Registration peer = image.broker(peerId);
+        if (peer != null) {
+            stream.peerChanged(peer);
+        }
+        return stream;
+    }
+
+    private void leave(PartitionId id) {
+        followers.remove(id);
+        PartitionLeader leader = leaders.remove(id);
+        if (leader != null) {
+            leader.resign(whyNot(id, Logs.ANY_LEADER_EPOCH));
+        }
+    }
+
+    private void delete(Topic topic) {
+        for (int index = 0; index < topic.partitions().size(); index++) {
+            var id = new PartitionId(topic.id(), index);
+            leave(id);
+            if (topic.partitions().get(index).replicas().contains(broker.nodeId())) {
+                broker.store().delete(id);
+            }
+        }
+    }
+}
