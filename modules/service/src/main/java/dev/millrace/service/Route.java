@@ -1,0 +1,54 @@
+package dev.millrace.service;
+
+import dev.millrace.broker.Logs;
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+
+/** Where a partition's requests go. */
+record Route(int leader, int leaderEpoch) {
+    /** The route that the image gives, checked against the caller's leader epoch. */
+    static Result<Route> find(MetadataImage image, PartitionId partition, int leaderEpoch) {
+        PartitionState state = image.partition(partition);
+        if (state == null) {
+            return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                    .because("there is no partition " + partition + "; its topic may have been deleted")
+                    .asResult();
+        }
+        if (leaderEpoch != Logs.ANY_LEADER_EPOCH && leaderEpoch != state.leaderEpoch()) {
+            return (leaderEpoch < state.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH)
+                    .because("partition " + partition.index() + " is at leader epoch " + state.leaderEpoch() + ", not "
+                            + leaderEpoch + "; refresh the metadata")
+                    .asResult();
+        }
+        if (state.leader() == PartitionState.NO_LEADER) {
+            return ErrorCode.LEADER_NOT_AVAILABLE
+                    .because("partition " + partition.index() + " has no leader; it needs one of the brokers "
+                            + state.replicas())
+                    .asResult();
+        }
+        return Result.ok(new Route(state.leader(), state.leaderEpoch()));
+    }
+
+    /** Whether a failure of {@link #find} is one that waiting cannot cure. */
+    static boolean isDeadEnd(Failure failure) {
+        return failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                || failure.code() == ErrorCode.FENCED_LEADER_EPOCH;
+    }
+
+    /** Whether a refusal by the supposed leader means only that its metadata and ours differ, or that it is not ready. */
+    static boolean isBounce(Failure failure) {
+        return switch (failure.code()) {
+            case UNKNOWN_TOPIC_OR_PARTITION,
+                    NOT_LEADER,
+                    LEADER_NOT_AVAILABLE,
+                    FENCED_LEADER_EPOCH,
+                    UNKNOWN_LEADER_EPOCH,
+                    OFFSET_NOT_AVAILABLE -> true;
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,78 @@
+package dev.millrace.service;
+
+import dev.millrace.broker.Logs;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.Registration;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.runtime.BrokenInvariant;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Peers;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Finds partitions' leaders, and keeps a link to each one that has been needed. */
+final class Router {
+    final Loop loop;
+    final Logs local;
+    final Retries retries;
+
+    private final int nodeId;
+    private final Peers peers;
+    private final MetadataView metadata;
+    private final Map<Integer, LeaderLink> links = new TreeMap<>();
+
+    Router(int nodeId, Loop loop, Peers peers, MetadataView metadata, Logs local) {
+        this.nodeId = nodeId;
+        this.loop = loop;
+        this.peers = peers;
+        this.metadata = metadata;
+        this.local = local;
+        this.retries = new Retries(loop);
+    }
+
+    /** A route that can be taken now. A failure that is not a {@link Route#isDeadEnd dead end} is worth a retry. */
+    Result<Route> route(PartitionId partition, int leaderEpoch) {
+        Result<Route> route = Route.find(metadata.image(), partition, leaderEpoch);
+        if (!route.isOk() || isLocal(route.value()) || link(route.value()).isUsable()) {
+            return route;
+        }
+        return ErrorCode.LEADER_NOT_AVAILABLE
+                .because("node " + route.value().leader() + ", which leads partition " + partition.index()
+                        + ", is out of reach of node " + nodeId + ", or overloaded")
+                .asResult();
+    }
+
+    boolean isLocal(Route route) {
+        return route.leader() == nodeId;
+    }
+
+    LeaderLink link(Route route) {
+        LeaderLink link = links.get(route.leader());
+        if (link == null) {
+            Registration broker = metadata.image().broker(route.leader());
+            if (broker == null) {
+                throw new BrokenInvariant("node " + route.leader() + " leads a partition but is not registered");
+            }
+            link = new LeaderLink(loop, peers, broker, retries::wakeSoon);
+            links.put(route.leader(), link);
+        }
+        return link;
+    }
+
+    void metadataChanged(MetadataChange change) {
+        retries.wakeSoon();
+        // A frozen node never closes its end. Its fencing is what ends the wait for its answers.
+        for (LeaderLink link : List.copyOf(links.values())) {
+            int peerId = link.broker().nodeId();
+            Registration now = change.after().broker(peerId);
+            if (now == null || !now.isLive() || now.brokerEpoch() != link.broker().brokerEpoch()) {
+                links.remove(peerId);
+                link.abandon();
+            }
+        }
+    }
+}
