@@ -1,0 +1,200 @@
+package dev.millrace.raft;
+
+import com.google.protobuf.ByteString;
+import dev.millrace.runtime.BrokenInvariant;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Peers;
+import dev.millrace.runtime.Timer;
+import dev.millrace.runtime.Worker;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs Raft on a node: gives the core its events, and carries out its effects on the links and the disk. */
+public final class RaftQuorum implements Quorum {
+    private final Loop loop;
+    private final RaftCore core;
+    private final RaftStore store;
+    private final Worker worker;
+    private final RaftLinks links;
+    private final Snapshotter snapshotter;
+    private final List<Runnable> awaitingSuccessor = new ArrayList<>();
+    /** Set from start to close. */
+    private @Nullable MachineFeed feed;
+
+    private @Nullable Timer tick;
+    private long tickMs;
+    private boolean flushDue;
+
+    private RaftQuorum(Loop loop, Peers peers, RaftFolder folder, RaftStore store, RaftCore core) {
+        this.loop = loop;
+        this.core = core;
+        this.store = store;
+        this.worker = loop.newWorker("raft-log");
+        this.links = new RaftLinks(loop, peers, core.settings(), this::handle);
+        this.snapshotter = new Snapshotter(
+                loop, folder, core.settings(), snapshot -> handle(raft -> raft.snapshotStored(snapshot)));
+    }
+
+    /**
+     * Recovers the folder, or creates it. Blocks the loop.
+     *
+     * @throws IOException also if a file is damaged; the message names it
+     * @throws IllegalArgumentException if the settings cannot work
+     */
+    public static RaftQuorum open(Loop loop, Disk disk, Path folder, Peers peers, UUID storageId, RaftSettings settings)
+            throws IOException {
+        check(settings);
+        RaftFolder files = new RaftFolder(disk, folder);
+        RaftStore store = new RaftStore(disk, files, settings, loop.random().nextLong());
+        try {
+            RaftStore.Recovered recovered = store.recover();
+            RaftCore core = new RaftCore(settings, storageId, recovered.state(), recovered.log(), loop.random());
+            return new RaftQuorum(loop, peers, files, store, core);
+        } catch (IOException e) {
+            store.close();
+            throw e;
+        }
+    }
+
+    private static void check(RaftSettings settings) {
+        if (!List.of(1, 3, 5).contains(settings.voters().size())) {
+            throw new IllegalArgumentException(
+                    "A quorum has 1, 3 or 5 voters, not " + settings.voters().size());
+        }
+        if (settings.heartbeatMs() < 1 || settings.electionTimeoutMs() < 2 * settings.heartbeatMs()) {
+            throw new IllegalArgumentException("The election time-out (" + settings.electionTimeoutMs()
+                    + " ms) must be at least twice the heartbeat (" + settings.heartbeatMs() + " ms), which is 1 ms or more");
+        }
+    }
+
+    @Override
+    public void start(StateMachine machine) {
+        feed = new MachineFeed(core, machine, snapshotter);
+        core.start(loop.nowMs());
+        loop.execute(() -> handle(raft -> links.start()));
+    }
+
+    @Override
+    public long propose(ByteString entry) {
+        if (entry.size() > ENTRY_BYTES_MAX) {
+            throw new IllegalArgumentException("An entry of " + entry.size() + " bytes exceeds " + ENTRY_BYTES_MAX);
+        }
+        if (!(core.role() instanceof Leader leader)) {
+            throw new BrokenInvariant("A proposal on a node that " + core.role() + " in term " + core.term());
+        }
+        flushSoon();
+        return leader.propose(entry);
+    }
+
+    @Override
+    public void transferLeadership(Runnable onDone) {
+        if (feed != null && core.at(loop.nowMs()).role() instanceof Leader leader && leader.startHandOver()) {
+            awaitingSuccessor.add(onDone);
+            loop.schedule(core.settings().electionTimeoutMs(), () -> {
+                if (awaitingSuccessor.remove(onDone)) {
+                    onDone.run();
+                }
+            });
+            flushSoon();
+        } else {
+            loop.execute(onDone);
+        }
+    }
+
+    @Override
+    public QuorumStatus status() {
+        return StatusReport.of(core, loop);
+    }
+
+    @Override
+    public void close(Runnable onClosed) {
+        loop.execute(() -> {
+            MachineFeed running = feed;
+            feed = null;
+            if (running != null) {
+                running.resign();
+            }
+            if (tick != null) {
+                tick.cancel();
+            }
+            links.close();
+            snapshotter.drain(() -> onWorker(store::close, onClosed));
+        });
+    }
+
+    private void handle(Consumer<RaftCore> event) {
+        MachineFeed running = feed;
+        if (running == null) {
+            return;
+        }
+        event.accept(core.at(loop.nowMs()));
+        running.catchUp();
+        int leaderId = core.role().leaderId();
+        if (leaderId != NO_LEADER && leaderId != core.settings().nodeId()) {
+            awaitingSuccessor.forEach(loop::execute);
+            awaitingSuccessor.clear();
+        }
+        flushSoon();
+    }
+
+    /** The events of one turn of the loop share their messages and their sync. */
+    private void flushSoon() {
+        if (!flushDue) {
+            flushDue = true;
+            loop.execute(this::flush);
+        }
+    }
+
+    private void flush() {
+        flushDue = false;
+        if (feed == null) {
+            return;
+        }
+        Effects effects = core.at(loop.nowMs()).takeEffects();
+        links.send(effects.sendNow());
+        effects.write().ifPresent(this::submit);
+        scheduleTick();
+    }
+
+    private void submit(Write write) {
+        onWorker(() -> store.write(write), () -> {
+            links.send(write.sendWhenDurable());
+            handle(RaftCore::written);
+        });
+    }
+
+    private void onWorker(DiskWork work, Runnable onDone) {
+        worker.submit(
+                () -> {
+                    work.run();
+                    return true;
+                },
+                done -> onDone.run(),
+                loop::fail);
+    }
+
+    private void scheduleTick() {
+        long dueMs = core.nextTickMs();
+        if (tick != null) {
+            if (tickMs <= dueMs) {
+                return;
+            }
+            tick.cancel();
+        }
+        tickMs = dueMs;
+        tick = loop.schedule(Math.max(0, dueMs - core.nowMs()), () -> {
+            tick = null;
+            handle(RaftCore::tick);
+        });
+    }
+
+    private interface DiskWork {
+        void run() throws IOException;
+    }
+}
