@@ -1,0 +1,91 @@
+package dev.millrace.kafka;
+
+import dev.millrace.service.Service;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The APIs that are served, each in the versions that Kafka 4.4 serves. The numbers are spelt out because the codec's
+ * own table loads the classes of every message there is; a test holds the two together.
+ */
+enum Api {
+    PRODUCE("Produce", 0, 3, 13, 9),
+    FETCH("Fetch", 1, 4, 18, 12),
+    LIST_OFFSETS("ListOffsets", 2, 1, 11, 6),
+    METADATA("Metadata", 3, 0, 13, 9),
+    FIND_COORDINATOR("FindCoordinator", 10, 0, 6, 3),
+    API_VERSIONS("ApiVersions", 18, 0, 5, 3),
+    CREATE_TOPICS("CreateTopics", 19, 2, 7, 5),
+    DELETE_TOPICS("DeleteTopics", 20, 1, 6, 4),
+    INIT_PRODUCER_ID("InitProducerId", 22, 0, 5, 2),
+    OFFSET_FOR_LEADER_EPOCH("OffsetForLeaderEpoch", 23, 2, 4, 4),
+    DESCRIBE_CONFIGS("DescribeConfigs", 32, 1, 4, 4),
+    CREATE_PARTITIONS("CreatePartitions", 37, 0, 3, 2),
+    LIST_PARTITION_REASSIGNMENTS("ListPartitionReassignments", 46, 0, 0, 0),
+    DESCRIBE_QUORUM("DescribeQuorum", 55, 0, 2, 0),
+    DESCRIBE_CLUSTER("DescribeCluster", 60, 0, 2, 0),
+    DESCRIBE_TOPIC_PARTITIONS("DescribeTopicPartitions", 75, 0, 0, 0);
+
+    private static final Api[] ALL = values();
+
+    final String title;
+    final short key;
+    final short minVersion;
+    final short maxVersion;
+    private final int firstFlexibleVersion;
+
+    Api(String title, int key, int minVersion, int maxVersion, int firstFlexibleVersion) {
+        this.title = title;
+        this.key = (short) key;
+        this.minVersion = (short) minVersion;
+        this.maxVersion = (short) maxVersion;
+        this.firstFlexibleVersion = firstFlexibleVersion;
+    }
+
+    static @Nullable Api withKey(short key) {
+        for (Api api : ALL) {
+            if (api.key == key) {
+                return api;
+            }
+        }
+        return null;
+    }
+
+    Handler<?> newHandler(Service service) {
+        return switch (this) {
+            case PRODUCE -> new ProduceHandler(service);
+            case FETCH -> new FetchHandler(service);
+            case LIST_OFFSETS -> new ListOffsetsHandler(service);
+            case METADATA -> new MetadataHandler(service);
+            case FIND_COORDINATOR -> new FindCoordinatorHandler();
+            case API_VERSIONS -> new ApiVersionsHandler(service);
+            case CREATE_TOPICS -> new CreateTopicsHandler(service);
+            case DELETE_TOPICS -> new DeleteTopicsHandler(service);
+            case INIT_PRODUCER_ID -> new InitProducerIdHandler(service);
+            case OFFSET_FOR_LEADER_EPOCH -> new OffsetForLeaderEpochHandler(service);
+            case DESCRIBE_CONFIGS -> new DescribeConfigsHandler(service);
+            case CREATE_PARTITIONS -> new CreatePartitionsHandler(service);
+            case LIST_PARTITION_REASSIGNMENTS -> new ListPartitionReassignmentsHandler();
+            case DESCRIBE_QUORUM -> new DescribeQuorumHandler(service);
+            case DESCRIBE_CLUSTER -> new DescribeClusterHandler(service);
+            case DESCRIBE_TOPIC_PARTITIONS -> new DescribeTopicPartitionsHandler(service);
+        };
+    }
+
+    boolean serves(short version) {
+        return version >= minVersion && version <= maxVersion;
+    }
+
+    /** As in Kafka, Produce is offered from version 0: librdkafka stops compressing otherwise. */
+    short advertisedMinVersion() {
+        return this == PRODUCE ? 0 : minVersion;
+    }
+
+    boolean requestHeaderHasTags(short version) {
+        return version >= firstFlexibleVersion;
+    }
+
+    /** Never for ApiVersions, whose answer must be readable before a version is agreed. */
+    boolean responseHeaderHasTags(short version) {
+        return this != API_VERSIONS && requestHeaderHasTags(version);
+    }
+}

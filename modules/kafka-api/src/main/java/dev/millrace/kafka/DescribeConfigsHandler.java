@@ -1,0 +1,98 @@
+package dev.millrace.kafka;
+
+import dev.millrace.metadata.Topic;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Result;
+import dev.millrace.runtime.Text;
+import dev.millrace.service.Service;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
+import org.jspecify.annotations.Nullable;
+
+/** Describes the settings of topics, and of this node. */
+final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData> {
+    private static final byte TOPIC = 2;
+    private static final byte BROKER = 4;
+
+    private final Service service;
+
+    DescribeConfigsHandler(Service service) {
+        this.service = service;
+    }
+
+    @Override
+    public DescribeConfigsRequestData newRequest() {
+        return new DescribeConfigsRequestData();
+    }
+
+    @Override
+    public void handle(DescribeConfigsRequestData request, Exchange exchange) {
+        var response = new DescribeConfigsResponseData();
+        Set<List<Object>> seen = new HashSet<>();
+        for (DescribeConfigsResource resource : request.resources()) {
+            if (!seen.add(List.of(resource.resourceType(), resource.resourceName()))) {
+                continue;
+            }
+            var answer = new DescribeConfigsResult()
+                    .setResourceType(resource.resourceType())
+                    .setResourceName(resource.resourceName())
+                    .setErrorMessage(null);
+            Result<List<DescribeConfigsResourceResult>> entries =
+                    entries(resource.resourceType(), resource.resourceName());
+            if (entries.isOk()) {
+                answer.setConfigs(select(entries.value(), resource.configurationKeys(), request));
+            } else {
+                answer.setErrorCode(exchange.report(entries.failure()))
+                        .setErrorMessage(entries.failure().message());
+            }
+            response.results().add(answer);
+        }
+        exchange.answer(response);
+    }
+
+    private Result<List<DescribeConfigsResourceResult>> entries(byte type, String name) {
+        return switch (type) {
+            case TOPIC -> topicEntries(name);
+            case BROKER -> brokerEntries(name);
+            default ->
+                ErrorCode.INVALID_REQUEST
+                        .because("only topics and brokers have settings")
+                        .asResult();
+        };
+    }
+
+    private Result<List<DescribeConfigsResourceResult>> topicEntries(String name) {
+        Topic topic = service.metadata().image().topic(name);
+        return topic == null ? TopicRequests.missing(name).asResult() : Result.ok(ConfigEntries.ofTopic(topic));
+    }
+
+    private Result<List<DescribeConfigsResourceResult>> brokerEntries(String name) {
+        if (name.isEmpty()) {
+            return Result.ok(List.of()); // What has been set for all brokers while they run: nothing can be.
+        }
+        if (!name.equals(Integer.toString(service.nodeId()))) {
+            return ErrorCode.INVALID_REQUEST
+                    .because("this is broker " + service.nodeId() + "; ask broker " + Text.quote(name)
+                            + " for its own settings")
+                    .asResult();
+        }
+        return Result.ok(ConfigEntries.ofNode(service.nodeSettings()));
+    }
+
+    private static List<DescribeConfigsResourceResult> select(
+            List<DescribeConfigsResourceResult> entries,
+            @Nullable List<String> names,
+            DescribeConfigsRequestData request) {
+        return entries.stream()
+                .filter(entry -> names == null || names.isEmpty() || names.contains(entry.name()))
+                .map(entry -> request.includeSynonyms() ? entry : entry.setSynonyms(List.of()))
+                .map(entry -> request.includeDocumentation() ? entry : entry.setDocumentation(null))
+                .toList();
+    }
+}
