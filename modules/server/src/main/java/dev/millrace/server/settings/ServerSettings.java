@@ -1,0 +1,90 @@
+package dev.millrace.server.settings;
+
+import dev.millrace.broker.BrokerSettings;
+import dev.millrace.kafka.KafkaSettings;
+import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.metadata.NewTopic;
+import dev.millrace.proto.Address;
+import dev.millrace.raft.RaftSettings;
+import dev.millrace.server.NodeSettings;
+import dev.millrace.storage.StoreSettings;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a real node needs, checked.
+ *
+ * @param kafka has no listeners on a node without the broker role
+ * @param grpcListener null on a node without the broker role
+ * @param withoutEffect the names of settings that were given and accepted, and that change nothing here
+ */
+public record ServerSettings(
+        NodeSettings node, KafkaSettings kafka, @Nullable Address grpcListener, Address httpListener, List<String> withoutEffect) {
+
+    /**
+     * Checks the given settings, and fills in the rest.
+     *
+     * @throws InvalidSettings with every problem found
+     */
+    public static ServerSettings from(GivenSettings given) {
+        Values values = new Values(given);
+        Topology topology = new Topology(values);
+        topology.check();
+        checkHeartbeat(values, Settings.BROKER_HEARTBEAT_MS, Settings.BROKER_SESSION_MS);
+        checkHeartbeat(values, Settings.QUORUM_HEARTBEAT_MS, Settings.QUORUM_ELECTION_MS);
+        values.throwIfRefused();
+        return new ServerSettings(
+                node(values, topology),
+                new KafkaSettings(topology.kafkaListeners(), values.get(Settings.REQUEST_BYTES_MAX)),
+                topology.isBroker() ? values.get(Settings.GRPC_LISTENER) : null,
+                values.get(Settings.HTTP_LISTENER),
+                values.withoutEffect());
+    }
+
+    /** Every address that the node listens on, by what it serves there. */
+    public Map<String, Address> ports() {
+        Map<String, Address> ports = new LinkedHashMap<>();
+        kafka.listeners().forEach((name, address) -> ports.put("Kafka (" + name + ")", address));
+        if (grpcListener != null) {
+            ports.put("gRPC", grpcListener);
+        }
+        ports.put("HTTP", httpListener);
+        ports.put("peers", node.peerListener());
+        return ports;
+    }
+
+    private static void checkHeartbeat(Values values, Setting<Long> heartbeatMs, Setting<Long> timeoutMs) {
+        if (values.areReadable(heartbeatMs, timeoutMs) && values.get(heartbeatMs) > values.get(timeoutMs) / 2) {
+            values.refuse(heartbeatMs, "give at most half of " + timeoutMs.name() + ", which is " + values.get(timeoutMs) + ", or raise that");
+        }
+    }
+
+    private static NodeSettings node(Values values, Topology topology) {
+        return new NodeSettings(
+                values.get(Settings.DATA_FOLDER),
+                topology.peerListener(),
+                topology.isBroker() ? topology.endpoints() : null,
+                new RaftSettings(
+                        values.get(Settings.NODE_ID),
+                        topology.voters(),
+                        values.get(Settings.QUORUM_HEARTBEAT_MS),
+                        values.get(Settings.QUORUM_ELECTION_MS),
+                        values.get(Settings.SNAPSHOT_BYTES)),
+                new ControllerSettings(
+                        values.get(Settings.BROKER_HEARTBEAT_MS),
+                        values.get(Settings.BROKER_SESSION_MS),
+                        values.get(Settings.DEFAULT_PARTITIONS),
+                        values.ifGiven(Settings.DEFAULT_REPLICAS).orElse(NewTopic.DEFAULT),
+                        values.topicDefaults()),
+                new StoreSettings(
+                        values.get(Settings.JOURNAL_BYTES),
+                        values.get(Settings.CACHE_BYTES),
+                        StoreSettings.DEFAULTS.segmentBytes(),
+                        values.get(Settings.CHECKPOINT_MS)),
+                new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
+                values.get(Settings.AUTO_CREATE_TOPICS),
+                values.described());
+    }
+}
