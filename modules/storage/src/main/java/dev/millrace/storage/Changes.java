@@ -1,0 +1,53 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.storage.CheckpointHead;
+import dev.millrace.proto.storage.ManifestChanges;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the logs have done since the last checkpoint began. */
+final class Changes {
+    private final List<PartitionLog> changed = new ArrayList<>();
+    private final List<PartitionId> deleted = new ArrayList<>();
+    private final List<Segment> dropped = new ArrayList<>();
+
+    /** Once for each log and checkpoint. */
+    void addChanged(PartitionLog log) {
+        changed.add(log);
+    }
+
+    void addDeleted(PartitionId id) {
+        deleted.add(id);
+    }
+
+    void addDropped(List<Segment> segments) {
+        dropped.addAll(segments);
+    }
+
+    boolean isEmpty() {
+        return changed.isEmpty() && deleted.isEmpty();
+    }
+
+    boolean hasDeletedLogs() {
+        return !deleted.isEmpty();
+    }
+
+    /** Hands everything to a checkpoint, and starts afresh. */
+    Checkpoint drainInto(CheckpointHead head, long cacheLevel) {
+        var writes = new ArrayList<SegmentWrite>();
+        ManifestChanges.Builder manifest = ManifestChanges.newBuilder();
+        deleted.forEach(id -> manifest.addDeleted(id.toProto()));
+        for (PartitionLog log : changed) {
+            if (!log.isDeleted()) {
+                writes.addAll(log.planWrites(head.getNumber()));
+                manifest.addLogs(log.save());
+            }
+        }
+        var checkpoint = new Checkpoint(head, writes, manifest.build(), List.copyOf(dropped), cacheLevel);
+        changed.clear();
+        deleted.clear();
+        dropped.clear();
+        return checkpoint;
+    }
+}

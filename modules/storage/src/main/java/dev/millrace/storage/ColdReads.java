@@ -1,0 +1,72 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.records.MalformedBatchException;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Worker;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs reads of segments on a worker of their own, so that they hold up neither the loop nor any write. */
+final class ColdReads {
+    private static final Logger LOG = LoggerFactory.getLogger(ColdReads.class);
+
+    /** Clients retry a failed read for as long as they live. */
+    private static final long WARNING_INTERVAL_MS = 60_000;
+
+    private final Loop loop;
+    private final Worker worker;
+    private final SegmentReader workerReader;
+    private final SegmentReader loopReader;
+    private long quietUntilMs = Long.MIN_VALUE;
+
+    ColdReads(Loop loop, Worker worker, Disk disk, Sizes sizes) {
+        this.loop = loop;
+        this.worker = worker;
+        this.workerReader = new SegmentReader(disk, sizes.transferBytes());
+        this.loopReader = new SegmentReader(disk, Sizes.wholeBlocks(2 * sizes.indexIntervalBytes()));
+    }
+
+    /** For use inside a job given to {@link #submit}. */
+    SegmentReader workerReader() {
+        return workerReader;
+    }
+
+    /** For the one read that cannot wait: finding where to truncate below the cache. */
+    SegmentReader loopReader() {
+        return loopReader;
+    }
+
+    <T> void submit(PartitionId log, Worker.Job<T> job, Consumer<Result<T>> callback) {
+        worker.submit(
+                () -> {
+                    try {
+                        return job.run();
+                    } catch (MalformedBatchException e) {
+                        throw new IOException(e.getMessage(), e);
+                    }
+                },
+                value -> callback.accept(Result.ok(value)),
+                cause -> callback.accept(failure(log, cause).asResult()));
+    }
+
+    /** Runs the task when the reads submitted so far are over. */
+    void afterPending(Runnable task) {
+        Jobs.run(loop, worker, () -> {}, task);
+    }
+
+    private Failure failure(PartitionId log, IOException cause) {
+        var failure = new Failure(ErrorCode.STORAGE_ERROR, "Cannot read log " + log + ": " + cause.getMessage());
+        if (loop.nowMs() >= quietUntilMs) {
+            quietUntilMs = loop.nowMs() + WARNING_INTERVAL_MS;
+            LOG.error("{}", failure.message());
+        }
+        return failure;
+    }
+}

@@ -1,0 +1,129 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.records.Batch;
+import dev.millrace.runtime.Disk;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.zip.CRC32C;
+
+/**
+ * The bytes of a journal frame: a header, entries, and zeros up to a whole block. A frame counts only if it carries the
+ * run's generation, which is random and never leaves the node, so neither an earlier run's frame nor a record that
+ * imitates one can pass; and only if it has the next sequence number, which rules out earlier laps.
+ */
+final class FrameFormat {
+    static final int HEADER_BYTES = 36;
+    static final int ENTRY_HEADER_BYTES = 25;
+
+    static final byte APPEND = 1;
+    static final byte TRUNCATE = 2;
+    static final byte DELETE = 3;
+
+    private static final int MAGIC = 0x4D524A46; // "MRJF"
+    private static final int VERSION = 1;
+
+    private static final int VERSION_AT = 4;
+    private static final int GENERATION_AT = 8;
+    private static final int SEQUENCE_AT = 16;
+    private static final int LENGTH_AT = 24;
+    private static final int ENTRIES_CRC_AT = 28;
+    private static final int HEADER_CRC_AT = 32;
+
+    private static final int TOPIC_HIGH_AT = 1;
+    private static final int TOPIC_LOW_AT = 9;
+    private static final int PARTITION_AT = 17;
+    private static final int BODY_LENGTH_AT = 21;
+
+    /** A batch up to and including its own checksum, which covers the rest: no byte is checksummed twice. */
+    private static final int BATCH_LEAD_BYTES = 21;
+
+    private static final byte[] ZEROS = new byte[Disk.BLOCK_BYTES];
+
+    /** {@code lengthBytes} counts the header and the entries, but not the padding. */
+    record Header(int version, long generation, long sequence, int lengthBytes) {
+        boolean isReadable() {
+            return version == VERSION;
+        }
+    }
+
+    /** The body is a batch to append, the offset to truncate to, or empty. */
+    record Entry(byte type, PartitionId log, ByteBuffer body) {}
+
+    private FrameFormat() {}
+
+    static void putEntryHeader(ByteBuffer bytes, int index, byte type, PartitionId log, int bodyBytes) {
+        bytes.put(index, type)
+                .putLong(index + TOPIC_HIGH_AT, log.topicId().getMostSignificantBits())
+                .putLong(index + TOPIC_LOW_AT, log.topicId().getLeastSignificantBits())
+                .putInt(index + PARTITION_AT, log.index())
+                .putInt(index + BODY_LENGTH_AT, bodyBytes);
+    }
+
+    /** Puts the header before, and the padding after, the entries that the frame's blocks already hold. */
+    static void finish(ByteBuffer frame, long generation, long sequence, int lengthBytes) {
+        frame.putInt(0, MAGIC)
+                .putInt(VERSION_AT, VERSION)
+                .putLong(GENERATION_AT, generation)
+                .putLong(SEQUENCE_AT, sequence)
+                .putInt(LENGTH_AT, lengthBytes)
+                .putInt(ENTRIES_CRC_AT, checksumOfEntries(frame, lengthBytes))
+                .putInt(HEADER_CRC_AT, Checksums.of(frame, 0, HEADER_CRC_AT))
+                .put(lengthBytes, ZEROS, 0, frame.limit() - lengthBytes);
+    }
+
+    /** The header that the bytes start with, if there is an intact one. */
+    static Optional<Header> header(ByteBuffer bytes) {
+        if (bytes.limit() < HEADER_BYTES
+                || bytes.getInt(0) != MAGIC
+                || bytes.getInt(HEADER_CRC_AT) != Checksums.of(bytes, 0, HEADER_CRC_AT)) {
+            return Optional.empty();
+        }
+        return Optional.of(new Header(
+                bytes.getInt(VERSION_AT),
+                bytes.getLong(GENERATION_AT),
+                bytes.getLong(SEQUENCE_AT),
+                bytes.getInt(LENGTH_AT)));
+    }
+
+    /** The entries of a frame that has an intact header and no padding, if every one of them is intact too. */
+    static Optional<List<Entry>> entries(ByteBuffer frame) {
+        var entries = new ArrayList<Entry>();
+        for (int index = HEADER_BYTES; index < frame.limit(); ) {
+            int room = frame.limit() - index - ENTRY_HEADER_BYTES;
+            int bodyBytes = room < 0 ? -1 : frame.getInt(index + BODY_LENGTH_AT);
+            if (bodyBytes < 0 || bodyBytes > room) {
+                return Optional.empty();
+            }
+            var topic = new UUID(frame.getLong(index + TOPIC_HIGH_AT), frame.getLong(index + TOPIC_LOW_AT));
+            var log = new PartitionId(topic, frame.getInt(index + PARTITION_AT));
+            var entry = new Entry(frame.get(index), log, frame.slice(index + ENTRY_HEADER_BYTES, bodyBytes));
+            if (entry.type() == APPEND && !isIntactBatch(entry.body())) {
+                return Optional.empty();
+            }
+            entries.add(entry);
+            index += ENTRY_HEADER_BYTES + bodyBytes;
+        }
+        boolean intact = frame.getInt(ENTRIES_CRC_AT) == checksumOfEntries(frame, frame.limit());
+        return intact ? Optional.of(entries) : Optional.empty();
+    }
+
+    private static boolean isIntactBatch(ByteBuffer body) {
+        return Batch.fitsAt(body, 0) && Batch.at(body, 0).isIntact();
+    }
+
+    private static int checksumOfEntries(ByteBuffer frame, int lengthBytes) {
+        var crc = new CRC32C();
+        ByteBuffer covered = frame.duplicate();
+        for (int index = HEADER_BYTES; index < lengthBytes; ) {
+            int bodyBytes = frame.getInt(index + BODY_LENGTH_AT);
+            int coveredBytes = frame.get(index) == APPEND ? BATCH_LEAD_BYTES : bodyBytes;
+            crc.update(covered.limit(index + ENTRY_HEADER_BYTES + coveredBytes).position(index));
+            index += ENTRY_HEADER_BYTES + bodyBytes;
+        }
+        return (int) crc.getValue();
+    }
+}

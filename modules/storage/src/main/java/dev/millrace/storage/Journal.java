@@ -1,0 +1,212 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.storage.JournalMark;
+import dev.millrace.records.Batch;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Worker;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers the changes of all logs into frames, and writes each frame while the next one fills.
+ *
+ * <p>A frame becomes durable in one of two ways: it is written here, or a checkpoint covers it first. The second is what
+ * happens to frames that find the journal full, or that are larger than it is.
+ */
+final class Journal {
+    /** What the journal tells its store. */
+    interface Listener {
+        /** There is something to {@link Journal#flush}, at the end of the loop's turn. */
+        void onChanged();
+
+        /** {@link Journal#durableSequence} has grown. */
+        void onDurable();
+    }
+
+    private final Loop loop;
+    private final Worker worker;
+    private final JournalFile file;
+    private final SlabCache cache;
+    private final StoreMeters meters;
+    private final Listener listener;
+    private final long generation;
+    private final int sizeBytes;
+
+    /** Where entries are being added, if any have been since the last frame was sealed. */
+    private @Nullable Slab openSlab;
+
+    private int openIndex;
+    private final Deque<Frame> unwritten = new ArrayDeque<>();
+    private int writesInFlight;
+    private long sealedSequence;
+    private long durableSequence;
+
+    /** The frames that recovery needs lie from tail to head. Both grow lap after lap. */
+    private long head;
+
+    private long tail;
+
+    /** Nothing may be written until the next checkpoint commits: recovery would not find its way to it. */
+    private boolean awaitingCheckpoint = true;
+
+    Journal(
+            Loop loop,
+            JournalFile file,
+            long generation,
+            int sizeBytes,
+            SlabCache cache,
+            StoreMeters meters,
+            Listener listener) {
+        this.loop = loop;
+        this.worker = loop.newWorker("journal");
+        this.file = file;
+        this.generation = generation;
+        this.sizeBytes = sizeBytes;
+        this.cache = cache;
+        this.meters = meters;
+        this.listener = listener;
+    }
+
+    /** Makes the one copy of the batch, and adds that to the log's cached batches. */
+    void append(PartitionId log, Batch batch, CachedTail cached) {
+        int length = batch.sizeBytes();
+        Slab slab = beginEntry(FrameFormat.APPEND, log, length);
+        int index = slab.take(length);
+        slab.memory().bytes().put(index, batch.bytes(), 0, length);
+        cached.add(batch, slab, index);
+    }
+
+    void truncate(PartitionId log, long end) {
+        Slab slab = beginEntry(FrameFormat.TRUNCATE, log, Long.BYTES);
+        slab.memory().bytes().putLong(slab.take(Long.BYTES), end);
+    }
+
+    void delete(PartitionId log) {
+        beginEntry(FrameFormat.DELETE, log, 0);
+    }
+
+    /** The frame that holds the latest change. */
+    long lastSequence() {
+        return openSlab == null ? sealedSequence : sealedSequence + 1;
+    }
+
+    long durableSequence() {
+        return durableSequence;
+    }
+
+    boolean isHalfFull() {
+        return head - tail >= sizeBytes / 2;
+    }
+
+    /** Whether frames are waiting that only a checkpoint can help. */
+    boolean isFull() {
+        return awaitingCheckpoint || (!unwritten.isEmpty() && !fits(unwritten.getFirst()));
+    }
+
+    /** Writes what has gathered, unless a write is under way: the end of that one asks again. */
+    void flush() {
+        if (writesInFlight == 0 && !isFull()) {
+            seal();
+            writeWhatFits();
+        }
+    }
+
+    /** Draws the line for a checkpoint, which must cover every change so far. Frames that do not fit are left to it. */
+    JournalMark cut() {
+        seal();
+        writeWhatFits();
+        while (!unwritten.isEmpty()) {
+            unwritten.removeFirst().memory().release();
+            awaitingCheckpoint = true;
+        }
+        return JournalMark.newBuilder()
+                .setGeneration(generation)
+                .setSequence(sealedSequence + 1)
+                .setPosition(head)
+                .setJournalBytes(sizeBytes)
+                .build();
+    }
+
+    /** The checkpoint of the last {@link #cut} has committed. */
+    void onCheckpointed(JournalMark mark) {
+        tail = mark.getPosition();
+        awaitingCheckpoint = false;
+        advanceTo(mark.getSequence() - 1);
+    }
+
+    void close(Runnable onClosed) {
+        Jobs.run(loop, worker, file::close, onClosed);
+    }
+
+    /** Returns the slab in which the entry's body comes next. */
+    private Slab beginEntry(byte type, PartitionId log, int bodyBytes) {
+        int entryBytes = FrameFormat.ENTRY_HEADER_BYTES + bodyBytes;
+        Slab slab = openSlab;
+        if (slab == null || slab.freeBytes() < entryBytes) {
+            seal();
+            slab = cache.slabWithRoom(FrameFormat.HEADER_BYTES + entryBytes);
+            openSlab = slab;
+            openIndex = slab.take(FrameFormat.HEADER_BYTES);
+            listener.onChanged();
+        }
+        int index = slab.take(FrameFormat.ENTRY_HEADER_BYTES);
+        FrameFormat.putEntryHeader(slab.memory().bytes(), index, type, log, bodyBytes);
+        return slab;
+    }
+
+    private void seal() {
+        Slab slab = openSlab;
+        if (slab != null) {
+            slab.memory().retain();
+            unwritten.add(new Frame(++sealedSequence, slab.memory(), openIndex, slab.usedBytes() - openIndex));
+            slab.padToBlock();
+            openSlab = null;
+        }
+    }
+
+    private void writeWhatFits() {
+        while (!unwritten.isEmpty() && !isFull()) {
+            Frame frame = unwritten.removeFirst();
+            long position = positionFor(frame);
+            head = position + frame.paddedBytes();
+            writesInFlight++;
+            worker.submit(
+                    () -> timedWrite(frame, position % sizeBytes), nanos -> onWritten(frame, nanos), loop::fail);
+        }
+    }
+
+    /** A frame is never split: if it would pass the end of the file, it starts the next lap. */
+    private long positionFor(Frame frame) {
+        long restOfLap = sizeBytes - head % sizeBytes;
+        return frame.paddedBytes() <= restOfLap ? head : head + restOfLap;
+    }
+
+    private boolean fits(Frame frame) {
+        return positionFor(frame) + frame.paddedBytes() - tail <= sizeBytes;
+    }
+
+    /** On the worker. */
+    private long timedWrite(Frame frame, long position) throws IOException {
+        long startNanos = loop.nanos();
+        file.write(frame, generation, position);
+        return loop.nanos() - startNanos;
+    }
+
+    private void onWritten(Frame frame, long nanos) {
+        writesInFlight--;
+        frame.memory().release();
+        advanceTo(frame.sequence());
+        meters.recordSync(frame.paddedBytes(), nanos);
+    }
+
+    private void advanceTo(long sequence) {
+        durableSequence = Math.max(durableSequence, sequence);
+        if (lastSequence() > durableSequence) {
+            listener.onChanged();
+        }
+        listener.onDurable();
+    }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.storage.SavedLog;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** A store's logs, by partition. */
+final class LogTable {
+    private final StoreParts parts;
+    private final Map<PartitionId, PartitionLog> logs = new LinkedHashMap<>();
+
+    LogTable(StoreParts parts) {
+        this.parts = parts;
+    }
+
+    PartitionLog get(PartitionId id) {
+        PartitionLog log = logs.get(id);
+        return log == null ? restore(id, SavedLog.getDefaultInstance()) : log;
+    }
+
+    PartitionLog restore(PartitionId id, SavedLog saved) {
+        var log = new PartitionLog(id, saved, parts);
+        logs.put(id, log);
+        return log;
+    }
+
+    void delete(PartitionId id) {
+        PartitionLog log = logs.remove(id);
+        if (log != null) {
+            log.delete();
+        }
+    }
+
+    /** A copy, so that the caller can delete as it goes. */
+    Set<PartitionId> ids() {
+        return new LinkedHashSet<>(logs.keySet());
+    }
+
+    Collection<PartitionLog> all() {
+        return logs.values();
+    }
+}

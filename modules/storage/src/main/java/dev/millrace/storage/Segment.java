@@ -1,0 +1,101 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.storage.SavedSegment;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * A file of batches, as far as a log counts on it. Bytes that a checkpoint has committed never change: a truncation
+ * seals the segment, and the log goes on in a new file.
+ *
+ * @param checkpoint the one that began the file, which keeps its name apart from a truncated file's with the same base
+ * @param maxTimestampMs no record is stamped later; after a truncation it is only a bound
+ */
+record Segment(
+        Path folder,
+        long baseOffset,
+        long checkpoint,
+        long endOffset,
+        long lengthBytes,
+        long maxTimestampMs,
+        int largestBatchBytes,
+        int indexIntervalBytes,
+        boolean sealed) {
+
+    static final long NO_TIMESTAMP = Long.MIN_VALUE;
+    static final Pattern FILE_NAME = Pattern.compile("\\d{20}-\\d+\\.(log|index)");
+
+    private static final int OFFSET_DIGITS = 20;
+
+    static Segment empty(Path folder, long baseOffset, long checkpoint, int indexIntervalBytes) {
+        return new Segment(folder, baseOffset, checkpoint, baseOffset, 0, NO_TIMESTAMP, 0, indexIntervalBytes, false);
+    }
+
+    static Segment of(Path folder, SavedSegment saved) {
+        return new Segment(
+                folder,
+                saved.getBaseOffset(),
+                saved.getCheckpoint(),
+                saved.getEndOffset(),
+                saved.getLengthBytes(),
+                saved.getMaxTimestampMs(),
+                saved.getLargestBatchBytes(),
+                saved.getIndexIntervalBytes(),
+                saved.getSealed());
+    }
+
+    SavedSegment toProto() {
+        return SavedSegment.newBuilder()
+                .setBaseOffset(baseOffset)
+                .setCheckpoint(checkpoint)
+                .setEndOffset(endOffset)
+                .setLengthBytes(lengthBytes)
+                .setMaxTimestampMs(maxTimestampMs)
+                .setLargestBatchBytes(largestBatchBytes)
+                .setIndexIntervalBytes(indexIntervalBytes)
+                .setSealed(sealed)
+                .build();
+    }
+
+    Path file() {
+        return folder.resolve(stem() + ".log");
+    }
+
+    Path indexFile() {
+        return folder.resolve(stem() + ".index");
+    }
+
+    Segment plus(List<CachedBatch> batches) {
+        long end = endOffset;
+        long length = lengthBytes;
+        long latest = maxTimestampMs;
+        int largest = largestBatchBytes;
+        for (CachedBatch batch : batches) {
+            end = batch.endOffset();
+            length += batch.length();
+            latest = Math.max(latest, batch.maxTimestampMs());
+            largest = Math.max(largest, batch.length());
+        }
+        return new Segment(folder, baseOffset, checkpoint, end, length, latest, largest, indexIntervalBytes, sealed);
+    }
+
+    /** The part before the batch with this base offset and position. */
+    Segment before(long offset, long position) {
+        return new Segment(
+                folder,
+                baseOffset,
+                checkpoint,
+                offset,
+                position,
+                maxTimestampMs,
+                largestBatchBytes,
+                indexIntervalBytes,
+                true);
+    }
+
+    private String stem() {
+        String digits = Long.toString(baseOffset);
+        return "0".repeat(OFFSET_DIGITS - digits.length()) + digits + "-" + checkpoint;
+    }
+}

@@ -1,0 +1,67 @@
+package dev.millrace.storage;
+
+import dev.millrace.records.Batch;
+import dev.millrace.runtime.Disk;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads committed parts of segments. It blocks, belongs to one thread, and keeps no file open between calls. */
+final class SegmentReader {
+    /** The most that one read returns, unless its first batch is larger. */
+    private static final int MAX_READ_BYTES = 8 << 20;
+
+    private final Disk disk;
+    private final int transferBytes;
+    private @Nullable ByteBuffer scratch;
+
+    SegmentReader(Disk disk, int transferBytes) {
+        this.disk = disk;
+        this.transferBytes = transferBytes;
+    }
+
+    SegmentScan scan(Segment segment, LeaderEpochs leaderEpochs, Predicate<SegmentIndex.Point> start, int wantedBytes)
+            throws IOException {
+        if (scratch == null) {
+            scratch = Disk.allocate(transferBytes);
+        }
+        return new SegmentScan(disk, scratch, segment, leaderEpochs, start, wantedBytes);
+    }
+
+    /** The part of the segment before the batch that holds the offset. */
+    Segment partBefore(Segment segment, LeaderEpochs leaderEpochs, long offset) throws IOException {
+        try (SegmentScan scan = scan(segment, leaderEpochs, point -> point.offset() <= offset, 0)) {
+            SegmentIndex.Point start = scan.point();
+            while (scan.hasNextBelow(offset) && scan.next().endOffset() <= offset) {
+                start = scan.point();
+            }
+            return segment.before(start.offset(), start.position());
+        }
+    }
+
+    /** See {@link Log#readStored}. Damage fails only the read that would start with it. */
+    Batches read(Segment segment, LeaderEpochs leaderEpochs, long offset, long end, int maxBytes) throws IOException {
+        int limitBytes = (int) Math.max(0, Math.min(Math.min(maxBytes, MAX_READ_BYTES), segment.lengthBytes()));
+        ByteBuf bytes = ByteBufAllocator.DEFAULT.directBuffer(limitBytes);
+        long next = offset;
+        try (SegmentScan scan = scan(segment, leaderEpochs, point -> point.offset() <= offset, limitBytes)) {
+            while (scan.hasNextBelow(end)
+                    && (next == offset || scan.nextSizeBytes() <= limitBytes - bytes.readableBytes())) {
+                Batch batch = scan.next();
+                if (batch.endOffset() > offset && batch.endOffset() <= end) {
+                    bytes.writeBytes(batch.bytes());
+                    next = batch.endOffset();
+                }
+            }
+        } catch (IOException e) {
+            if (next == offset) {
+                bytes.release();
+                throw e;
+            }
+        }
+        return new Batches(bytes, next);
+    }
+}

@@ -1,0 +1,10 @@
+package dev.millrace.storage;
+
+import java.util.List;
+
+/** Batches that a checkpoint adds to a segment, which is given as it is before them. */
+record SegmentWrite(Segment segment, List<CachedBatch> batches) {
+    long lengthBytes() {
+        return batches.get(batches.size() - 1).bytesThrough() - batches.get(0).bytesBefore();
+    }
+}

@@ -1,0 +1,54 @@
+package dev.millrace.storage;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A stretch of memory that the journal fills with frames, and that then serves their batches until it is evicted. */
+final class Slab {
+    private final AlignedMemory memory;
+    private final long start;
+    private final List<CachedTail> tails = new ArrayList<>();
+    private int usedBytes;
+
+    /** {@code start} is the capacity of all the slabs before this one. */
+    Slab(AlignedMemory memory, long start) {
+        this.memory = memory;
+        this.start = start;
+    }
+
+    AlignedMemory memory() {
+        return memory;
+    }
+
+    /** How far the cache had been filled when this slab was last written. */
+    long filled() {
+        return start + usedBytes;
+    }
+
+    int freeBytes() {
+        return memory.capacity() - usedBytes;
+    }
+
+    int usedBytes() {
+        return usedBytes;
+    }
+
+    /** Sets bytes aside, and returns their index. */
+    int take(int bytes) {
+        usedBytes += bytes;
+        return usedBytes - bytes;
+    }
+
+    void padToBlock() {
+        usedBytes = Sizes.wholeBlocks(usedBytes);
+    }
+
+    /** The tail has batches here, and is to hear of the eviction. */
+    void serve(CachedTail tail) {
+        tails.add(tail);
+    }
+
+    void evict() {
+        tails.forEach(tail -> tail.evict(this));
+    }
+}
