@@ -194,7 +194,7 @@
             <systemPropertyVariables>
               <logback.configurationFile>${maven.multiModuleProjectDirectory}/.mvn/logback-test.xml</logback.configurationFile>
               <millrace.home>${maven.multiModuleProjectDirectory}</millrace.home>
-              <jqwik.seeds.whenfixed>allow</jqwik.seeds.whenfixed>
+              <jqwik.seeds.whenfixed>ALLOW</jqwik.seeds.whenfixed>
               <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
             </systemPropertyVariables>
