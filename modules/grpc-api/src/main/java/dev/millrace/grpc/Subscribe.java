@@ -1,0 +1,273 @@
+package dev.millrace.grpc;
+
+import dev.millrace.broker.Fetched;
+import dev.millrace.broker.Logs;
+import dev.millrace.broker.Subscription;
+import dev.millrace.metadata.Topic;
+import dev.millrace.proto.ApiErrors;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.proto.v1.PartitionRecords;
+import dev.millrace.proto.v1.Source;
+import dev.millrace.proto.v1.SubscribeRequest;
+import dev.millrace.proto.v1.SubscribeResponse;
+import dev.millrace.runtime.Text;
+import dev.millrace.service.Service;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code Subscribe} call. It polls only when all that the last poll brought has gone, and the client has room. */
+final class Subscribe {
+    private static final int DEFAULT_WAIT_MS = 500;
+
+    /** How long the first poll waits for all partitions to find their starting offsets. The rest join later. */
+    private static final long START_MS = 200;
+
+    /** The most that a partition's entry takes in a response besides its topic's name and its records. */
+    private static final int ENTRY_BYTES = 64;
+
+    private static final class Reader {
+        final String topic;
+        final PartitionId partition;
+        final int leaderEpoch;
+        long offset;
+
+        Reader(String topic, PartitionId partition, int leaderEpoch) {
+            this.topic = topic;
+            this.partition = partition;
+            this.leaderEpoch = leaderEpoch;
+        }
+    }
+
+    private record Unsent(String topic, Delivery delivery) {}
+
+    private final Service service;
+    private final TopicLookup topics;
+    private final SubscribeRequest request;
+    private final Call<SubscribeResponse> call;
+    private final boolean wantsBatches;
+    private final int minBytes;
+    private final int maxBytes;
+    private final int partitionMaxBytes;
+    private final int maxWaitMs;
+    private final Subscription subscription;
+    private final Map<PartitionId, Reader> readers = new HashMap<>();
+    private final Queue<Unsent> unsent = new ArrayDeque<>();
+    private @Nullable Failure lastFailure;
+    private int unplaced = 1;
+    private boolean started;
+    private boolean polling;
+    private boolean hasPolled;
+
+    Subscribe(Service service, TopicLookup topics, SubscribeRequest request, Call<SubscribeResponse> call) {
+        this.service = service;
+        this.topics = topics;
+        this.request = request;
+        this.call = call;
+        wantsBatches = Fields.wantsBatches(request.getFormat());
+        maxBytes = Fields.maxBytes(request.getMaxBytes());
+        minBytes = Math.min(maxBytes, Fields.orDefault("min_bytes", request.getMinBytes(), 1));
+        partitionMaxBytes = Fields.orDefault("partition_max_bytes", request.getPartitionMaxBytes(), maxBytes);
+        maxWaitMs = Fields.orDefault("max_wait_ms", request.getMaxWaitMs(), DEFAULT_WAIT_MS);
+        subscription = service.routedLogs().subscribe();
+    }
+
+    void start() {
+        call.onEnd(this::release);
+        call.onRoom(this::advance);
+        call.onStop(() -> call.fail(Call.STOPPING, false));
+        BadRequest.unless(request.getSourcesCount() > 0, "sources is empty; give at least one");
+        request.getSourcesList().forEach(this::add);
+        service.loop().schedule(START_MS, this::begin);
+        placed();
+    }
+
+    private void add(Source source) {
+        if (!source.hasPartition()) {
+            Topic topic = BadRequest.unlessOk(topics.find(source.getTopic(), source.getTopicId()));
+            for (int index = 0; index < topic.partitions().size(); index++) {
+                add(source, new PartitionId(topic.id(), index));
+            }
+            return;
+        }
+        Result<PartitionId> partition = topics.find(source.getTopic(), source.getTopicId(), source.getPartition());
+        if (partition.isOk()) {
+            add(source, partition.value());
+        } else {
+            report(source.getTopic(), new PartitionId(new UUID(0, 0), source.getPartition()), partition.failure());
+        }
+    }
+
+    private void add(Source source, PartitionId partition) {
+        var reader = new Reader(source.getTopic(), partition, Fields.leaderEpoch(source.hasLeaderEpoch(), source.getLeaderEpoch()));
+        if (readers.put(partition, reader) != null) {
+            throw new BadRequest("partition " + partition.index() + " of topic " + Text.quote(source.getTopic()) + " is among the sources twice");
+        }
+        unplaced++;
+        switch (source.getFromCase()) {
+            case OFFSET -> {
+                seek(reader, source.getOffset());
+                placed();
+            }
+            case EDGE -> place(reader, Fields.time(source.getEdge()), -1);
+            case TIME_MS -> place(reader, Logs.LATEST, Fields.notNegative("time_ms", source.getTimeMs()));
+            case FROM_NOT_SET -> place(reader, Logs.EARLIEST, -1);
+        }
+    }
+
+    /** Finds the edge first, so that a record that is committed between the two look-ups cannot be skipped. */
+    private void place(Reader reader, long edge, long timeMs) {
+        find(reader, edge, edgeOffset -> {
+            if (timeMs < 0) {
+                seek(reader, edgeOffset);
+                placed();
+            } else {
+                find(reader, timeMs, offset -> {
+                    seek(reader, offset < 0 ? edgeOffset : offset);
+                    placed();
+                });
+            }
+        });
+    }
+
+    private void find(Reader reader, long timeMs, LongConsumer onFound) {
+        service.routedLogs().findOffset(reader.partition, reader.leaderEpoch, timeMs, found -> call.guarded(() -> {
+            if (found.isOk()) {
+                onFound.accept(found.value().offset());
+            } else if (found.failure().code() == ErrorCode.LEADER_NOT_AVAILABLE) {
+                find(reader, timeMs, onFound); // Each look-up waits long for a leader; a subscription waits for ever.
+            } else {
+                report(reader.topic, reader.partition, found.failure());
+                placed();
+                advanceSoon();
+            }
+        }));
+    }
+
+    private void placed() {
+        if (--unplaced == 0) {
+            begin();
+        }
+    }
+
+    private void begin() {
+        started = true;
+        advanceSoon();
+    }
+
+    private void seek(Reader reader, long offset) {
+        reader.offset = offset;
+        subscription.seek(reader.partition, reader.leaderEpoch, offset, partitionMaxBytes);
+    }
+
+    private void report(String topic, PartitionId partition, Failure failure) {
+        lastFailure = failure;
+        readers.remove(partition);
+        unsent.add(new Unsent(topic, new Delivery(Fetched.failed(partition, failure), -1)));
+        subscription.remove(partition);
+    }
+
+    /** In a later turn: a reader that is catching up must not keep the loop to itself. */
+    private void advanceSoon() {
+        service.loop().execute(() -> call.guarded(this::advance));
+    }
+
+    private void advance() {
+        if (!started || !call.hasRoom()) {
+            return;
+        }
+        if (!unsent.isEmpty()) {
+            sendSome();
+        }
+        if (!unsent.isEmpty()) {
+            advanceSoon();
+        } else if (readers.isEmpty()) {
+            call.fail(Objects.requireNonNull(lastFailure), false);
+        } else if (!polling && call.hasRoom()) {
+            polling = true;
+            long waitMs = hasPolled ? maxWaitMs : 0;
+            hasPolled = true;
+            subscription.poll(minBytes, maxBytes, waitMs, this::polled);
+        }
+    }
+
+    private void polled(List<Fetched> news) {
+        polling = false;
+        for (Fetched fetched : news) {
+            Reader reader = readers.get(fetched.partition());
+            Failure failure = fetched.failure();
+            if (reader == null) {
+                fetched.batches().release();
+            } else if (failure != null) {
+                report(reader.topic, reader.partition, failure);
+            } else {
+                unsent.add(new Unsent(reader.topic, new Delivery(fetched, reader.offset)));
+                if (fetched.nextOffset() > reader.offset) {
+                    seek(reader, fetched.nextOffset());
+                }
+            }
+        }
+        advanceSoon();
+    }
+
+    /** Sends one response. A poll's worth can take several, since records grow as they are decompressed. */
+    private void sendSome() {
+        SubscribeResponse.Builder response = SubscribeResponse.newBuilder();
+        List<Delivery> finished = new ArrayList<>();
+        try {
+            int roomBytes = maxBytes;
+            int entryBytes = 0;
+            while (!unsent.isEmpty() && entryBytes < Fields.DEFAULT_RESPONSE_BYTES) {
+                Delivery delivery = unsent.element().delivery;
+                int neededBytes = wantsBatches ? delivery.fetched().batches().readableBytes() : delivery.nextRecordBytes();
+                if (neededBytes > roomBytes && roomBytes < maxBytes) {
+                    break;
+                }
+                PartitionRecords.Builder entry = response.addPartitionsBuilder().setTopic(unsent.element().topic);
+                roomBytes -= fill(entry, delivery, roomBytes);
+                entryBytes += ENTRY_BYTES + entry.getTopic().length() + entry.getError().getSerializedSize();
+                if (!wantsBatches && delivery.nextRecordBytes() > 0) {
+                    break;
+                }
+                finished.add(unsent.remove().delivery);
+            }
+            call.send(response.build());
+        } finally {
+            finished.forEach(Delivery::close);
+        }
+    }
+
+    /** Answers with the size of the records that it put in. */
+    private int fill(PartitionRecords.Builder entry, Delivery delivery, int roomBytes) {
+        Fetched fetched = delivery.fetched();
+        entry.setPartition(fetched.partition().index());
+        Failure failure = fetched.failure();
+        if (failure != null) {
+            entry.setError(ApiErrors.toError(failure, false));
+            return 0;
+        }
+        entry.setOffset(delivery.offset()).setLogStart(fetched.logStart()).setHighWatermark(fetched.highWatermark());
+        int sizeBytes = wantsBatches
+                ? entry.setBatches(delivery.takeBatches()).getBatches().size()
+                : delivery.takeRecords(Math.min(roomBytes, partitionMaxBytes), Integer.MAX_VALUE, true, entry::addRecords);
+        entry.setNextOffset(delivery.offset());
+        return sizeBytes;
+    }
+
+    private void release() {
+        readers.clear();
+        subscription.close();
+        unsent.forEach(waiting -> waiting.delivery.close());
+        unsent.clear();
+    }
+}
