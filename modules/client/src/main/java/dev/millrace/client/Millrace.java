@@ -1,0 +1,127 @@
+package dev.millrace.client;
+
+import dev.millrace.client.cluster.Requests;
+import dev.millrace.client.transport.GrpcTransport;
+import dev.millrace.proto.Address;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A client of one cluster: one I/O thread, and a connection to each node that it needs. Safe for any thread; an
+ * application needs only one.
+ *
+ * <pre>{@code
+ * try (var millrace = Millrace.connect("127.0.0.1:19021")) {
+ *     millrace.admin().createTopic(TopicSpec.named("orders").partitions(6));
+ *     Receipt receipt = millrace.producer().send("orders", key, value).join();
+ * }
+ * }</pre>
+ *
+ * Calls that wait throw {@link MillraceException} if they fail. If their thread is interrupted they throw {@link
+ * java.util.concurrent.CancellationException} and leave it interrupted; the operation itself may go on.
+ */
+public final class Millrace implements AutoCloseable {
+    private final GrpcTransport transport;
+    private final Session session;
+
+    private Millrace(List<Address> seeds, long requestTimeoutMs) {
+        transport = new GrpcTransport();
+        session = new Session(transport, seeds, requestTimeoutMs);
+    }
+
+    /** Connects with the default settings: see {@link #builder} and {@link Builder#connect}. */
+    public static Millrace connect(String addresses) {
+        return builder(addresses).connect();
+    }
+
+    /**
+     * Takes the gRPC addresses of one or more nodes, as {@code host:port,host:port}. The others are learned from them.
+     *
+     * @throws IllegalArgumentException if the text is not of that form
+     */
+    public static Builder builder(String addresses) {
+        return new Builder(addresses);
+    }
+
+    /** A new producer with the default settings. */
+    public Producer producer() {
+        return producerBuilder().build();
+    }
+
+    public Producer.Builder producerBuilder() {
+        return new Producer.Builder(session);
+    }
+
+    /** A new consumer with the default settings. */
+    public Consumer consumer() {
+        return consumerBuilder().build();
+    }
+
+    public Consumer.Builder consumerBuilder() {
+        return new Consumer.Builder(session);
+    }
+
+    public Admin admin() {
+        return new Admin(session);
+    }
+
+    /** Closes the producers, which waits for their records, then the consumers and the connections. */
+    @Override
+    public void close() {
+        session.requireMayBlock();
+        try {
+            session.close();
+        } finally {
+            transport.close();
+        }
+    }
+
+    /** Each method throws {@link IllegalArgumentException} for a value out of range. */
+    public static final class Builder {
+        private final List<Address> seeds;
+        private long connectTimeoutMs = 10_000;
+        private long requestTimeoutMs = 30_000;
+
+        private Builder(String addresses) {
+            seeds = Arrays.stream(addresses.split(",", -1)).map(Builder::parse).toList();
+        }
+
+        private static Address parse(String text) {
+            Address address = Address.parse(text.strip());
+            if (!address.host().matches("[\\w.:%-]+") || address.port() == 0) {
+                throw new IllegalArgumentException("'" + text + "' is not a node's address, such as 127.0.0.1:19021");
+            }
+            return address;
+        }
+
+        /** How long {@link #connect} tries to reach a node. 10 seconds by default. */
+        public Builder connectTimeout(Duration timeout) {
+            connectTimeoutMs = Arguments.millis("connectTimeout", timeout, 1);
+            return this;
+        }
+
+        /** How long an admin call, or a look-up of a topic or an offset, is tried. 30 seconds by default. */
+        public Builder requestTimeout(Duration timeout) {
+            requestTimeoutMs = Arguments.millis("requestTimeout", timeout, 1);
+            return this;
+        }
+
+        /**
+         * Waits until a node answers.
+         *
+         * @throws MillraceException.TimedOut if none does
+         */
+        public Millrace connect() {
+            var client = new Millrace(seeds, requestTimeoutMs);
+            Session session = client.session;
+            try {
+                session.call(() -> new Requests(session.transport, session.nodes, connectTimeoutMs).cluster().thenAccept(session.nodes::learn));
+                return client;
+            } catch (RuntimeException e) {
+                client.close();
+                throw e;
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.millrace.client;
+
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operation has failed, after whatever retries were safe. The message is for people and may change: switch on the
+ * type or the {@link #code}.
+ */
+public sealed class MillraceException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final ErrorCode code;
+    private final boolean outcomeUnknown;
+    private transient @Nullable TopicPartition partition;
+
+    private MillraceException(Failure failure, boolean outcomeUnknown) {
+        super(failure.message() + (outcomeUnknown ? " (it may or may not have taken effect)" : ""));
+        this.code = failure.code();
+        this.outcomeUnknown = outcomeUnknown;
+    }
+
+    /** The exception of the type that goes with the failure's code. */
+    public static MillraceException of(Failure failure, boolean outcomeUnknown) {
+        return switch (failure.code()) {
+            case TIMED_OUT -> new TimedOut(failure, outcomeUnknown);
+            case UNKNOWN_TOPIC_OR_PARTITION -> new UnknownTopic(failure, outcomeUnknown);
+            case TOPIC_EXISTS -> new TopicExists(failure, outcomeUnknown);
+            case BATCH_TOO_LARGE -> new TooLarge(failure, outcomeUnknown);
+            case OFFSET_OUT_OF_RANGE -> new OffsetOutOfRange(failure, outcomeUnknown);
+            default -> new MillraceException(failure, outcomeUnknown);
+        };
+    }
+
+    /** The same, for a partition that cannot be read. */
+    public static MillraceException of(Failure failure, TopicPartition partition) {
+        MillraceException exception = of(failure.code().because("cannot read " + partition + ": " + failure.message()), false);
+        exception.partition = partition;
+        return exception;
+    }
+
+    public ErrorCode code() {
+        return code;
+    }
+
+    /** If true, the write or change may have taken effect, or may still. If false, it certainly has not. */
+    public boolean isOutcomeUnknown() {
+        return outcomeUnknown;
+    }
+
+    /** For a failure of {@link Consumer#poll}, the partition to seek in or to stop reading. */
+    public Optional<TopicPartition> partition() {
+        return Optional.ofNullable(partition);
+    }
+
+    /** Time ran out, or no node answered. The message names the last obstacle. */
+    public static final class TimedOut extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private TimedOut(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The topic or the partition does not exist, or no longer does. */
+    public static final class UnknownTopic extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private UnknownTopic(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The name is taken. */
+    public static final class TopicExists extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private TopicExists(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The record does not fit in the topic's largest batch, or in the producer's buffer. */
+    public static final class TooLarge extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private TooLarge(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The consumer's position is before the partition's start or past its end. */
+    public static final class OffsetOutOfRange extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private OffsetOutOfRange(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+package dev.millrace.client;
+
+/** Where a record was written. */
+public record Receipt(TopicPartition partition, long offset) {}

@@ -1,0 +1,105 @@
+package dev.millrace.client;
+
+import dev.millrace.client.cluster.ClusterView;
+import dev.millrace.client.cluster.Nodes;
+import dev.millrace.client.cluster.Offsets;
+import dev.millrace.client.cluster.Requests;
+import dev.millrace.client.transport.Transport;
+import dev.millrace.proto.Address;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** What one client's producers, consumers and admin share, and the way from callers' threads to the I/O thread. */
+final class Session {
+    final Transport transport;
+    final Nodes nodes;
+    final Requests requests;
+    final Offsets offsets;
+    final ClusterView cluster;
+
+    private final Set<CompletableFuture<?>> awaited = ConcurrentHashMap.newKeySet();
+    private final Set<Runnable> closers = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    Session(Transport transport, List<Address> seeds, long requestTimeoutMs) {
+        this.transport = transport;
+        this.nodes = new Nodes(seeds);
+        this.requests = new Requests(transport, nodes, requestTimeoutMs);
+        this.offsets = new Offsets(requests);
+        this.cluster = new ClusterView(transport, nodes, requests);
+    }
+
+    /** Runs the task on the I/O thread, and waits for it. */
+    <T> T get(Supplier<T> task) {
+        return call(() -> CompletableFuture.completedFuture(task.get()));
+    }
+
+    /** Starts the operation on the I/O thread, and waits for its result. The operation bounds its own time. */
+    <T> T call(Supplier<CompletableFuture<T>> operation) {
+        requireMayBlock();
+        return await(start(operation));
+    }
+
+    <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> operation) {
+        return CompletableFuture.supplyAsync(operation, transport).thenCompose(Function.identity());
+    }
+
+    <T> T await(CompletableFuture<T> result) {
+        awaited.add(result);
+        try {
+            requireOpen();
+            return result.get();
+        } catch (InterruptedException e) {
+            throw interrupted();
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof MillraceException failure) {
+                failure.fillInStackTrace(); // The caller's stack says more than the I/O thread's.
+                throw failure;
+            }
+            throw new IllegalStateException(e.getCause().getMessage(), e.getCause());
+        } finally {
+            awaited.remove(result);
+        }
+    }
+
+    static CancellationException interrupted() {
+        Thread.currentThread().interrupt();
+        return new CancellationException("interrupted while waiting for the cluster");
+    }
+
+    void requireMayBlock() {
+        if (transport.isOwnThread()) {
+            throw new IllegalStateException("this call waits, so a callback on the client's I/O thread may not make it; use an ...Async stage");
+        }
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new IllegalStateException("the client is closed");
+        }
+    }
+
+    /** Has {@code closer} run when the client closes, unless it is {@linkplain #forget forgotten} first. */
+    void closeWithClient(Runnable closer) {
+        closers.add(closer);
+    }
+
+    void forget(Runnable closer) {
+        closers.remove(closer);
+    }
+
+    void close() {
+        try {
+            closers.forEach(Runnable::run);
+        } finally {
+            closed = true;
+            awaited.forEach(result -> result.completeExceptionally(new IllegalStateException("the client was closed")));
+        }
+    }
+}
