@@ -2,6 +2,8 @@ package dev.millrace.metadata;
 
 import dev.millrace.proto.PartitionId;
 import java.util.Collection;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The step from one image to the next.
@@ -13,4 +15,10 @@ public record MetadataChange(
         MetadataImage before,
         MetadataImage after,
         Collection<PartitionId> partitions,
-        Collection<Topic> deletedTopics) {}
+        Collection<Topic> deletedTopics) {
+    /** The partitions of the deleted topics. */
+    public Stream<PartitionId> deletedPartitions() {
+        return deletedTopics.stream().flatMap(topic -> IntStream.range(0, topic.partitions().size())
+                .mapToObj(index -> new PartitionId(topic.id(), index)));
+    }
+}

@@ -47,4 +47,36 @@ public record MetadataImage(
         Topic topic = topic(id.topicId());
         return topic == null ? null : topic.partition(id.index());
     }
+
+    /** With the broker added, or in place of its earlier registration. */
+    public MetadataImage with(Registration broker) {
+        return new MetadataImage(
+                end, brokers.plus(broker.nodeId(), broker), topicsById, topicsByName, topicDefaults, nextProducerId);
+    }
+
+    /** With the topic added, or in place of its earlier state. */
+    public MetadataImage with(Topic topic) {
+        return withTopics(topicsById.plus(topic.id(), topic), topicsByName.plus(topic.name(), topic));
+    }
+
+    public MetadataImage without(Topic topic) {
+        return withTopics(topicsById.minus(topic.id()), topicsByName.minus(topic.name()));
+    }
+
+    public MetadataImage withEnd(long offset) {
+        return new MetadataImage(offset, brokers, topicsById, topicsByName, topicDefaults, nextProducerId);
+    }
+
+    /** Leaves the topics' own copies as they are. */
+    public MetadataImage withTopicDefaults(Map<String, String> values) {
+        return new MetadataImage(end, brokers, topicsById, topicsByName, values, nextProducerId);
+    }
+
+    public MetadataImage withNextProducerId(long id) {
+        return new MetadataImage(end, brokers, topicsById, topicsByName, topicDefaults, id);
+    }
+
+    private MetadataImage withTopics(PMap<UUID, Topic> byId, PSortedMap<String, Topic> byName) {
+        return new MetadataImage(end, brokers, byId, byName, topicDefaults, nextProducerId);
+    }
 }

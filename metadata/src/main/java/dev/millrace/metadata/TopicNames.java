@@ -2,6 +2,7 @@ package dev.millrace.metadata;
 
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.runtime.Text;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -22,11 +23,11 @@ public final class TopicNames {
             return invalid("A topic cannot be named '.' or '..'");
         }
         if (name.length() > LENGTH_MAX) {
-            return invalid("The topic name has " + name.length() + " characters; the limit is "
+            return invalid("Topic name " + Text.quote(name) + " has " + name.length() + " characters; the limit is "
                     + LENGTH_MAX);
         }
         if (!LEGAL.matcher(name).matches()) {
-            return invalid("The topic name may hold only ASCII letters, digits, '.', '_' and '-'");
+            return invalid("Topic name " + Text.quote(name) + " may hold only ASCII letters, digits, '.', '_' and '-'");
         }
         return Optional.empty();
     }

@@ -14,6 +14,7 @@ import static dev.millrace.metadata.TopicSetting.Effect.STORED;
 
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
+import dev.millrace.runtime.Text;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -133,7 +134,7 @@ public enum TopicSetting {
         }
         return allowed.read(value)
                 .map(Result::ok)
-                .orElseGet(() -> invalid(givenName + " must be " + allowedValues()));
+                .orElseGet(() -> invalid(givenName + " must be " + allowedValues() + ", not " + Text.quote(value)));
     }
 
     public String topicName() {
@@ -170,7 +171,7 @@ public enum TopicSetting {
     private static Result<String> unknown(String name) {
         List<String> known = Arrays.stream(values()).map(s -> s.topicName).toList();
         String meant = namedOnNode(name).map(s -> s.topicName).orElse(name);
-        return invalid("Unknown topic setting" + NearestName.hint(meant, known));
+        return invalid("Unknown topic setting " + Text.quote(name) + NearestName.hint(meant, known));
     }
 
     private static Result<String> invalid(String message) {

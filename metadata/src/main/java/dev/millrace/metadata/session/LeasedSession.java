@@ -1,0 +1,208 @@
+package dev.millrace.metadata.session;
+
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.Registration;
+import dev.millrace.metadata.state.CommittedMetadata;
+import dev.millrace.metadata.state.Protos;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.Result;
+import dev.millrace.proto.peer.BrokerHeartbeat;
+import dev.millrace.proto.peer.ControlReply;
+import dev.millrace.proto.peer.ControlRequest;
+import dev.millrace.proto.peer.RegisterBroker;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Timer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One run of a broker, from its registration to its controlled shutdown. */
+public final class LeasedSession implements BrokerSession {
+    private static final Logger log = LoggerFactory.getLogger(LeasedSession.class);
+
+    /** As {@link #grantedEpoch}: a registration is under way. As {@link #stoppedEnd}: the controller has not said. */
+    private static final long PENDING = Long.MAX_VALUE;
+
+    private enum Phase {
+        RUNNING,
+        STOPPING,
+        STOPPED
+    }
+
+    private final Loop loop;
+    private final int nodeId;
+    private final ControllerSettings settings;
+    private final ControllerChannel channel;
+    private final CommittedMetadata metadata;
+    private final RegisterBroker registration;
+    private final UUID runId;
+    private final IsrProposals proposals;
+    private final LogEndReporter logEnds;
+    private final List<Runnable> stopWaiters = new ArrayList<>();
+
+    private Phase phase = Phase.RUNNING;
+    private @Nullable Timer pulse;
+    private long lifecycleCall;
+    private long grantedEpoch = PENDING;
+    private long stoppedEnd = PENDING;
+    private boolean refusalLogged;
+    private long repliesSeen;
+    private int unansweredBeats;
+
+    public LeasedSession(
+            Loop loop,
+            int nodeId,
+            ControllerSettings settings,
+            ControllerChannel channel,
+            CommittedMetadata metadata,
+            RegisterBroker registration) {
+        this.loop = loop;
+        this.nodeId = nodeId;
+        this.settings = settings;
+        this.channel = channel;
+        this.metadata = metadata;
+        this.registration = registration;
+        runId = Protos.decode(registration.getRun().getRunId());
+        proposals = new IsrProposals(loop, channel, this::brokerEpoch);
+        logEnds = new LogEndReporter(loop, channel, this::brokerEpoch);
+    }
+
+    public void start() {
+        metadata.watch(this::changed);
+        channel.onNewLink(() -> {
+            unansweredBeats = 0;
+            heartbeat();
+            logEnds.repeatAll();
+        });
+        pulse = loop.repeat(settings.heartbeatMs(), this::beat);
+        register();
+    }
+
+    @Override
+    public long brokerEpoch() {
+        return metadata.state().brokerEpoch(nodeId, runId);
+    }
+
+    @Override
+    public void proposeIsr(IsrProposal proposal, Consumer<Failure> onRefused) {
+        proposals.add(proposal, onRefused);
+    }
+
+    @Override
+    public void reportLogEnd(LogEnd end) {
+        logEnds.report(end, metadata.image());
+    }
+
+    @Override
+    public void stop(Runnable onStopped) {
+        stopWaiters.add(onStopped);
+        if (phase == Phase.STOPPING) {
+            return;
+        }
+        channel.cancel(lifecycleCall);
+        if (phase == Phase.STOPPED || brokerEpoch() == NO_EPOCH) {
+            finishStop(); // a run that has sent no heartbeat holds nothing
+            return;
+        }
+        phase = Phase.STOPPING;
+        lifecycleCall = channel.call(ControlRequest.newBuilder().setStopBroker(brokerEpoch()), reply -> {
+            stoppedEnd = reply.value().getStoppedEnd();
+            finishStopIfShown();
+        });
+        // Long enough for a new controller, or for a silent broker to be fenced.
+        long patienceMs = 2 * settings.leaseMs();
+        loop.schedule(patienceMs, () -> {
+            if (phase == Phase.STOPPING) {
+                log.warn("Stopping without a hand-over: the controller did not confirm one within {} ms", patienceMs);
+                finishStop();
+            }
+        });
+    }
+
+    private void register() {
+        if (phase == Phase.RUNNING) {
+            grantedEpoch = PENDING;
+            lifecycleCall = channel.call(ControlRequest.newBuilder().setRegisterBroker(registration), this::registered);
+        }
+    }
+
+    private void registered(Result<ControlReply> reply) {
+        if (reply.isOk()) {
+            grantedEpoch = reply.value().getBrokerEpoch();
+            refusalLogged = false;
+            registerIfDisplaced();
+            return;
+        }
+        if (!refusalLogged) {
+            refusalLogged = true;
+            log.warn("Cannot register yet, and will keep trying: {}", reply.failure().message());
+        }
+        loop.schedule(settings.heartbeatMs(), this::register);
+    }
+
+    /** A late request from an earlier run can displace this one, and so can another process while this one is away. */
+    private void registerIfDisplaced() {
+        Registration current = metadata.image().broker(nodeId);
+        if (current != null && current.brokerEpoch() > grantedEpoch) {
+            log.warn("Another run has registered as broker {}; registering again", nodeId);
+            register();
+        }
+    }
+
+    private void changed(MetadataChange change) {
+        logEnds.forgetSettled(change);
+        Registration before = change.before().broker(nodeId);
+        if (brokerEpoch() != NO_EPOCH && (before == null || before.brokerEpoch() != brokerEpoch())) {
+            logEnds.repeatAll();
+        }
+        registerIfDisplaced();
+        finishStopIfShown();
+        loop.execute(this::heartbeat); // by then the other watchers have acted on the change
+    }
+
+    /** Counting beats, not time, keeps a pause of this node from being taken for the link's silence. */
+    private void beat() {
+        if (channel.replies() != repliesSeen) {
+            repliesSeen = channel.replies();
+            unansweredBeats = 0;
+        } else if (++unansweredBeats * settings.heartbeatMs() > settings.leaseMs()) {
+            unansweredBeats = 0;
+            channel.reconnect();
+        }
+        heartbeat();
+    }
+
+    /** Before the image holds the registration, a heartbeat only tests the link. */
+    private void heartbeat() {
+        if (phase != Phase.STOPPED) {
+            channel.send(ControlRequest.newBuilder()
+                    .setHeartbeat(BrokerHeartbeat.newBuilder()
+                            .setBrokerEpoch(brokerEpoch())
+                            .setAppliedEnd(metadata.image().end())
+                            .setStopping(phase == Phase.STOPPING))
+                    .build());
+        }
+    }
+
+    private void finishStopIfShown() {
+        if (phase == Phase.STOPPING && metadata.image().end() >= stoppedEnd) {
+            finishStop();
+        }
+    }
+
+    private void finishStop() {
+        phase = Phase.STOPPED;
+        channel.cancel(lifecycleCall);
+        if (pulse != null) {
+            pulse.cancel();
+        }
+        stopWaiters.forEach(loop::execute);
+        stopWaiters.clear();
+    }
+}

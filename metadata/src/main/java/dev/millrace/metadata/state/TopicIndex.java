@@ -1,0 +1,54 @@
+package dev.millrace.metadata.state;
+
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
+import dev.millrace.proto.PartitionId;
+import org.jspecify.annotations.Nullable;
+import org.pcollections.PSortedMap;
+import org.pcollections.TreePMap;
+
+/** What would take a pass over every topic to find out. All nodes keep it up, so a new controller loads nothing. */
+public record TopicIndex(
+        PSortedMap<Integer, Holdings> byBroker, PSortedMap<String, String> namesByKey, PartitionCounts counts) {
+    static final TopicIndex EMPTY = new TopicIndex(TreePMap.empty(), TreePMap.empty(), PartitionCounts.NONE);
+
+    public Holdings holdings(int nodeId) {
+        return byBroker.getOrDefault(nodeId, Holdings.NONE);
+    }
+
+    /** The topic name in use that equals this one, or differs from it only by '.' for '_'. */
+    public @Nullable String nameLike(String name) {
+        return namesByKey.get(TopicNames.collisionKey(name));
+    }
+
+    TopicIndex plusName(String name) {
+        return new TopicIndex(byBroker, namesByKey.plus(TopicNames.collisionKey(name), name), counts);
+    }
+
+    TopicIndex plusPartition(PartitionId id, PartitionState partition) {
+        PSortedMap<Integer, Holdings> held = byBroker;
+        for (int nodeId : partition.replicas()) {
+            held = held.plus(nodeId, holdings(nodeId).plus(id, nodeId == partition.replicas().get(0)));
+        }
+        return new TopicIndex(held, namesByKey, counts.plus(partition));
+    }
+
+    TopicIndex changed(PartitionState before, PartitionState after) {
+        return new TopicIndex(byBroker, namesByKey, counts.minus(before).plus(after));
+    }
+
+    TopicIndex minus(Topic topic) {
+        PSortedMap<Integer, Holdings> held = byBroker;
+        PartitionCounts left = counts;
+        for (PartitionState partition : topic.partitions()) {
+            left = left.minus(partition);
+            for (int nodeId : partition.replicas()) {
+                Holdings rest = held.getOrDefault(nodeId, Holdings.NONE)
+                        .minus(topic.id(), nodeId == partition.replicas().get(0));
+                held = rest.replicas() == 0 ? held.minus(nodeId) : held.plus(nodeId, rest);
+            }
+        }
+        return new TopicIndex(held, namesByKey.minus(TopicNames.collisionKey(topic.name())), left);
+    }
+}
