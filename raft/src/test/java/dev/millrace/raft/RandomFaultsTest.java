@@ -1,0 +1,149 @@
+package dev.millrace.raft;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.raft.SimulatedCluster.Node;
+import dev.millrace.runtime.sim.Simulation;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.random.RandomGenerator;
+import org.junit.jupiter.api.Test;
+
+/** The seed picks a cluster and its faults. {@code -Draft.seeds=5000} runs more; {@code -Draft.firstSeed} others. */
+class RandomFaultsTest {
+    private enum Fault {
+        KILL,
+        POWER_CUT,
+        POWER_CUT_TO_ALL,
+        KILL_IN_MID_JOB,
+        POWER_CUT_IN_MID_JOB,
+        POWER_CUT_IN_RECOVERY,
+        PAUSE,
+        ISOLATION,
+        ONE_WAY_PARTITION,
+        RESET,
+        HAND_OVER,
+        WIPE,
+        DAMAGED_SNAPSHOT
+    }
+
+    private final Set<Fault> fired = new TreeSet<>();
+    private long committed;
+    private long restores;
+
+    @Test
+    void committedEntriesStayAndTheClusterRecovers() throws IOException {
+        long first = Long.getLong("raft.firstSeed", 0);
+        long count = Long.getLong("raft.seeds", 60);
+        for (long seed = first; seed < first + count; seed++) {
+            try {
+                new Run(new Simulation(seed)).play();
+            } catch (AssertionError e) {
+                throw new AssertionError("seed " + seed, e);
+            }
+        }
+        assertThat(fired).containsExactly(Fault.values());
+        assertThat(committed).isGreaterThan(20 * count);
+        assertThat(restores).isGreaterThan(count);
+    }
+
+    private final class Run {
+        private final Simulation sim;
+        private final RandomGenerator random;
+        private final int voters;
+        private final SimulatedCluster cluster;
+        /** Voters that have lost data. They stay a minority. */
+        private final Set<Integer> harmedIds = new TreeSet<>();
+
+        Run(Simulation sim) {
+            this.sim = sim;
+            this.random = sim.random();
+            this.voters = pick(List.of(1, 3, 3, 3, 5, 5));
+            this.cluster = new SimulatedCluster(sim, voters, random.nextInt(3), pick(List.of(1, 300, 5000, 100_000)));
+        }
+
+        void play() throws IOException {
+            cluster.startAllThatAreDown();
+            for (int step = 0; step < 40; step++) {
+                // The first faults come thick and fast, to strike the founding.
+                work(random.nextInt(step < 4 ? 5 : pick(List.of(5, 60, 400, 2000))));
+                Fault fault = pick(List.of(Fault.values()));
+                if (inject(fault, victim())) {
+                    fired.add(fault);
+                }
+                if (random.nextInt(3) == 0) {
+                    sim.heal();
+                }
+                for (Node node : cluster.nodes) {
+                    if (!node.machine.isUp() && random.nextBoolean()) {
+                        node.start();
+                    }
+                }
+            }
+            sim.heal();
+            cluster.up().forEach(node -> node.machine.cutPowerAtFileOperation(0));
+            cluster.startAllThatAreDown();
+            sim.runFor(6000);
+            cluster.commitEverywhere(0);
+            committed += cluster.history.committed.size();
+        }
+
+        /** Ends just after a proposal, so that the next fault finds writes and messages under way. */
+        private void work(int durationMs) {
+            for (int burst = 0; burst < 3; burst++) {
+                sim.runFor(durationMs / 3);
+                for (Node leader : cluster.up().filter(Node::leads).toList()) {
+                    leader.propose(random.nextInt(10) == 0 ? random.nextInt(9000) : 0);
+                }
+            }
+            int[] events = {random.nextInt(40)};
+            sim.tryRunUntil(() -> events[0]-- <= 0, 5);
+        }
+
+        private Node victim() {
+            Node any = pick(cluster.nodes);
+            return random.nextBoolean() ? any : cluster.up().filter(Node::leads).findFirst().orElse(any);
+        }
+
+        private boolean inject(Fault fault, Node node) throws IOException {
+            if (!node.machine.isUp()) {
+                return false;
+            }
+            restores += node.state.restores;
+            node.state.restores = 0;
+            switch (fault) {
+                case KILL -> node.machine.kill();
+                case POWER_CUT -> node.machine.cutPower();
+                case POWER_CUT_TO_ALL -> cluster.nodes.forEach(each -> each.machine.cutPower());
+                case KILL_IN_MID_JOB -> node.machine.killAtFileOperation(random.nextInt(1, 20));
+                case POWER_CUT_IN_MID_JOB -> node.machine.cutPowerAtFileOperation(random.nextInt(1, 20));
+                case POWER_CUT_IN_RECOVERY -> node.start(random.nextInt(1, 12));
+                case PAUSE -> node.machine.pause(random.nextInt(3000));
+                case ISOLATION -> sim.isolate(node.machine);
+                case ONE_WAY_PARTITION -> sim.partitionOneWay(victim().machine, victim().machine);
+                case RESET -> sim.resetConnections(node.machine, pick(cluster.nodes).machine);
+                case HAND_OVER -> node.machine.run(() -> node.quorum.transferLeadership(() -> {}));
+                case WIPE -> {
+                    if (!mayHarm(node)) {
+                        return false;
+                    }
+                    node.wipe();
+                }
+                case DAMAGED_SNAPSHOT -> {
+                    return mayHarm(node) && node.damageSnapshot();
+                }
+            }
+            return true;
+        }
+
+        private boolean mayHarm(Node node) {
+            return node.id > voters || harmedIds.contains(node.id) || (harmedIds.size() < voters / 2 && harmedIds.add(node.id));
+        }
+
+        private <T> T pick(List<T> choices) {
+            return choices.get(random.nextInt(choices.size()));
+        }
+    }
+}
