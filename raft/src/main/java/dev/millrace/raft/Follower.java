@@ -135,7 +135,8 @@ final class Follower extends Role {
     }
 
     private void accept(long sequence, long end) {
-        core.sendWhenDurable(leaderId, receipt(Receipt.newBuilder().setSequence(sequence).setEnd(end)));
+        core.sendWhenDurable(
+                leaderId, receipt(Receipt.newBuilder().setSequence(sequence).setEnd(end)));
         if (core.isWriting()) {
             // A slow disk must not look like a lost quorum.
             core.send(leaderId, receipt(Receipt.newBuilder()));
@@ -143,7 +144,12 @@ final class Follower extends Role {
     }
 
     private void reject(long sequence, long retryEnd) {
-        core.send(leaderId, receipt(Receipt.newBuilder().setSequence(sequence).setRejected(true).setEnd(retryEnd)));
+        core.send(
+                leaderId,
+                receipt(Receipt.newBuilder()
+                        .setSequence(sequence)
+                        .setRejected(true)
+                        .setEnd(retryEnd)));
     }
 
     private static RaftMessage.Builder receipt(Receipt.Builder receipt) {

@@ -93,7 +93,8 @@ final class Leader extends Role {
     @Override
     void expire() {
         long sinceMs = core.nowMs() - settings.electionTimeoutMs() * 3 / 2;
-        long heard = 1 + voters().filter(voter -> voter.lastContactMs() > sinceMs).count();
+        long heard =
+                1 + voters().filter(voter -> voter.lastContactMs() > sinceMs).count();
         if (listeningSinceMs <= sinceMs && heard < core.majority()) {
             core.seekLeader(0, "it has not heard from a majority for " + (core.nowMs() - sinceMs) + " ms");
             return;
@@ -119,7 +120,10 @@ final class Leader extends Role {
             replica = new Replica(core, peer);
             replicas.put(peer.getNodeId(), replica);
             if (settings.voters().containsKey(peer.getNodeId()) && !core.isVoter(peer)) {
-                LOG.warn("Node {} only observes: its storage {} is not the one that it voted with", peer.getNodeId(), Identities.storageId(peer));
+                LOG.warn(
+                        "Node {} only observes: its storage {} is not the one that it voted with",
+                        peer.getNodeId(),
+                        Identities.storageId(peer));
             }
         }
         replica.link();

@@ -50,7 +50,10 @@ final class LogFile implements Closeable {
     /** Writes and syncs a new file of one frame. */
     static void create(Disk disk, Path path, int reserveBytes, long salt, LogFrame first) throws IOException {
         try (DiskFile file = disk.open(path, Disk.Mode.WRITE)) {
-            ByteBuffer header = ByteBuffer.allocate(BLOCK_BYTES).putInt(MAGIC).putInt(VERSION).putLong(salt);
+            ByteBuffer header = ByteBuffer.allocate(BLOCK_BYTES)
+                    .putInt(MAGIC)
+                    .putInt(VERSION)
+                    .putLong(salt);
             header.putInt(Checksums.of(header.slice(0, FILE_HEADER_BYTES)));
             file.write(header.clear(), 0);
             new LogFile(disk, path, file, reserveBytes, salt).append(first);

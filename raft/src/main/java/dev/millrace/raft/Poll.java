@@ -23,8 +23,9 @@ final class Poll {
 
     void ask(Identity peer) {
         if (core.isVoter(peer)) {
-            VoteRequest.Builder request =
-                    VoteRequest.newBuilder().setPreVote(preVote).setTip(core.log().tip());
+            VoteRequest.Builder request = VoteRequest.newBuilder()
+                    .setPreVote(preVote)
+                    .setTip(core.log().tip());
             core.sendWhenDurable(peer.getNodeId(), RaftMessage.newBuilder().setVoteRequest(request));
         }
     }

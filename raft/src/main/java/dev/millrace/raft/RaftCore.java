@@ -153,7 +153,10 @@ final class RaftCore {
         if (foreign && strangerIds.add(message.getSender().getNodeId())) {
             LOG.error(
                     "Node {} of cluster {} ignores node {} of cluster {}. Check their voters and their data folders.",
-                    settings.nodeId(), ours, message.getSender().getNodeId(), Text.quote(theirs));
+                    settings.nodeId(),
+                    ours,
+                    message.getSender().getNodeId(),
+                    Text.quote(theirs));
         }
         return foreign;
     }

@@ -17,7 +17,8 @@ import java.util.TreeMap;
 /** The log in memory: the latest snapshot, the entries after it, and how much of that is synced and committed. */
 final class RaftLog {
     /** Orders logs by how up to date they are. */
-    static final Comparator<Tip> TIP_ORDER = Comparator.comparingLong(Tip::getTerm).thenComparingLong(Tip::getEnd);
+    static final Comparator<Tip> TIP_ORDER =
+            Comparator.comparingLong(Tip::getTerm).thenComparingLong(Tip::getEnd);
 
     private final List<Entry> entries = new ArrayList<>();
     /** By the offset from which each is in force. */

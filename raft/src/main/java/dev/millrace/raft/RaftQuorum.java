@@ -69,7 +69,8 @@ public final class RaftQuorum implements Quorum {
         }
         if (settings.heartbeatMs() < 1 || settings.electionTimeoutMs() < 2 * settings.heartbeatMs()) {
             throw new IllegalArgumentException("The election time-out (" + settings.electionTimeoutMs()
-                    + " ms) must be at least twice the heartbeat (" + settings.heartbeatMs() + " ms), which is 1 ms or more");
+                    + " ms) must be at least twice the heartbeat (" + settings.heartbeatMs()
+                    + " ms), which is 1 ms or more");
         }
     }
 

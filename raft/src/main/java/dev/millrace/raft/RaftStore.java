@@ -118,7 +118,8 @@ final class RaftStore implements Closeable {
         if (settings.voters().keySet().equals(Set.of(settings.nodeId()))) {
             throw new IOException(cause + ". No other voter has a copy: restore the data folder from a backup.");
         }
-        LOG.warn("{}. Node {} fetches the metadata log again, and does not lead until it has", cause, settings.nodeId());
+        LOG.warn(
+                "{}. Node {} fetches the metadata log again, and does not lead until it has", cause, settings.nodeId());
         Tip lostTip = Collections.max(List.of(log.tip(), state.getLostTip()), RaftLog.TIP_ORDER);
         Recovered empty = startOver(state.toBuilder().setLostTip(lostTip).build());
         folder.deleteAllSnapshots();

@@ -132,7 +132,9 @@ final class Replica {
         long sequence = core.nextSequence();
         RaftMessage.Builder message = RaftMessage.newBuilder();
         int bytes = sentEnd < log.start()
-                ? message.setSnapshotPiece(nextPiece(sequence, bytesMax)).getSnapshotPiece().getSerializedSize()
+                ? message.setSnapshotPiece(nextPiece(sequence, bytesMax))
+                        .getSnapshotPiece()
+                        .getSerializedSize()
                 : message.setAppend(nextAppend(sequence, bytesMax)).getAppend().getSerializedSize();
         if (bytesMax > 0) {
             inFlight.add(new InFlight(sequence, bytes));

@@ -96,7 +96,7 @@ final class Cores {
     void heal() {
         for (int one : cores.keySet()) {
             for (int other : cores.keySet()) {
-                if (cuts.contains(List.of(one, other)) || cuts.contains(List.of(other, one))) {
+                if (one != other && (cuts.contains(List.of(one, other)) || cuts.contains(List.of(other, one)))) {
                     node(one).linkClosed(other);
                     node(one).linkOpened(other);
                 }
@@ -126,7 +126,9 @@ final class Cores {
     }
 
     List<Integer> leaderIds() {
-        return cores.keySet().stream().filter(id -> node(id).role() instanceof Leader).toList();
+        return cores.keySet().stream()
+                .filter(id -> node(id).role() instanceof Leader)
+                .toList();
     }
 
     List<String> committed(int id) {
@@ -195,7 +197,9 @@ final class Cores {
     }
 
     private boolean finishWrites() {
-        List<Integer> ids = writes.keySet().stream().filter(id -> !stalledDisks.contains(id)).toList();
+        List<Integer> ids = writes.keySet().stream()
+                .filter(id -> !stalledDisks.contains(id))
+                .toList();
         for (int id : ids) {
             Write write = writes.remove(id);
             LogFrame frame = write.frame();
@@ -214,8 +218,9 @@ final class Cores {
         return switch (message.getBodyCase()) {
             case VOTE_REQUEST -> message.getVoteRequest().getPreVote() ? "pre-vote?" : "vote?";
             case VOTE_REPLY -> reply.getGranted() ? "yes" : "no";
-            case APPEND -> "append " + append.getEntriesCount() + " at " + append.getAfter().getEnd()
-                    + ", committed to " + append.getCommittedEnd();
+            case APPEND ->
+                "append " + append.getEntriesCount() + " at "
+                        + append.getAfter().getEnd() + ", committed to " + append.getCommittedEnd();
             case RECEIPT -> (receipt.getRejected() ? "go back to " : "synced to ") + receipt.getEnd();
             default -> message.getBodyCase().name();
         };

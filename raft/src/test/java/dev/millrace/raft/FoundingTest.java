@@ -21,7 +21,10 @@ class FoundingTest {
 
         assertThat(cores.leaderIds()).containsExactly(1);
         assertThat(cores.node(3).log().entry(0).getMembership().getVotersList())
-                .containsExactly(cores.node(1).self(), cores.node(2).self(), cores.node(3).self());
+                .containsExactly(
+                        cores.node(1).self(),
+                        cores.node(2).self(),
+                        cores.node(3).self());
     }
 
     @Test

@@ -24,7 +24,9 @@ final class History {
     }
 
     void leads(int leaderId, long term) {
-        assertThat(leaderIds.computeIfAbsent(term, first -> leaderId)).as("the leader of term %d", term).isEqualTo(leaderId);
+        assertThat(leaderIds.computeIfAbsent(term, first -> leaderId))
+                .as("the leader of term %d", term)
+                .isEqualTo(leaderId);
     }
 
     void applied(int index, long offset, ByteString entry) {

@@ -143,7 +143,8 @@ class RaftQuorumTest {
         Peers peers = new PeerLinks(machine.loop(), machine.network(), 1);
         RaftSettings settings = RaftSettings.defaults(1, Map.of(1, machine.address(1), 2, machine.address(2)));
 
-        assertThatThrownBy(() -> RaftQuorum.open(machine.loop(), machine.disk(), SimulatedCluster.FOLDER, peers, new UUID(1, 1), settings))
+        assertThatThrownBy(() -> RaftQuorum.open(
+                        machine.loop(), machine.disk(), SimulatedCluster.FOLDER, peers, new UUID(1, 1), settings))
                 .hasMessage("A quorum has 1, 3 or 5 voters, not 2");
     }
 }

@@ -7,6 +7,7 @@ import com.google.protobuf.ByteString;
 import dev.millrace.proto.raft.Entry;
 import dev.millrace.proto.raft.HardState;
 import dev.millrace.proto.raft.LogFrame;
+import dev.millrace.proto.raft.Membership;
 import dev.millrace.proto.raft.SnapshotBody;
 import dev.millrace.proto.raft.Tip;
 import dev.millrace.runtime.Disk;
@@ -14,7 +15,9 @@ import dev.millrace.runtime.DiskFile;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RaftStoreTest {
     private static final Path LOG = SimulatedCluster.FOLDER.resolve("log");
 
-    private Machine machine = new Simulation(1).addMachine("n1");
+    private final Simulation sim = new Simulation(1);
+    private Machine machine = sim.addMachine("n1");
     private RaftStore store;
 
     @Test
@@ -90,7 +94,8 @@ class RaftStoreTest {
             machine.restart();
 
             RaftStore.Recovered recovered = recover();
-            assertThat(recovered.state().getTerm()).isEqualTo(recovered.log().tip().getTerm());
+            assertThat(recovered.state().getTerm())
+                    .isEqualTo(recovered.log().tip().getTerm());
             outcomes.add(recovered.log().end());
         }
         assertThat(outcomes).containsExactly(1L, 7L);
@@ -102,7 +107,8 @@ class RaftStoreTest {
         store.write(install(7));
         store.write(install(9));
 
-        assertThat(machine.disk().list(SimulatedCluster.FOLDER)).containsExactly("log", "snapshot-00000000000000000009");
+        assertThat(machine.disk().list(SimulatedCluster.FOLDER))
+                .containsExactly("log", "snapshot-00000000000000000009");
     }
 
     @Test
@@ -128,21 +134,51 @@ class RaftStoreTest {
     }
 
     @Test
-    void aHundredCommitsNeedNoNewSpace() throws IOException {
+    void aFullDiskTakesHundredsOfCommitsInTheReserve() throws IOException {
         recover();
+        recover(full(machine.disk()));
         try (DiskFile file = machine.disk().open(LOG, Disk.Mode.READ)) {
             long size = file.size();
-            for (int offset = 0; offset < 100; offset++) {
+            for (int offset = 0; offset < 250; offset++) {
                 store.write(write(offset, 100));
             }
             assertThat(file.size()).isEqualTo(size);
         }
     }
 
+    @Test
+    void aFullDiskPutsOffSnapshots() throws IOException {
+        recover();
+        List<Snapshot> stored = new ArrayList<>();
+        RaftFolder folder = new RaftFolder(full(machine.disk()), SimulatedCluster.FOLDER);
+        Snapshotter snapshotter = new Snapshotter(machine.loop(), folder, settings(), stored::add);
+
+        snapshotter.take(Tip.newBuilder().setEnd(1).build(), Membership.getDefaultInstance(), List.of());
+        sim.runFor(100);
+
+        assertThat(stored).isEmpty();
+        assertThat(machine.disk().list(SimulatedCluster.FOLDER)).containsExactly("log");
+    }
+
     private RaftStore.Recovered recover() throws IOException {
-        RaftSettings settings = RaftSettings.defaults(1, Map.of(1, machine.address(1)));
-        store = new RaftStore(machine.disk(), new RaftFolder(machine.disk(), SimulatedCluster.FOLDER), settings, 42);
+        return recover(machine.disk());
+    }
+
+    private RaftStore.Recovered recover(Disk disk) throws IOException {
+        store = new RaftStore(disk, new RaftFolder(disk, SimulatedCluster.FOLDER), settings(), 42);
         return store.recover();
+    }
+
+    private RaftSettings settings() {
+        return RaftSettings.defaults(1, Map.of(1, machine.address(1)));
+    }
+
+    /** The same disk, reporting no free space. */
+    private static Disk full(Disk disk) {
+        return (Disk) Proxy.newProxyInstance(
+                Disk.class.getClassLoader(),
+                new Class<?>[] {Disk.class},
+                (proxy, method, args) -> method.getName().equals("usableBytes") ? 0L : method.invoke(disk, args));
     }
 
     /** Each entry has a term of its own: the offset after it. */
@@ -155,8 +191,12 @@ class RaftStoreTest {
     }
 
     private static Write install(long end) throws IOException {
-        LogFrame frame = frameAfter(end).setState(HardState.newBuilder().setTerm(end)).build();
-        SnapshotBody body = SnapshotBody.newBuilder().setTip(frame.getAfter()).addChunks(ByteString.copyFromUtf8("state")).build();
+        LogFrame frame =
+                frameAfter(end).setState(HardState.newBuilder().setTerm(end)).build();
+        SnapshotBody body = SnapshotBody.newBuilder()
+                .setTip(frame.getAfter())
+                .addChunks(ByteString.copyFromUtf8("state"))
+                .build();
         return new Write(Optional.of(Snapshot.encode(body)), true, frame, List.of());
     }
 

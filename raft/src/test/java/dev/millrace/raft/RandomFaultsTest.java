@@ -104,7 +104,9 @@ class RandomFaultsTest {
 
         private Node victim() {
             Node any = pick(cluster.nodes);
-            return random.nextBoolean() ? any : cluster.up().filter(Node::leads).findFirst().orElse(any);
+            return random.nextBoolean()
+                    ? any
+                    : cluster.up().filter(Node::leads).findFirst().orElse(any);
         }
 
         private boolean inject(Fault fault, Node node) throws IOException {
@@ -139,7 +141,9 @@ class RandomFaultsTest {
         }
 
         private boolean mayHarm(Node node) {
-            return node.id > voters || harmedIds.contains(node.id) || (harmedIds.size() < voters / 2 && harmedIds.add(node.id));
+            return node.id > voters
+                    || harmedIds.contains(node.id)
+                    || (harmedIds.size() < voters / 2 && harmedIds.add(node.id));
         }
 
         private <T> T pick(List<T> choices) {

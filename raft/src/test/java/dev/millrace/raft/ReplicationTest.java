@@ -81,10 +81,16 @@ class ReplicationTest {
         cores.stallDisk(2);
         cores.heal();
         cores.node(1).campaign("the test says so");
-        cores.node(1).receive(fromNodeTwo().setVoteReply(VoteReply.newBuilder().setGranted(true)).build());
+        cores.node(1)
+                .receive(fromNodeTwo()
+                        .setVoteReply(VoteReply.newBuilder().setGranted(true))
+                        .build());
         cores.settle();
 
-        cores.node(1).receive(fromNodeTwo().setReceipt(Receipt.newBuilder().setEnd(offset + 1)).build());
+        cores.node(1)
+                .receive(fromNodeTwo()
+                        .setReceipt(Receipt.newBuilder().setEnd(offset + 1))
+                        .build());
         assertThat(cores.committed(1)).isEmpty();
 
         cores.resumeDisk(2);
@@ -97,7 +103,9 @@ class ReplicationTest {
         String large = "x".repeat(100_000);
         IntStream.range(0, 100).forEach(i -> cores.propose(1, large));
 
-        assertThat(cores.lost().stream().mapToInt(RaftMessage::getSerializedSize).sum())
+        assertThat(cores.lost().stream()
+                        .mapToInt(RaftMessage::getSerializedSize)
+                        .sum())
                 .isBetween(Replica.IN_FLIGHT_BYTES_MAX, Replica.IN_FLIGHT_BYTES_MAX + Replica.MESSAGE_BYTES);
         cores.heal();
         assertThat(cores.committed(3)).hasSize(100);
@@ -106,14 +114,19 @@ class ReplicationTest {
     @Test
     void aSnapshotThatIsDamagedOnTheWayIsNotInstalled() throws IOException {
         Tip tip = Tip.newBuilder().setEnd(50).setTerm(1).build();
-        byte[] bytes = Snapshot.encode(SnapshotBody.newBuilder().setTip(tip).build()).bytes().toByteArray();
+        byte[] bytes = Snapshot.encode(SnapshotBody.newBuilder().setTip(tip).build())
+                .bytes()
+                .toByteArray();
         bytes[10] ^= 1;
 
-        cores.node(2).receive(RaftMessage.newBuilder()
-                .setSender(cores.node(1).self())
-                .setTerm(1)
-                .setSnapshotPiece(SnapshotPiece.newBuilder().setData(ByteString.copyFrom(bytes)).setLast(true))
-                .build());
+        cores.node(2)
+                .receive(RaftMessage.newBuilder()
+                        .setSender(cores.node(1).self())
+                        .setTerm(1)
+                        .setSnapshotPiece(SnapshotPiece.newBuilder()
+                                .setData(ByteString.copyFrom(bytes))
+                                .setLast(true))
+                        .build());
         cores.settle();
 
         assertThat(cores.transcript()).startsWith("2 > 1  go back to 2");
@@ -128,6 +141,8 @@ class ReplicationTest {
     }
 
     private RaftMessage.Builder fromNodeTwo() {
-        return RaftMessage.newBuilder().setSender(cores.node(2).self()).setTerm(cores.node(1).term());
+        return RaftMessage.newBuilder()
+                .setSender(cores.node(2).self())
+                .setTerm(cores.node(1).term());
     }
 }
