@@ -21,10 +21,12 @@ import java.util.regex.Pattern;
 /** Settings as a user gave them, not yet checked. A source that is added later overrides the earlier ones. */
 public final class GivenSettings {
     private static final String PREFIX = "MILLRACE_";
-    private static final Set<String> LAUNCHER_VARIABLES = Set.of("MILLRACE_HOME", "MILLRACE_JAVA_OPTS", "MILLRACE_SERVER");
+    private static final Set<String> LAUNCHER_VARIABLES =
+            Set.of("MILLRACE_HOME", "MILLRACE_JAVA_OPTS", "MILLRACE_SERVER");
     /** What Kubernetes gives every Pod for a Service named millrace, or millrace-something. */
     private static final Pattern SERVICE_LINK =
             Pattern.compile(".*_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?)?)");
+
     private static final Map<String, String> ALIASES = Map.of("broker.id", "node.id", "log.dir", "log.dirs");
     private static final int FILE_BYTES_MAX = 1 << 20;
     private static final String BYTE_ORDER_MARK = "\uFEFF";
@@ -61,8 +63,12 @@ public final class GivenSettings {
     public GivenSettings environment(Map<String, String> variables) {
         Map<String, Given> source = new TreeMap<>();
         variables.forEach((variable, value) -> {
-            if (variable.startsWith(PREFIX) && !LAUNCHER_VARIABLES.contains(variable) && !SERVICE_LINK.matcher(variable).matches()) {
-                String name = variable.substring(PREFIX.length()).toLowerCase(Locale.ROOT).replace('_', '.');
+            if (variable.startsWith(PREFIX)
+                    && !LAUNCHER_VARIABLES.contains(variable)
+                    && !SERVICE_LINK.matcher(variable).matches()) {
+                String name = variable.substring(PREFIX.length())
+                        .toLowerCase(Locale.ROOT)
+                        .replace('_', '.');
                 source.put(name, new Given(value.strip(), variable));
             }
         });

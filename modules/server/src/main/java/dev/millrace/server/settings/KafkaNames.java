@@ -15,14 +15,16 @@ import java.util.stream.Collectors;
 final class KafkaNames {
     private static final Set<String> ALL = load();
     private static final Pattern LISTENER_PREFIX = Pattern.compile("^listener\\.name\\.[^.]+\\.");
-    private static final Pattern SECURITY = Pattern.compile("(.*\\.)?(ssl|sasl|security|authorizer|principal|delegation\\.token)\\..*"
-            + "|super\\.users|allow\\.everyone\\.if\\.no\\.acl\\.found|connections\\.max\\.reauth\\.ms"
-            + "|.*\\.policy\\.class\\.name|delete\\.topic\\.enable");
+    private static final Pattern SECURITY =
+            Pattern.compile("(.*\\.)?(ssl|sasl|security|authorizer|principal|delegation\\.token)\\..*"
+                    + "|super\\.users|allow\\.everyone\\.if\\.no\\.acl\\.found|connections\\.max\\.reauth\\.ms"
+                    + "|.*\\.policy\\.class\\.name|delete\\.topic\\.enable");
     /** The values with which a security setting asks for no protection. */
     private static final Map<String, String> OFF = Map.of(
             "security.inter.broker.protocol", "PLAINTEXT",
             "authorizer.class.name", "",
             "delete.topic.enable", "true");
+
     private static final Pattern SECRET = Pattern.compile("pass|sword|secret|jaas|\\.key$", Pattern.CASE_INSENSITIVE);
 
     private KafkaNames() {}
@@ -48,7 +50,10 @@ final class KafkaNames {
 
     private static Set<String> load() {
         try (InputStream in = requireNonNull(KafkaNames.class.getResourceAsStream("kafka-names.txt"))) {
-            return new String(in.readAllBytes(), UTF_8).lines().filter(line -> !line.startsWith("#")).collect(Collectors.toUnmodifiableSet());
+            return new String(in.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> !line.startsWith("#"))
+                    .collect(Collectors.toUnmodifiableSet());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -21,7 +21,11 @@ import org.jspecify.annotations.Nullable;
  * @param withoutEffect the names of settings that were given and accepted, and that change nothing here
  */
 public record ServerSettings(
-        NodeSettings node, KafkaSettings kafka, @Nullable Address grpcListener, Address httpListener, List<String> withoutEffect) {
+        NodeSettings node,
+        KafkaSettings kafka,
+        @Nullable Address grpcListener,
+        Address httpListener,
+        List<String> withoutEffect) {
 
     /**
      * Checks the given settings, and fills in the rest.
@@ -57,7 +61,10 @@ public record ServerSettings(
 
     private static void checkHeartbeat(Values values, Setting<Long> heartbeatMs, Setting<Long> timeoutMs) {
         if (values.areReadable(heartbeatMs, timeoutMs) && values.get(heartbeatMs) > values.get(timeoutMs) / 2) {
-            values.refuse(heartbeatMs, "give at most half of " + timeoutMs.name() + ", which is " + values.get(timeoutMs) + ", or raise that");
+            values.refuse(
+                    heartbeatMs,
+                    "give at most half of " + timeoutMs.name() + ", which is " + values.get(timeoutMs)
+                            + ", or raise that");
         }
     }
 

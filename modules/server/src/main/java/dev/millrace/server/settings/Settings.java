@@ -25,60 +25,125 @@ final class Settings {
     private static final ControllerSettings CONTROLLER = ControllerSettings.DEFAULTS;
     private static final StoreSettings STORE = StoreSettings.DEFAULTS;
 
-    static final Setting<Integer> NODE_ID = row("node.id", 1, integer(0),
-            "This node's number, unique in its cluster. Required if there are other nodes.");
-    static final Setting<Set<Role>> ROLES = row("process.roles", "broker,controller", Syntax::roles,
+    static final Setting<Integer> NODE_ID = row(
+            "node.id", 1, integer(0), "This node's number, unique in its cluster. Required if there are other nodes.");
+    static final Setting<Set<Role>> ROLES = row(
+            "process.roles",
+            "broker,controller",
+            Syntax::roles,
             "A `broker` keeps partitions and serves clients; a `controller` votes in the metadata quorum.");
-    static final Setting<Map<Integer, Address>> VOTERS = row("controller.quorum.voters", null, Syntax::voters,
+    static final Setting<Map<Integer, Address>> VOTERS = row(
+            "controller.quorum.voters",
+            null,
+            Syntax::voters,
             "The controllers, as `id@host:port` of each peer port; the same on every node. Unless set, this node is a cluster of one.");
-    static final Setting<Path> DATA_FOLDER = row("log.dirs", "data/server", Syntax::folder,
+    static final Setting<Path> DATA_FOLDER = row(
+            "log.dirs",
+            "data/server",
+            Syntax::folder,
             "The one folder that holds this node's data. It is created if need be, and needs no formatting.");
-    static final Setting<String> RACK = row("broker.rack", null, text -> text,
-            "The rack or zone that this broker reports to clients.");
+    static final Setting<String> RACK =
+            row("broker.rack", null, text -> text, "The rack or zone that this broker reports to clients.");
 
-    static final Setting<Map<String, Address>> LISTENERS = row("listeners",
-            "PLAINTEXT://" + DefaultPorts.KAFKA.address() + ",CONTROLLER://" + DefaultPorts.PEER.address(), Syntax::listeners,
+    static final Setting<Map<String, Address>> LISTENERS = row(
+            "listeners",
+            "PLAINTEXT://" + DefaultPorts.KAFKA.address() + ",CONTROLLER://" + DefaultPorts.PEER.address(),
+            Syntax::listeners,
             "Where to listen, as `NAME://host:port`: the peer port, and the ports of Kafka clients. An empty host means every interface.");
-    static final Setting<Map<String, Address>> ADVERTISED_LISTENERS = row("advertised.listeners", null, Syntax::advertisedListeners,
+    static final Setting<Map<String, Address>> ADVERTISED_LISTENERS = row(
+            "advertised.listeners",
+            null,
+            Syntax::advertisedListeners,
             "Where others reach each listener. Unless set, where it listens, with this machine's name for every interface.");
-    static final Setting<List<String>> CONTROLLER_LISTENER_NAMES = row("controller.listener.names", "CONTROLLER", Syntax::listenerNames,
+    static final Setting<List<String>> CONTROLLER_LISTENER_NAMES = row(
+            "controller.listener.names",
+            "CONTROLLER",
+            Syntax::listenerNames,
             "The listener that is the peer port, which carries Raft, heartbeats and replication. Every node has one.");
-    static final Setting<Map<String, String>> PROTOCOLS = row("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT", Syntax::protocols,
+    static final Setting<Map<String, String>> PROTOCOLS = row(
+            "listener.security.protocol.map",
+            "PLAINTEXT:PLAINTEXT",
+            Syntax::protocols,
             "Each listener's protocol, as `NAME:PROTOCOL`. Only `PLAINTEXT` is served; it is the peer port's default.");
-    static final Setting<Address> GRPC_LISTENER = row("grpc.listener", DefaultPorts.GRPC.address(), Syntax::address,
+    static final Setting<Address> GRPC_LISTENER = row(
+            "grpc.listener",
+            DefaultPorts.GRPC.address(),
+            Syntax::address,
             "Where a broker serves gRPC, to the SDK and the CLI among others.");
-    static final Setting<Address> GRPC_ADVERTISED_LISTENER = row("grpc.advertised.listener", null, Syntax::reachableAddress,
+    static final Setting<Address> GRPC_ADVERTISED_LISTENER = row(
+            "grpc.advertised.listener",
+            null,
+            Syntax::reachableAddress,
             "Where clients reach the gRPC port. Unless set, where it listens, with this machine's name for every interface.");
-    static final Setting<Address> HTTP_LISTENER = row("http.listener", DefaultPorts.HTTP.address(), Syntax::address,
+    static final Setting<Address> HTTP_LISTENER = row(
+            "http.listener",
+            DefaultPorts.HTTP.address(),
+            Syntax::address,
             "Where `/metrics`, `/healthz` and `/readyz` are served.");
-    static final Setting<Integer> REQUEST_BYTES_MAX = row("socket.request.max.bytes", KafkaSettings.DEFAULT_MAX_REQUEST_BYTES, integer(1),
+    static final Setting<Integer> REQUEST_BYTES_MAX = row(
+            "socket.request.max.bytes",
+            KafkaSettings.DEFAULT_MAX_REQUEST_BYTES,
+            integer(1),
             "The largest Kafka request. A larger one closes its connection.");
 
-    static final Setting<Boolean> AUTO_CREATE_TOPICS = row("auto.create.topics.enable", false, Syntax::bool,
-            "Whether a topic is created on first use.");
-    static final Setting<Integer> DEFAULT_PARTITIONS = row("num.partitions", CONTROLLER.defaultPartitions(), integer(1),
+    static final Setting<Boolean> AUTO_CREATE_TOPICS =
+            row("auto.create.topics.enable", false, Syntax::bool, "Whether a topic is created on first use.");
+    static final Setting<Integer> DEFAULT_PARTITIONS = row(
+            "num.partitions",
+            CONTROLLER.defaultPartitions(),
+            integer(1),
             "The partitions of a topic that is created without a count.");
-    static final Setting<Integer> DEFAULT_REPLICAS = row("default.replication.factor", null, integer(1, Short.MAX_VALUE),
+    static final Setting<Integer> DEFAULT_REPLICAS = row(
+            "default.replication.factor",
+            null,
+            integer(1, Short.MAX_VALUE),
             "The replicas of a topic that is created without a count. Unless set, 3, or the number of brokers in a smaller cluster.");
 
-    static final Setting<Long> REPLICA_LAG_MS = row("replica.lag.time.max.ms", BrokerSettings.DEFAULTS.replicaLagMs(), milliseconds(),
+    static final Setting<Long> REPLICA_LAG_MS = row(
+            "replica.lag.time.max.ms",
+            BrokerSettings.DEFAULTS.replicaLagMs(),
+            milliseconds(),
             "How long a follower may hold up a write before it leaves the ISR.");
-    static final Setting<Long> BROKER_HEARTBEAT_MS = row("broker.heartbeat.interval.ms", CONTROLLER.heartbeatMs(), milliseconds(),
+    static final Setting<Long> BROKER_HEARTBEAT_MS = row(
+            "broker.heartbeat.interval.ms",
+            CONTROLLER.heartbeatMs(),
+            milliseconds(),
             "The time between a broker's heartbeats to the controller.");
-    static final Setting<Long> BROKER_SESSION_MS = row("broker.session.timeout.ms", CONTROLLER.leaseMs(), milliseconds(),
+    static final Setting<Long> BROKER_SESSION_MS = row(
+            "broker.session.timeout.ms",
+            CONTROLLER.leaseMs(),
+            milliseconds(),
             "How long a broker may be silent before it is fenced and its partitions get new leaders.");
-    static final Setting<Long> QUORUM_HEARTBEAT_MS = row("controller.quorum.heartbeat.interval.ms", RAFT.heartbeatMs(), milliseconds(),
+    static final Setting<Long> QUORUM_HEARTBEAT_MS = row(
+            "controller.quorum.heartbeat.interval.ms",
+            RAFT.heartbeatMs(),
+            milliseconds(),
             "The time between the active controller's heartbeats to the other nodes.");
-    static final Setting<Long> QUORUM_ELECTION_MS = row("controller.quorum.election.timeout.ms", RAFT.electionTimeoutMs(), milliseconds(),
+    static final Setting<Long> QUORUM_ELECTION_MS = row(
+            "controller.quorum.election.timeout.ms",
+            RAFT.electionTimeoutMs(),
+            milliseconds(),
             "The least silence from the active controller that starts an election.");
-    static final Setting<Long> SNAPSHOT_BYTES = row("metadata.log.max.record.bytes.between.snapshots", RAFT.snapshotAfterBytes(), whole(1, Long.MAX_VALUE),
+    static final Setting<Long> SNAPSHOT_BYTES = row(
+            "metadata.log.max.record.bytes.between.snapshots",
+            RAFT.snapshotAfterBytes(),
+            whole(1, Long.MAX_VALUE),
             "How much of the metadata log is applied between snapshots.");
 
-    static final Setting<Integer> JOURNAL_BYTES = row("log.journal.bytes", STORE.journalBytes(), Syntax::mebibytes,
+    static final Setting<Integer> JOURNAL_BYTES = row(
+            "log.journal.bytes",
+            STORE.journalBytes(),
+            Syntax::mebibytes,
             "The size of the preallocated journal, which bounds the work of recovery.");
-    static final Setting<Integer> CACHE_BYTES = row("log.cache.bytes", STORE.cacheBytes(), Syntax::mebibytes,
+    static final Setting<Integer> CACHE_BYTES = row(
+            "log.cache.bytes",
+            STORE.cacheBytes(),
+            Syntax::mebibytes,
             "Memory for recent batches, from which followers and live consumers read.");
-    static final Setting<Long> CHECKPOINT_MS = row("log.checkpoint.interval.ms", STORE.checkpointIntervalMs(), milliseconds(),
+    static final Setting<Long> CHECKPOINT_MS = row(
+            "log.checkpoint.interval.ms",
+            STORE.checkpointIntervalMs(),
+            milliseconds(),
             "The longest that a record stays in the journal alone before it is synced in its segment.");
 
     /** In the order of the reference page. */
@@ -86,7 +151,8 @@ final class Settings {
 
     private Settings() {}
 
-    private static <T> Setting<T> row(String name, @Nullable Object defaultValue, Function<String, T> syntax, String help) {
+    private static <T> Setting<T> row(
+            String name, @Nullable Object defaultValue, Function<String, T> syntax, String help) {
         Setting<T> setting = new Setting<>(name, defaultValue == null ? null : defaultValue.toString(), syntax, help);
         ROWS.add(setting);
         return setting;

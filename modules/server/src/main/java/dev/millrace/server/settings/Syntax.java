@@ -21,7 +21,8 @@ final class Syntax {
     private static final int MIB = 1 << 20;
     private static final int BUFFER_BYTES_MIN = 8 * MIB;
     private static final int BUFFER_BYTES_MAX = 2047 * MIB;
-    private static final Pattern HOST = Pattern.compile("[\\w.-]*|[\\p{XDigit}.]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(%[\\w.-]+)?");
+    private static final Pattern HOST =
+            Pattern.compile("[\\w.-]*|[\\p{XDigit}.]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(%[\\w.-]+)?");
     private static final Pattern LISTENER_NAME = Pattern.compile("[\\w-]+");
     private static final List<String> PROTOCOLS = List.of("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
 
@@ -121,12 +122,18 @@ final class Syntax {
 
     /** As in Kafka, an empty host stands for this machine's name. */
     static Map<String, Address> advertisedListeners(String text) {
-        return pairs(text, "://", "NAME://host:port", Syntax::listenerName,
+        return pairs(
+                text,
+                "://",
+                "NAME://host:port",
+                Syntax::listenerName,
                 address -> address.startsWith(":") ? address(address) : reachableAddress(address));
     }
 
     static List<String> listenerNames(String text) {
-        return items(text, "a listener's name").stream().map(Syntax::listenerName).toList();
+        return items(text, "a listener's name").stream()
+                .map(Syntax::listenerName)
+                .toList();
     }
 
     static Map<String, String> protocols(String text) {
@@ -141,11 +148,14 @@ final class Syntax {
     }
 
     private static String listenerName(String text) {
-        expect(LISTENER_NAME.matcher(text).matches(), "name a listener with letters, digits, _ and -, not " + Text.quote(text));
+        expect(
+                LISTENER_NAME.matcher(text).matches(),
+                "name a listener with letters, digits, _ and -, not " + Text.quote(text));
         return upper(text);
     }
 
-    private static <K, V> Map<K, V> pairs(String text, String separator, String form, Function<String, K> keys, Function<String, V> values) {
+    private static <K, V> Map<K, V> pairs(
+            String text, String separator, String form, Function<String, K> keys, Function<String, V> values) {
         Map<K, V> pairs = new LinkedHashMap<>();
         for (String item : items(text, form)) {
             int at = item.indexOf(separator);
@@ -158,7 +168,10 @@ final class Syntax {
     }
 
     private static List<String> items(String text, String form) {
-        List<String> items = Arrays.stream(text.split(",")).map(String::strip).filter(item -> !item.isEmpty()).toList();
+        List<String> items = Arrays.stream(text.split(","))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
         expect(!items.isEmpty(), "give " + form);
         return items;
     }

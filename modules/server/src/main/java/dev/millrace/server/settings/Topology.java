@@ -122,7 +122,9 @@ final class Topology {
         }
         for (String name : advertised.keySet()) {
             if (!listeners.containsKey(name)) {
-                values.refuse(ADVERTISED_LISTENERS, "nothing listens as " + name + "; add it to listeners, or remove it here");
+                values.refuse(
+                        ADVERTISED_LISTENERS,
+                        "nothing listens as " + name + "; add it to listeners, or remove it here");
             }
         }
     }
@@ -130,8 +132,11 @@ final class Topology {
     /** Were this ignored, each node of a cluster would found one of its own. Kafka's sample file names only itself. */
     private void checkBootstrapServers() {
         String servers = values.text(BOOTSTRAP_SERVERS).orElse("");
-        if (givenVoters.isEmpty() && !servers.isEmpty() && !servers.equals(advertisedPeer().toString())) {
-            values.refuse(BOOTSTRAP_SERVERS, "list the controllers in controller.quorum.voters instead, as id@host:port");
+        if (givenVoters.isEmpty()
+                && !servers.isEmpty()
+                && !servers.equals(advertisedPeer().toString())) {
+            values.refuse(
+                    BOOTSTRAP_SERVERS, "list the controllers in controller.quorum.voters instead, as id@host:port");
         }
     }
 
@@ -141,8 +146,10 @@ final class Topology {
         if (protocol == null) {
             values.refuse(PROTOCOLS, "listener " + name + " has no protocol; add " + name + ":PLAINTEXT");
         } else if (!protocol.equals("PLAINTEXT")) {
-            values.refuse(LISTENERS, "listener " + name + " asks for " + protocol
-                    + ", which is not available; use PLAINTEXT, on a network that you trust");
+            values.refuse(
+                    LISTENERS,
+                    "listener " + name + " asks for " + protocol
+                            + ", which is not available; use PLAINTEXT, on a network that you trust");
         }
     }
 
@@ -170,8 +177,10 @@ final class Topology {
         try {
             return new Address(InetAddress.getLocalHost().getCanonicalHostName(), address.port());
         } catch (UnknownHostException e) {
-            throw new InvalidSettings(List.of("Port " + address.port() + " is open on every interface, and this machine's"
-                    + " name does not resolve: name a host in advertised.listeners or grpc.advertised.listener"));
+            throw new InvalidSettings(
+                    List.of(
+                            "Port " + address.port() + " is open on every interface, and this machine's"
+                                    + " name does not resolve: name a host in advertised.listeners or grpc.advertised.listener"));
         }
     }
 }

@@ -61,7 +61,8 @@ final class Values {
         if (given.containsKey(setting.name())) {
             refuse(setting.name(), cure);
         } else {
-            String value = setting.defaultValue() == null ? " is not set" : "=" + setting.defaultValue() + " (the default)";
+            String value =
+                    setting.defaultValue() == null ? " is not set" : "=" + setting.defaultValue() + " (the default)";
             problems.add(setting.name() + value + ": " + cure);
         }
     }
@@ -97,7 +98,8 @@ final class Values {
             String name = setting.nodeName();
             if (name != null) {
                 String value = topicDefaults.get(setting.topicName());
-                described.put(name, new Service.SettingValue(value == null ? setting.defaultValue() : value, value != null));
+                described.put(
+                        name, new Service.SettingValue(value == null ? setting.defaultValue() : value, value != null));
             }
         }
         return Collections.unmodifiableMap(described);
@@ -111,14 +113,18 @@ final class Values {
     }
 
     private void read(String name, String value) {
-        Optional<Setting<?>> own = Settings.ALL.stream().filter(setting -> setting.name().equals(name)).findFirst();
+        Optional<Setting<?>> own = Settings.ALL.stream()
+                .filter(setting -> setting.name().equals(name))
+                .findFirst();
         Optional<TopicSetting> forTopics = TopicSetting.namedOnNode(name);
         if (own.isPresent()) {
             readOwn(own.get(), value);
         } else if (forTopics.isPresent()) {
             readTopicDefault(forTopics.get(), name, value);
         } else if (KafkaNames.asksForProtection(name, value)) {
-            refuse(name, "this protection is not available, and is never ignored; remove the setting to run without it");
+            refuse(
+                    name,
+                    "this protection is not available, and is never ignored; remove the setting to run without it");
         } else if (KafkaNames.isKnown(name)) {
             withoutEffect.add(name);
         } else {
@@ -152,15 +158,23 @@ final class Values {
 
     /** The API for topics is strict about letter case, as Kafka's is. A file that a person typed need not be. */
     private static String inStandardCase(String value, TopicSetting setting) {
-        return WORD.matcher(value).replaceAll(word -> WORD.matcher(setting.allowedValues())
-                .results().map(MatchResult::group).filter(word.group()::equalsIgnoreCase).findFirst().orElse(word.group()));
+        return WORD.matcher(value)
+                .replaceAll(word -> WORD.matcher(setting.allowedValues())
+                        .results()
+                        .map(MatchResult::group)
+                        .filter(word.group()::equalsIgnoreCase)
+                        .findFirst()
+                        .orElse(word.group()));
     }
 
     /** A topic's name for a setting leads to the node's. */
     private static String hint(String name) {
         Set<String> known = new HashSet<>(KafkaNames.all());
         Settings.ALL.forEach(setting -> known.add(setting.name()));
-        Arrays.stream(TopicSetting.values()).map(TopicSetting::nodeName).filter(Objects::nonNull).forEach(known::add);
+        Arrays.stream(TopicSetting.values())
+                .map(TopicSetting::nodeName)
+                .filter(Objects::nonNull)
+                .forEach(known::add);
         String meant = TopicSetting.named(name).map(TopicSetting::nodeName).orElse(name.toLowerCase(Locale.ROOT));
         String hint = NearestName.hint(meant, known);
         return hint.isEmpty() ? "; remove it" : hint;

@@ -30,8 +30,11 @@ class ServerSettingsTest {
     void withNoSettingsANodeIsASafeClusterOfOneOnLoopback() {
         ServerSettings settings = read();
 
-        assertThat(settings.ports().values()).hasSize(4).allMatch(address -> address.host().equals("127.0.0.1"));
-        assertThat(settings.node().raft()).isEqualTo(RaftSettings.defaults(1, Map.of(1, settings.node().peerListener())));
+        assertThat(settings.ports().values())
+                .hasSize(4)
+                .allMatch(address -> address.host().equals("127.0.0.1"));
+        assertThat(settings.node().raft())
+                .isEqualTo(RaftSettings.defaults(1, Map.of(1, settings.node().peerListener())));
         assertThat(settings.node().controller()).isEqualTo(ControllerSettings.DEFAULTS);
         assertThat(settings.node().store()).isEqualTo(StoreSettings.DEFAULTS);
         assertThat(settings.node().broker()).isEqualTo(BrokerSettings.DEFAULTS);
@@ -42,7 +45,9 @@ class ServerSettingsTest {
     void openingOnePortLeavesTheOthersOnLoopback() {
         ServerSettings settings = read("listeners=PLAINTEXT://:9092", "advertised.listeners=PLAINTEXT://edge:443");
 
-        assertThat(settings.ports().values()).filteredOn(address -> !address.host().equals("127.0.0.1")).containsExactly(new Address("0.0.0.0", 9092));
+        assertThat(settings.ports().values())
+                .filteredOn(address -> !address.host().equals("127.0.0.1"))
+                .containsExactly(new Address("0.0.0.0", 9092));
     }
 
     @Test
@@ -59,9 +64,14 @@ class ServerSettingsTest {
                 "broker.rack=r1");
 
         assertThat(settings.node().peerListener()).isEqualTo(new Address("0.0.0.0", 1));
-        assertThat(settings.kafka().listeners()).isEqualTo(Map.of("INSIDE", new Address("::1", 2), "OUTSIDE", new Address("0.0.0.0", 3)));
-        assertThat(settings.node().endpoints()).isEqualTo(new Endpoints(
-                new Address("b", 1), new Address("edge", 444), Map.of("INSIDE", new Address("::1", 2), "OUTSIDE", new Address("edge", 443)), "r1"));
+        assertThat(settings.kafka().listeners())
+                .isEqualTo(Map.of("INSIDE", new Address("::1", 2), "OUTSIDE", new Address("0.0.0.0", 3)));
+        assertThat(settings.node().endpoints())
+                .isEqualTo(new Endpoints(
+                        new Address("b", 1),
+                        new Address("edge", 444),
+                        Map.of("INSIDE", new Address("::1", 2), "OUTSIDE", new Address("edge", 443)),
+                        "r1"));
     }
 
     @Test
@@ -74,7 +84,8 @@ class ServerSettingsTest {
 
     @Test
     void aBrokerAloneIsReachedAtItsOwnPeerPort() {
-        ServerSettings settings = read("node.id=4", VOTERS, "process.roles=broker", "listeners=PLAINTEXT://d:2,CONTROLLER://d:1");
+        ServerSettings settings =
+                read("node.id=4", VOTERS, "process.roles=broker", "listeners=PLAINTEXT://d:2,CONTROLLER://d:1");
 
         assertThat(settings.node().endpoints().peer()).isEqualTo(new Address("d", 1));
         assertThat(settings.node().raft().voters()).containsOnlyKeys(1, 2, 3);
@@ -83,11 +94,19 @@ class ServerSettingsTest {
     @Test
     void kafkasNamesReachTheirCounterparts() {
         ServerSettings settings = read(
-                "num.partitions=6", "default.replication.factor=2", "broker.heartbeat.interval.ms=300", "broker.session.timeout.ms=9000",
-                "replica.lag.time.max.ms=30000", "socket.request.max.bytes=1000", "auto.create.topics.enable=TRUE",
-                "log.durability=Replicated", "message.max.bytes=500");
+                "num.partitions=6",
+                "default.replication.factor=2",
+                "broker.heartbeat.interval.ms=300",
+                "broker.session.timeout.ms=9000",
+                "replica.lag.time.max.ms=30000",
+                "socket.request.max.bytes=1000",
+                "auto.create.topics.enable=TRUE",
+                "log.durability=Replicated",
+                "message.max.bytes=500");
 
-        assertThat(settings.node().controller()).isEqualTo(new ControllerSettings(300, 9000, 6, 2, Map.of("durability", "replicated", "max.message.bytes", "500")));
+        assertThat(settings.node().controller())
+                .isEqualTo(new ControllerSettings(
+                        300, 9000, 6, 2, Map.of("durability", "replicated", "max.message.bytes", "500")));
         assertThat(settings.node().broker().replicaLagMs()).isEqualTo(30_000);
         assertThat(settings.kafka().maxRequestBytes()).isEqualTo(1000);
         assertThat(settings.node().autoCreateTopics()).isTrue();
@@ -109,9 +128,13 @@ class ServerSettingsTest {
                 "log.flush.interval.messages=1");
 
         assertThat(settings.node().raft().voters()).isEqualTo(Map.of(1, new Address("localhost", 9093)));
-        assertThat(settings.withoutEffect()).containsExactly(
-                "controller.quorum.bootstrap.servers", "listener.name.plaintext.max.connections", "log.flush.interval.messages",
-                "num.io.threads", "security.inter.broker.protocol");
+        assertThat(settings.withoutEffect())
+                .containsExactly(
+                        "controller.quorum.bootstrap.servers",
+                        "listener.name.plaintext.max.connections",
+                        "log.flush.interval.messages",
+                        "num.io.threads",
+                        "security.inter.broker.protocol");
     }
 
     @ParameterizedTest
@@ -158,12 +181,17 @@ class ServerSettingsTest {
             delete.topic.enable=false                             | never ignored
             """)
     void aBadSettingGetsOneLineWithItsCure(String settings, String expected) {
-        assertThatThrownBy(() -> read(settings.split(";", -1))).isInstanceOf(InvalidSettings.class).message().contains(expected).hasLineCount(1);
+        assertThatThrownBy(() -> read(settings.split(";", -1)))
+                .isInstanceOf(InvalidSettings.class)
+                .message()
+                .contains(expected)
+                .hasLineCount(1);
     }
 
     @Test
     void allProblemsAreReportedTogetherAndSecretsAreNotShown() {
-        assertThatThrownBy(() -> read("node.id=x\ny", "listeners=SSL://a:1", "ssl.key.password=hunter2", "keystore.pasword=hunter2"))
+        assertThatThrownBy(() -> read(
+                        "node.id=x\ny", "listeners=SSL://a:1", "ssl.key.password=hunter2", "keystore.pasword=hunter2"))
                 .message()
                 .hasLineCount(4)
                 .contains("node.id='x\\ny'", "listeners=", "ssl.key.password", "keystore.pasword")
@@ -187,12 +215,33 @@ class ServerSettingsTest {
 
     @Provide
     Arbitrary<String> texts() {
-        return Arbitraries.of("1", "0", "-", "@", ":", "://", ",", "[", "]", " ", "\n", "\0", "a", "PLAINTEXT", "CONTROLLER", "broker", "2147483648")
-                .list().ofMaxSize(7).map(parts -> String.join("", parts));
+        return Arbitraries.of(
+                        "1",
+                        "0",
+                        "-",
+                        "@",
+                        ":",
+                        "://",
+                        ",",
+                        "[",
+                        "]",
+                        " ",
+                        "\n",
+                        "\0",
+                        "a",
+                        "PLAINTEXT",
+                        "CONTROLLER",
+                        "broker",
+                        "2147483648")
+                .list()
+                .ofMaxSize(7)
+                .map(parts -> String.join("", parts));
     }
 
     private static ServerSettings read(String... lines) {
-        Map<String, String> values = Arrays.stream(lines).map(line -> line.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+        Map<String, String> values = Arrays.stream(lines)
+                .map(line -> line.split("=", 2))
+                .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
         return ServerSettings.from(new GivenSettings().values(values, "test"));
     }
 }

@@ -3,7 +3,6 @@ package dev.millrace.server.settings;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,16 +18,21 @@ class SettingsPageTest {
     @Test
     void thePageIsCurrent() throws IOException {
         String page = Files.readString(PAGE);
-        String current = page.substring(0, page.indexOf(END_OF_PROSE) + END_OF_PROSE.length()) + nodeTable() + topicTables();
+        String current =
+                page.substring(0, page.indexOf(END_OF_PROSE) + END_OF_PROSE.length()) + nodeTable() + topicTables();
         if (System.getProperty("millrace.docs.write") != null) {
             Files.writeString(PAGE, current);
         }
-        assertThat(Files.readString(PAGE)).as("docs/settings.md, which names the command that updates it").isEqualTo(current);
+        assertThat(Files.readString(PAGE))
+                .as("docs/settings.md, which names the command that updates it")
+                .isEqualTo(current);
     }
 
     private static String nodeTable() {
         return "\n## Node settings\n\n| Name | Default | Meaning |\n|---|---|---|\n"
-                + Settings.ALL.stream().map(s -> row(code(s.name()), code(s.defaultValue()), s.help())).collect(joining());
+                + Settings.ALL.stream()
+                        .map(s -> row(code(s.name()), code(s.defaultValue()), s.help()))
+                        .collect(joining());
     }
 
     private static String topicTables() {
@@ -45,10 +49,16 @@ class SettingsPageTest {
     }
 
     private static String topicTable(String heading, TopicSetting.Effect effect) {
-        return "\n### " + heading + "\n\n| On a topic | On a node | Default | Values | Meaning |\n|---|---|---|---|---|\n"
+        return "\n### " + heading
+                + "\n\n| On a topic | On a node | Default | Values | Meaning |\n|---|---|---|---|---|\n"
                 + Arrays.stream(TopicSetting.values())
                         .filter(s -> s.effect() == effect)
-                        .map(s -> row(code(s.topicName()), code(s.nodeName()), code(s.defaultValue()), s.allowedValues(), s.help()))
+                        .map(s -> row(
+                                code(s.topicName()),
+                                code(s.nodeName()),
+                                code(s.defaultValue()),
+                                s.allowedValues(),
+                                s.help()))
                         .collect(joining());
     }
 

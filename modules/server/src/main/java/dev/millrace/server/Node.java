@@ -1,0 +1,164 @@
+package dev.millrace.server;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.ClusterMetadata;
+import dev.millrace.metadata.Endpoints;
+import dev.millrace.raft.Quorum;
+import dev.millrace.raft.RaftQuorum;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Network;
+import dev.millrace.runtime.PeerLinks;
+import dev.millrace.service.RoutedLogs;
+import dev.millrace.service.Service;
+import dev.millrace.storage.DataFolder;
+import dev.millrace.storage.JournaledStore;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** All of a node below its front ends, on any runtime: the same code runs in production and in the simulator. */
+public final class Node {
+    private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+
+    /** How long a node that has handed over still forwards calls and tells clients where the leaders went. */
+    private static final long LINGER_MS = 200;
+
+    private final Loop loop;
+    private final NodeSettings settings;
+    private final MeterRegistry meters;
+    private final DataFolder folder;
+    private final PeerLinks peers;
+    private final Quorum quorum;
+    private final ClusterMetadata metadata;
+    private final @Nullable JournaledStore store;
+    private @Nullable Broker broker;
+    private @Nullable Service service;
+    private volatile boolean ready;
+
+    private Node(Loop loop, Disk disk, Network network, NodeSettings settings, MeterRegistry meters, DataFolder folder)
+            throws IOException {
+        this.loop = loop;
+        this.settings = settings;
+        this.meters = meters;
+        this.folder = folder;
+        this.peers = new PeerLinks(loop, network, settings.nodeId());
+        folder.clusterId().ifPresent(peers::setClusterId);
+        boolean isBroker = settings.endpoints() != null;
+        this.store = isBroker ? JournaledStore.open(loop, disk, folder, settings.store(), meters) : null;
+        this.quorum = RaftQuorum.open(loop, disk, folder.metadataFolder(), peers, folder.storageId(), settings.raft());
+        this.metadata =
+                new ClusterMetadata(loop, peers, quorum, settings.raft(), settings.controller(), isBroker, meters);
+        // Last: while the port refuses connections, peers know that the previous run is gone.
+        peers.listen(settings.peerListener());
+    }
+
+    /** On the loop, which it blocks: locks the data folder, recovers it, and opens the peer port. */
+    public static Node open(Loop loop, Disk disk, Network network, NodeSettings settings, MeterRegistry meters)
+            throws IOException {
+        DataFolder folder = DataFolder.open(disk, settings.dataFolder(), settings.nodeId(), loop::randomUuid);
+        try {
+            return new Node(loop, disk, network, settings, meters, folder);
+        } catch (IOException e) {
+            folder.close();
+            throw e;
+        }
+    }
+
+    /** Joins the cluster. The task runs once the broker is active and caught up; with no broker role, on joining. */
+    public void start(Runnable onReady) {
+        Runnable becomeReady = () -> {
+            ready = true;
+            onReady.run();
+        };
+        Endpoints endpoints = settings.endpoints();
+        if (store != null && endpoints != null) {
+            startBroker(store, endpoints, becomeReady);
+        }
+        metadata.start(clusterId -> {
+            join(clusterId);
+            if (store == null) {
+                loop.execute(becomeReady);
+            }
+        });
+    }
+
+    /** From any thread. Once true it stays true, until the node is told to stop. */
+    public boolean isReady() {
+        return ready;
+    }
+
+    /** After {@link #start}, on a node with the broker role. */
+    public Service service() {
+        return Objects.requireNonNull(service, "only a started broker serves clients");
+    }
+
+    /** Hands over the quorum, which stalls no write, and then the partitions; then closes links and files. */
+    public void stop(Runnable onHandedOver, Runnable onStopped) {
+        LOG.info("Node {} is stopping", settings.nodeId());
+        ready = false;
+        Runnable linger = () -> {
+            onHandedOver.run();
+            loop.schedule(LINGER_MS, () -> close(onStopped));
+        };
+        quorum.transferLeadership(() -> {
+            if (broker == null) {
+                linger.run();
+            } else {
+                broker.stop(linger);
+            }
+        });
+    }
+
+    private void startBroker(JournaledStore store, Endpoints endpoints, Runnable onActive) {
+        int nodeId = settings.nodeId();
+        BrokerSession session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly());
+        broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
+        service = new Service(
+                nodeId,
+                loop,
+                metadata.view(),
+                metadata.admin(),
+                broker.logs(),
+                new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs()),
+                settings.autoCreateTopics(),
+                settings.raft().voters(),
+                settings.described(),
+                meters);
+    }
+
+    /** This blocks the loop for one small write, once in a folder's life, before anything else depends on the id. */
+    private void join(String clusterId) {
+        try {
+            folder.bindCluster(clusterId);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        peers.setClusterId(clusterId);
+    }
+
+    private void close(Runnable onClosed) {
+        peers.close();
+        Runnable unlock = () -> {
+            try {
+                folder.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            LOG.info("Node {} has stopped", settings.nodeId());
+            onClosed.run();
+        };
+        quorum.close(() -> {
+            if (store == null) {
+                unlock.run();
+            } else {
+                store.close(unlock);
+            }
+        });
+    }
+}
