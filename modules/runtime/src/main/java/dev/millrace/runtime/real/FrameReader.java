@@ -190,7 +190,9 @@ public final class FrameReader extends ChannelInboundHandlerAdapter {
             return new MaxMessageHandle() {
                 @Override
                 public ByteBuf allocate(ByteBufAllocator allocator) {
-                    return finished ? super.allocate(allocator) : targetWithRoom(allocator).retain();
+                    return finished
+                            ? super.allocate(allocator)
+                            : targetWithRoom(allocator).retain();
                 }
 
                 @Override

@@ -43,6 +43,8 @@ import java.util.random.RandomGenerator;
  */
 public final class NettyLoop implements Loop, AutoCloseable {
     private static final long CLOSE_TIMEOUT_MS = 5_000;
+
+    @SuppressWarnings("UnnecessaryLambda") // A marker, known by its identity.
     private static final Runnable END_OF_TURN = () -> {};
 
     private final String name;

@@ -54,9 +54,11 @@ public final class TcpNetwork implements Network {
         }
         if (!step.isSuccess()) {
             channel.close();
-            throw new IOException("cannot listen on " + address + ": " + step.cause().getMessage(), step.cause());
+            throw new IOException(
+                    "cannot listen on " + address + ": " + step.cause().getMessage(), step.cause());
         }
-        return new TcpPort(channel, new Address(address.host(), ((InetSocketAddress) channel.localAddress()).getPort()));
+        return new TcpPort(
+                channel, new Address(address.host(), ((InetSocketAddress) channel.localAddress()).getPort()));
     }
 
     @Override
@@ -91,7 +93,8 @@ public final class TcpNetwork implements Network {
 
     /** Only the text tells a refusal from other errors of {@code connect}; in doubt, the peer may be alive. */
     private static ConnectFailure classify(Throwable cause) {
-        return cause instanceof ConnectException && String.valueOf(cause.getMessage()).contains("refused")
+        return cause instanceof ConnectException
+                        && String.valueOf(cause.getMessage()).contains("refused")
                 ? ConnectFailure.REFUSED
                 : ConnectFailure.UNREACHABLE;
     }

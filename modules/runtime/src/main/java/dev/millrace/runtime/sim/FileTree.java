@@ -42,7 +42,8 @@ final class FileTree {
     private record Name(Folder folder, String text) {}
 
     /** A create has no {@code from}, and a delete no {@code to}. It happens wholly or not at all. */
-    private record Move(Entry entry, @Nullable Name from, @Nullable Name to) {
+    private record Move(
+            Entry entry, @Nullable Name from, @Nullable Name to) {
         void applyTo(Function<Folder, Map<String, Entry>> names) {
             if (from != null) {
                 names.apply(from.folder).remove(from.text);
