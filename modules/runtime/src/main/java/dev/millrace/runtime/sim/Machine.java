@@ -116,6 +116,11 @@ public final class Machine {
         disk.crashAt(n, this::kill);
     }
 
+    /** Calls off a crash that is waiting for its file operation. */
+    public void spareFileOperations() {
+        disk.crashAt(0, () -> {});
+    }
+
     /** Freezes the process, workers and all, while its clock runs on and its ports still take connections. */
     public void pause(long durationMs) {
         loop.pause(durationMs);

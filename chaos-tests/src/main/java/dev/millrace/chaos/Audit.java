@@ -1,0 +1,119 @@
+package dev.millrace.chaos;
+
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.runtime.sim.Machine;
+import dev.millrace.storage.Batches;
+import dev.millrace.storage.DataFolder;
+import dev.millrace.storage.JournaledStore;
+import dev.millrace.storage.Log;
+import dev.millrace.storage.LogStore;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The checks at the end of a run: first as a client sees the healed cluster, then on each broker's disk. */
+final class Audit {
+    /** Time for the last write to be synced everywhere, even on a topic that does not wait for that. */
+    private static final long QUIET_MS = 500;
+
+    private static final int READ_BYTES = 1 << 20;
+
+    private final SimulatedCluster cluster;
+    private final Map<PartitionId, List<Placed>> logs = new LinkedHashMap<>();
+
+    Audit(SimulatedCluster cluster) {
+        this.cluster = cluster;
+    }
+
+    void run() {
+        cluster.healAndSettle();
+        for (PartitionId partition : cluster.history().partitions()) {
+            List<Placed> log = readThroughNewWrite(partition);
+            cluster.history().check(partition, log);
+            logs.put(partition, log);
+        }
+        cluster.simulation().runFor(QUIET_MS);
+        cluster.healAndSettle();
+        cluster.nodes().forEach(this::checkMetadata);
+        cluster.nodes().forEach(node -> node.machine().cutPower());
+        cluster.nodes().stream().filter(SimulatedNode::isBroker).forEach(this::checkDisk);
+    }
+
+    /** Shows that writes have resumed, and marks the end of the log. */
+    private List<Placed> readThroughNewWrite(PartitionId partition) {
+        Write last = cluster.produce(partition);
+        if (!last.wasAcknowledged()) {
+            throw new AssertionError("the healed cluster did not take " + last + "\n" + cluster);
+        }
+        Reader reader = new Reader(cluster, partition);
+        cluster.await("a reader to reach " + last, () -> reader.end() > last.acknowledgedOffset().getAsLong());
+        reader.stop();
+        return reader.log();
+    }
+
+    private void checkMetadata(SimulatedNode node) {
+        MetadataImage image = node.service().metadata().image();
+        if (!image.equals(cluster.image())) {
+            throw new AssertionError(node + " has other metadata:\n" + image + "\nthan\n" + cluster.image());
+        }
+    }
+
+    private void checkDisk(SimulatedNode node) {
+        LogStore store = openStore(node);
+        logs.forEach((partition, expected) -> {
+            if (cluster.state(partition).replicas().contains(node.id())) {
+                List<Placed> found = readAll(node, store.log(partition));
+                if (!found.equals(expected)) {
+                    throw new AssertionError(node + "'s replica of " + partition + " " + difference(found, expected));
+                }
+            }
+        });
+        node.machine().kill();
+    }
+
+    private static LogStore openStore(SimulatedNode node) {
+        Machine machine = node.machine();
+        List<LogStore> opened = new ArrayList<>();
+        machine.restart();
+        machine.run(() -> opened.add(JournaledStore.open(
+                machine.loop(),
+                machine.disk(),
+                DataFolder.open(machine.disk(), node.settings().dataFolder(), node.id(), machine.loop()::randomUuid),
+                node.settings().store(),
+                new SimpleMeterRegistry())));
+        return opened.get(0);
+    }
+
+    private List<Placed> readAll(SimulatedNode node, Log log) {
+        List<Placed> found = new ArrayList<>();
+        for (long next = log.start(); next < log.end(); next = found.get(found.size() - 1).end()) {
+            long offset = next;
+            if (log.isCached(offset)) {
+                log.readCached(
+                        offset,
+                        log.end(),
+                        READ_BYTES,
+                        (memory, index, length) -> found.addAll(Placed.parse(memory.slice(index, length))));
+            } else {
+                Result<Batches> read =
+                        cluster.ask(node, answer -> log.readStored(offset, log.end(), READ_BYTES, answer));
+                found.addAll(Placed.parse(read.value().bytes()));
+                read.value().bytes().release();
+            }
+        }
+        return found;
+    }
+
+    private static String difference(List<Placed> found, List<Placed> expected) {
+        for (int i = 0; i < Math.min(found.size(), expected.size()); i++) {
+            if (!found.get(i).equals(expected.get(i))) {
+                return "has " + found.get(i) + " where clients read " + expected.get(i);
+            }
+        }
+        return "has " + found.size() + " batches where clients read " + expected.size();
+    }
+}

@@ -1,0 +1,24 @@
+package dev.millrace.chaos;
+
+import dev.millrace.records.Batch;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A batch as a reader found it: where it lies, and which {@link Write} made it. */
+record Placed(long baseOffset, long end, int leaderEpoch, int writeId) {
+    /** Fails unless the bytes are whole, intact batches. */
+    static List<Placed> parse(ByteBuf batches) {
+        ByteBuffer bytes = batches.nioBuffer().slice();
+        List<Placed> found = new ArrayList<>();
+        for (int position = 0; position < bytes.limit(); position += Batch.sizeAt(bytes, position)) {
+            if (!Batch.fitsAt(bytes, position) || !Batch.at(bytes, position).isIntact()) {
+                throw new AssertionError("a reader was given a damaged batch, after " + found);
+            }
+            Batch batch = Batch.at(bytes, position);
+            found.add(new Placed(batch.baseOffset(), batch.endOffset(), batch.leaderEpoch(), Write.idOf(batch)));
+        }
+        return found;
+    }
+}

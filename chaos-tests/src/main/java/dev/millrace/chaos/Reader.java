@@ -1,0 +1,106 @@
+package dev.millrace.chaos;
+
+import dev.millrace.broker.Fetched;
+import dev.millrace.broker.Logs;
+import dev.millrace.broker.Subscription;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.runtime.sim.Simulation;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A consumer that follows one partition from its start, through any broker, and tells the history what it is shown. It
+ * reads from a deposed leader as readily as from the true one.
+ */
+final class Reader {
+    private static final long TICK_MS = 50;
+    private static final long WAIT_MS = 500;
+    private static final long TIMEOUT_MS = 3_000;
+    private static final int FETCH_BYTES_MAX = 256 << 10;
+
+    private final SimulatedCluster cluster;
+    private final Simulation simulation;
+    private final PartitionId partition;
+    private final List<Placed> log = new ArrayList<>();
+    private @Nullable Connection connection;
+    private long lastNewsMs;
+    private boolean stopped;
+
+    Reader(SimulatedCluster cluster, PartitionId partition) {
+        this.cluster = cluster;
+        this.simulation = cluster.simulation();
+        this.partition = partition;
+        simulation.schedule(0, this::tick);
+    }
+
+    /** The offset after what it has read. */
+    long end() {
+        return log.isEmpty() ? 0 : log.get(log.size() - 1).end();
+    }
+
+    List<Placed> log() {
+        return List.copyOf(log);
+    }
+
+    /** Goes back to a random earlier batch, which has probably left the cache. */
+    void rewind() {
+        log.subList(simulation.random().nextInt(log.size() + 1), log.size()).clear();
+        connection = null;
+    }
+
+    void stop() {
+        stopped = true;
+        connection = null;
+    }
+
+    private void tick() {
+        if (stopped) {
+            return;
+        }
+        if (connection == null || connection.isBroken() || simulation.nowMs() - lastNewsMs > TIMEOUT_MS) {
+            cluster.anyBroker().ifPresent(this::connect);
+        }
+        simulation.schedule(TICK_MS, this::tick);
+    }
+
+    private void connect(SimulatedNode node) {
+        Connection open = cluster.leads(node, partition) ? Connection.direct(node) : Connection.routed(node);
+        connection = open;
+        lastNewsMs = simulation.nowMs();
+        open.loop().execute(() -> poll(open, open.logs().subscribe()));
+    }
+
+    private void poll(Connection via, Subscription subscription) {
+        if (!via.equals(connection)) {
+            subscription.close();
+            return;
+        }
+        int maxBytes = simulation.random().nextInt(1, FETCH_BYTES_MAX);
+        subscription.seek(partition, Logs.ANY_LEADER_EPOCH, end(), maxBytes);
+        subscription.poll(1, maxBytes, WAIT_MS, answers -> {
+            for (Fetched fetched : answers) {
+                if (via.equals(connection)) {
+                    take(fetched);
+                }
+                fetched.batches().release();
+            }
+            via.loop().execute(() -> poll(via, subscription));
+        });
+    }
+
+    private void take(Fetched fetched) {
+        lastNewsMs = simulation.nowMs();
+        if (fetched.failure() != null) {
+            connection = null;
+        }
+        for (Placed batch : Placed.parse(fetched.batches())) {
+            if (batch.baseOffset() != end() || batch.end() > fetched.highWatermark()) {
+                throw new AssertionError("a reader of " + partition + " at offset " + end() + " was given " + batch
+                        + " under a high watermark of " + fetched.highWatermark());
+            }
+            cluster.history().read(partition, batch);
+            log.add(batch);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package dev.millrace.chaos;
+
+import dev.millrace.storage.StoreSettings;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+
+/** Which nodes a cluster has, by id, and the sizes that they work with. A node in both lists has both roles. */
+public record Shape(List<Integer> voters, List<Integer> brokers, StoreSettings store, long snapshotAfterBytes) {
+    /** The least that a topic may ask for. */
+    static final int SEGMENT_BYTES = 1 << 20;
+
+    private static final int FIRST_CONTROLLER_ID = 101;
+    private static final StoreSettings SMALL_STORE = new StoreSettings(1 << 20, 1 << 20, SEGMENT_BYTES, 5_000);
+
+    /** Nodes 1 to {@code count}, each a voter and a broker. */
+    public static Shape combined(int count) {
+        return new Shape(ids(1, count), ids(1, count), SMALL_STORE, 1 << 20);
+    }
+
+    /** Brokers from 1, and voters from 101. */
+    public static Shape separate(int voters, int brokers) {
+        return new Shape(ids(FIRST_CONTROLLER_ID, voters), ids(1, brokers), SMALL_STORE, 1 << 20);
+    }
+
+    /** Small enough that a short run wraps the journal, outgrows the cache, and leaves nodes behind a snapshot. */
+    public static Shape random(RandomGenerator random) {
+        int voters = List.of(1, 3, 3, 3, 5).get(random.nextInt(5));
+        Shape roles = random.nextBoolean() ? combined(voters) : separate(voters, random.nextInt(2, 6));
+        var store = new StoreSettings(
+                (256 << 10) << random.nextInt(4),
+                (256 << 10) << random.nextInt(4),
+                SEGMENT_BYTES,
+                200L << random.nextInt(7));
+        return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6));
+    }
+
+    private static List<Integer> ids(int first, int count) {
+        return IntStream.range(first, first + count).boxed().toList();
+    }
+}

@@ -1,0 +1,201 @@
+package dev.millrace.chaos;
+
+import dev.millrace.metadata.ClusterAdmin;
+import dev.millrace.metadata.CreatedTopic;
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.NewTopic;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.runtime.sim.Simulation;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** A cluster in virtual time. Calls that wait run the simulation meanwhile, and fail if the wait is too long. */
+public final class SimulatedCluster {
+    /** Far more than anything should take in a healthy cluster. */
+    static final long PATIENCE_MS = 30_000;
+
+    private static final long LOOK_PERIOD_MS = 5;
+
+    private final Simulation simulation;
+    private final Map<Integer, SimulatedNode> nodes = new TreeMap<>();
+    private final History history = new History();
+    private MetadataImage newestImage = MetadataImage.EMPTY;
+
+    /** Starts every node on an empty disk, and waits until all are ready. */
+    public SimulatedCluster(Simulation simulation, Shape shape) {
+        this.simulation = simulation;
+        Stream.concat(shape.voters().stream(), shape.brokers().stream())
+                .distinct()
+                .forEach(id -> nodes.put(id, new SimulatedNode(simulation, shape, id)));
+        healAndSettle();
+    }
+
+    public Simulation simulation() {
+        return simulation;
+    }
+
+    public History history() {
+        return history;
+    }
+
+    public SimulatedNode node(int id) {
+        return Objects.requireNonNull(nodes.get(id), () -> "there is no node " + id);
+    }
+
+    public Collection<SimulatedNode> nodes() {
+        return nodes.values();
+    }
+
+    /** The newest metadata that a node has been seen to hold. */
+    public MetadataImage image() {
+        for (SimulatedNode node : nodes.values()) {
+            if (node.isUp() && node.service().metadata().image().end() > newestImage.end()) {
+                newestImage = node.service().metadata().image();
+            }
+        }
+        return newestImage;
+    }
+
+    public PartitionState state(PartitionId partition) {
+        return Objects.requireNonNull(image().partition(partition), () -> "there is no partition " + partition);
+    }
+
+    public SimulatedNode leader(PartitionId partition) {
+        return node(state(partition).leader());
+    }
+
+    /** A node that takes itself for the active controller. */
+    public Optional<SimulatedNode> controller() {
+        return nodes().stream()
+                .filter(node -> node.isUp() && node.service().metadata().controllerId() == node.id())
+                .findFirst();
+    }
+
+    /** Any broker that a client could connect to now. */
+    Optional<SimulatedNode> anyBroker() {
+        List<SimulatedNode> open =
+                nodes().stream().filter(SimulatedNode::takesClients).toList();
+        return open.isEmpty() ? Optional.empty() : Optional.of(open.get(simulation.random().nextInt(open.size())));
+    }
+
+    /** Creates a topic, and returns its partitions. */
+    public List<PartitionId> createTopic(NewTopic topic) {
+        CreatedTopic created = administer((admin, answer) -> admin.createTopic(topic, false, PATIENCE_MS, answer));
+        return Stream.iterate(0, index -> index + 1)
+                .limit(created.partitions())
+                .map(index -> new PartitionId(created.id(), index))
+                .toList();
+    }
+
+    public void deleteTopic(String name) {
+        UUID id = administer((admin, answer) -> admin.deleteTopic(name, PATIENCE_MS, answer));
+        history.forget(id);
+    }
+
+    private <T> T administer(BiConsumer<ClusterAdmin, Consumer<Result<T>>> call) {
+        SimulatedNode node = anyBroker().orElseThrow();
+        return this.<Result<T>>ask(node, answer -> call.accept(node.service().admin(), answer))
+                .value();
+    }
+
+    /** Makes the call on the node's loop, and waits for its answer. */
+    public <T> T ask(SimulatedNode node, Consumer<Consumer<T>> call) {
+        List<T> answers = new ArrayList<>();
+        node.machine().loop().execute(() -> call.accept(answers::add));
+        simulation.runUntil(() -> !answers.isEmpty(), 2 * PATIENCE_MS);
+        return answers.get(0);
+    }
+
+    /** Sends one new batch to this node's own logs, once, with {@code acks=all}. It does not wait. */
+    public Write send(SimulatedNode node, PartitionId partition) {
+        Write write = history.newWrite(partition, 1, 100);
+        Connection.direct(node).append(write, PATIENCE_MS, outcome -> {});
+        return write;
+    }
+
+    /** As {@link #send} to the partition's leader, but it returns at the very moment of the answer. */
+    public Write produce(PartitionId partition) {
+        await("the leader to know that it leads", () -> leads(leader(partition), partition));
+        Write write = send(leader(partition), partition);
+        simulation.runUntil(() -> write.lastOutcome().isPresent(), 2 * PATIENCE_MS);
+        return write;
+    }
+
+    /** Whether the node takes itself for the partition's leader, rightly or not. */
+    boolean leads(SimulatedNode node, PartitionId partition) {
+        PartitionState state = node.service().metadata().image().partition(partition);
+        return state != null && state.leader() == node.id();
+    }
+
+    /** Waits until the partition has a leader other than this one, and returns it. */
+    public SimulatedNode awaitSuccessor(SimulatedNode former, PartitionId partition) {
+        await("a successor to " + former, () -> {
+            int leader = state(partition).leader();
+            return leader != PartitionState.NO_LEADER && leader != former.id() && leads(node(leader), partition);
+        });
+        return leader(partition);
+    }
+
+    /** Runs until the condition holds. If it never does, the error describes the cluster. */
+    public void await(String what, BooleanSupplier condition) {
+        for (long waitedMs = 0; !condition.getAsBoolean(); waitedMs += LOOK_PERIOD_MS) {
+            if (waitedMs >= PATIENCE_MS) {
+                throw new AssertionError("waited " + PATIENCE_MS + " ms in vain for " + what + "\n" + this);
+            }
+            simulation.runFor(LOOK_PERIOD_MS);
+        }
+    }
+
+    /** Ends all partitions, starts what is down, and waits until every node is ready and every ISR is full. */
+    public void healAndSettle() {
+        simulation.heal();
+        await("all nodes to be ready, with the same metadata and full ISRs", () -> {
+            nodes().stream().filter(node -> !node.isUp()).forEach(SimulatedNode::start);
+            return nodes().stream().allMatch(this::isCurrent) && areIsrsFull();
+        });
+    }
+
+    private boolean isCurrent(SimulatedNode node) {
+        return node.isReady() && node.service().metadata().image().end() == image().end();
+    }
+
+    private boolean areIsrsFull() {
+        return image().topics().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .allMatch(state -> state.leader() != PartitionState.NO_LEADER
+                        && state.isr().size() == state.replicas().size());
+    }
+
+    /** Heals the cluster and checks every guarantee against the history. It leaves the nodes switched off. */
+    public void verify() {
+        new Audit(this).run();
+    }
+
+    @Override
+    public String toString() {
+        StringBuilder text = new StringBuilder("seed " + simulation.seed() + " at " + simulation.nowMs() + " ms");
+        for (SimulatedNode node : nodes()) {
+            text.append("\n  ").append(node).append(node.isReady() ? " ready" : node.isUp() ? " not ready" : " down");
+            if (node.isUp()) {
+                var view = node.service().metadata();
+                text.append(", metadata to ").append(view.image().end());
+                text.append(", controller ").append(view.controllerId());
+            }
+        }
+        image().brokers().values().forEach(broker -> text.append("\n  ").append(broker));
+        image().topics().forEach(topic -> text.append("\n  ").append(topic.name()).append(topic.partitions()));
+        return text.toString();
+    }
+}

@@ -1,0 +1,123 @@
+package dev.millrace.chaos;
+
+import dev.millrace.broker.BrokerSettings;
+import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.metadata.Endpoints;
+import dev.millrace.proto.Address;
+import dev.millrace.raft.RaftSettings;
+import dev.millrace.runtime.sim.Machine;
+import dev.millrace.runtime.sim.Simulation;
+import dev.millrace.server.Node;
+import dev.millrace.server.NodeSettings;
+import dev.millrace.service.Service;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A real {@link Node} on a simulated machine, through any number of runs. */
+public final class SimulatedNode {
+    private static final int PEER_PORT = 9093;
+    private static final int GRPC_PORT = 9094;
+
+    private final Machine machine;
+    private final NodeSettings settings;
+    /** Shared by all runs, so that counters add up. */
+    private final MeterRegistry meters = new SimpleMeterRegistry();
+
+    private @Nullable Node node;
+    private boolean stopping;
+
+    SimulatedNode(Simulation simulation, Shape shape, int id) {
+        this.machine = simulation.addMachine(host(id));
+        Map<Integer, Address> voters = new TreeMap<>();
+        shape.voters().forEach(voter -> voters.put(voter, new Address(host(voter), PEER_PORT)));
+        RaftSettings raft = RaftSettings.defaults(id, voters);
+        Address peer = machine.address(PEER_PORT);
+        this.settings = new NodeSettings(
+                Path.of("/data"),
+                peer,
+                shape.brokers().contains(id) ? new Endpoints(peer, machine.address(GRPC_PORT), Map.of(), null) : null,
+                new RaftSettings(id, voters, raft.heartbeatMs(), raft.electionTimeoutMs(), shape.snapshotAfterBytes()),
+                ControllerSettings.DEFAULTS,
+                shape.store(),
+                BrokerSettings.DEFAULTS,
+                false,
+                Map.of());
+        machine.kill();
+    }
+
+    private static String host(int id) {
+        return "node" + id;
+    }
+
+    public int id() {
+        return settings.nodeId();
+    }
+
+    /** For faults. */
+    public Machine machine() {
+        return machine;
+    }
+
+    public boolean isBroker() {
+        return settings.endpoints() != null;
+    }
+
+    public boolean isUp() {
+        return machine.isUp() && node != null;
+    }
+
+    public boolean isReady() {
+        return isUp() && !stopping && node().isReady();
+    }
+
+    /** Whether new clients can connect. */
+    boolean takesClients() {
+        return isUp() && isBroker() && !stopping;
+    }
+
+    public Service service() {
+        return node().service();
+    }
+
+    public MeterRegistry meters() {
+        return meters;
+    }
+
+    NodeSettings settings() {
+        return settings;
+    }
+
+    /** Starts a new run, killing the last if it is up. Recovery happens inside the call. */
+    public void start() {
+        node = null;
+        stopping = false;
+        machine.restart();
+        machine.run(() -> {
+            node = Node.open(machine.loop(), machine.disk(), machine.network(), settings, meters);
+            node.start(() -> {});
+        });
+    }
+
+    /** Begins a planned stop, at the end of which the process exits. */
+    public void stop() {
+        if (isUp() && !stopping) {
+            stopping = true;
+            Node running = node();
+            machine.loop().execute(() -> running.stop(() -> {}, machine::kill));
+        }
+    }
+
+    private Node node() {
+        return Objects.requireNonNull(node, "the node has not started");
+    }
+
+    @Override
+    public String toString() {
+        return machine.name();
+    }
+}

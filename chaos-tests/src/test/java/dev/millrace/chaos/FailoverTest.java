@@ -1,0 +1,79 @@
+package dev.millrace.chaos;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.metadata.NewTopic;
+import dev.millrace.runtime.sim.Simulation;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** How long writes stall, in virtual time, when one of three nodes goes. Each leads a partition and follows two. */
+class FailoverTest {
+    enum Victim {
+        CONTROLLER,
+        OTHER
+    }
+
+    static Stream<Arguments> victims() {
+        return IntStream.rangeClosed(1, 3)
+                .boxed()
+                .flatMap(seed -> Stream.of(Victim.values()).map(victim -> Arguments.of(victim, seed)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("victims")
+    void aCrashStallsWritesForUnderASecond(Victim victim, int seed) {
+        assertThat(longestStallMs(victim, seed, "synced", node -> node.machine().kill())).isLessThan(1_000);
+    }
+
+    @ParameterizedTest
+    @MethodSource("victims")
+    void aSilentNodeStallsWritesForUnderThreeSeconds(Victim victim, int seed) {
+        assertThat(longestStallMs(victim, seed, "synced", node -> node.machine().cutPower())).isLessThan(3_000);
+    }
+
+    @ParameterizedTest
+    @MethodSource("victims")
+    void aPlannedStopStallsWritesForUnderAQuarterOfASecond(Victim victim, int seed) {
+        assertThat(longestStallMs(victim, seed, "synced", SimulatedNode::stop)).isLessThan(250);
+    }
+
+    @ParameterizedTest
+    @MethodSource("victims")
+    void writesAcknowledgedFromMemorySurviveOneNodesPowerCut(Victim victim, int seed) {
+        assertThat(longestStallMs(victim, seed, "replicated", node -> node.machine().cutPower())).isLessThan(3_000);
+    }
+
+    /** Strikes under load, at the moment of an acknowledgement, and audits the cluster afterwards. */
+    private static long longestStallMs(Victim victim, int seed, String durability, Consumer<SimulatedNode> fault) {
+        var sim = new Simulation(seed);
+        var cluster = new SimulatedCluster(sim, Shape.combined(3));
+        var partitions =
+                cluster.createTopic(new NewTopic("orders", 3, 3, List.of(), Map.of("durability", durability)));
+        List<Producer> producers = partitions.stream()
+                .map(partition -> new Producer(cluster, partition, Producer.Route.DIRECT))
+                .toList();
+        sim.runFor(sim.random().nextInt(300, 600));
+
+        SimulatedNode controller = cluster.controller().orElseThrow();
+        var led = partitions.stream()
+                .filter(partition -> cluster.leader(partition).equals(controller) == (victim == Victim.CONTROLLER))
+                .findFirst()
+                .orElseThrow();
+        SimulatedNode node = cluster.leader(led);
+        assertThat(cluster.produce(led).wasAcknowledged()).isTrue();
+        fault.accept(node);
+        cluster.awaitSuccessor(node, led);
+        sim.runFor(300);
+        producers.forEach(Producer::finish);
+
+        cluster.verify();
+        return producers.stream().mapToLong(Producer::longestStallMs).max().orElseThrow();
+    }
+}
