@@ -80,6 +80,7 @@ class DiskTest {
                 assertThat(blocks.getInt(0)).isEqualTo(42);
                 assertThat(file.read(blocks.clear(), 8192)).isZero();
             }
+            assertThat(read("a")).as("a plain read on the same thread").hasSize(5000);
         }
 
         @Test

@@ -30,6 +30,9 @@ public final class RealDisk implements Disk {
     /** Closing any channel to a file drops the whole process's lock on it, so a held file is never opened again. */
     private static final Map<Path, FileChannel> heldLocks = new HashMap<>();
 
+    /** Off the heap: on JDK 17, direct I/O with a heap buffer breaks the thread's later I/O with any other. */
+    private static final ByteBuffer NO_BYTES = Disk.allocate(BLOCK_BYTES).limit(0);
+
     @Override
     public DiskFile open(Path file, Mode mode) throws IOException {
         return switch (mode) {
@@ -47,7 +50,7 @@ public final class RealDisk implements Disk {
         try {
             channel = FileChannel.open(file, direct);
             // Reads nothing, but fails where the file system's blocks are larger than ours.
-            channel.read(ByteBuffer.allocate(0), BLOCK_BYTES);
+            channel.read(NO_BYTES.duplicate(), BLOCK_BYTES);
             return new RealFile(channel, true);
         } catch (IOException | UnsupportedOperationException refused) {
             if (channel != null) {

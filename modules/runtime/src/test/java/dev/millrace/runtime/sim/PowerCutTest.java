@@ -40,7 +40,7 @@ class PowerCutTest {
     }
 
     private static ByteBuffer sectors(String letter, int count) {
-        return Disk.allocate(count * SECTOR_BYTES)
+        return Disk.allocate(Disk.BLOCK_BYTES)
                 .put(letter.repeat(count * SECTOR_BYTES).getBytes(UTF_8))
                 .flip();
     }
