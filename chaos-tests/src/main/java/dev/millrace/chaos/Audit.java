@@ -38,9 +38,9 @@ final class Audit {
         }
         cluster.simulation().runFor(QUIET_MS);
         cluster.healAndSettle();
-        cluster.nodes().forEach(this::checkMetadata);
+        cluster.brokers().forEach(this::checkMetadata);
         cluster.nodes().forEach(node -> node.machine().cutPower());
-        cluster.nodes().stream().filter(SimulatedNode::isBroker).forEach(this::checkDisk);
+        cluster.brokers().forEach(this::checkDisk);
     }
 
     /** Shows that writes have resumed, and marks the end of the log. */

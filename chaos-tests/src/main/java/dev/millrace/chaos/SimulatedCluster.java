@@ -30,6 +30,7 @@ public final class SimulatedCluster {
 
     private final Simulation simulation;
     private final Map<Integer, SimulatedNode> nodes = new TreeMap<>();
+    private final List<SimulatedNode> brokers;
     private final History history = new History();
     private MetadataImage newestImage = MetadataImage.EMPTY;
 
@@ -39,6 +40,7 @@ public final class SimulatedCluster {
         Stream.concat(shape.voters().stream(), shape.brokers().stream())
                 .distinct()
                 .forEach(id -> nodes.put(id, new SimulatedNode(simulation, shape, id)));
+        this.brokers = shape.brokers().stream().map(this::node).toList();
         healAndSettle();
     }
 
@@ -58,9 +60,13 @@ public final class SimulatedCluster {
         return nodes.values();
     }
 
-    /** The newest metadata that a node has been seen to hold. */
+    public List<SimulatedNode> brokers() {
+        return brokers;
+    }
+
+    /** The newest metadata that a broker has been seen to hold. */
     public MetadataImage image() {
-        for (SimulatedNode node : nodes.values()) {
+        for (SimulatedNode node : brokers) {
             if (node.isUp() && node.service().metadata().image().end() > newestImage.end()) {
                 newestImage = node.service().metadata().image();
             }
@@ -78,15 +84,14 @@ public final class SimulatedCluster {
 
     /** A node that takes itself for the active controller. */
     public Optional<SimulatedNode> controller() {
-        return nodes().stream()
-                .filter(node -> node.isUp() && node.service().metadata().controllerId() == node.id())
+        return nodes().stream().filter(SimulatedNode::isController)
                 .findFirst();
     }
 
     /** Any broker that a client could connect to now. */
     Optional<SimulatedNode> anyBroker() {
         List<SimulatedNode> open =
-                nodes().stream().filter(SimulatedNode::takesClients).toList();
+                brokers.stream().filter(SimulatedNode::isUp).toList();
         return open.isEmpty() ? Optional.empty() : Optional.of(open.get(simulation.random().nextInt(open.size())));
     }
 
@@ -163,12 +168,12 @@ public final class SimulatedCluster {
         simulation.heal();
         await("all nodes to be ready, with the same metadata and full ISRs", () -> {
             nodes().stream().filter(node -> !node.isUp()).forEach(SimulatedNode::start);
-            return nodes().stream().allMatch(this::isCurrent) && areIsrsFull();
+            return nodes().stream().allMatch(SimulatedNode::isReady) && brokers.stream().allMatch(this::isCurrent) && areIsrsFull();
         });
     }
 
     private boolean isCurrent(SimulatedNode node) {
-        return node.isReady() && node.service().metadata().image().end() == image().end();
+        return node.service().metadata().image().end() == image().end() && Objects.requireNonNull(image().broker(node.id())).isLive();
     }
 
     private boolean areIsrsFull() {
@@ -188,7 +193,7 @@ public final class SimulatedCluster {
         StringBuilder text = new StringBuilder("seed " + simulation.seed() + " at " + simulation.nowMs() + " ms");
         for (SimulatedNode node : nodes()) {
             text.append("\n  ").append(node).append(node.isReady() ? " ready" : node.isUp() ? " not ready" : " down");
-            if (node.isUp()) {
+            if (node.isUp() && node.isBroker()) {
                 var view = node.service().metadata();
                 text.append(", metadata to ").append(view.image().end());
                 text.append(", controller ").append(view.controllerId());

@@ -10,6 +10,7 @@ import dev.millrace.runtime.sim.Simulation;
 import dev.millrace.server.Node;
 import dev.millrace.server.NodeSettings;
 import dev.millrace.service.Service;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -25,9 +26,7 @@ public final class SimulatedNode {
 
     private final Machine machine;
     private final NodeSettings settings;
-    /** Shared by all runs, so that counters add up. */
-    private final MeterRegistry meters = new SimpleMeterRegistry();
-
+    private MeterRegistry meters = new SimpleMeterRegistry();
     private @Nullable Node node;
     private boolean stopping;
 
@@ -75,15 +74,18 @@ public final class SimulatedNode {
         return isUp() && !stopping && node().isReady();
     }
 
-    /** Whether new clients can connect. */
-    boolean takesClients() {
-        return isUp() && isBroker() && !stopping;
+    /** Whether it takes itself for the active controller. */
+    public boolean isController() {
+        Gauge active = meters.find("millrace.controller.active").gauge();
+        return isUp() && active != null && active.value() > 0;
     }
 
+    /** Only on a broker that has started. */
     public Service service() {
         return node().service();
     }
 
+    /** Of the latest run. */
     public MeterRegistry meters() {
         return meters;
     }
@@ -96,6 +98,7 @@ public final class SimulatedNode {
     public void start() {
         node = null;
         stopping = false;
+        meters = new SimpleMeterRegistry();
         machine.restart();
         machine.run(() -> {
             node = Node.open(machine.loop(), machine.disk(), machine.network(), settings, meters);
