@@ -1,0 +1,10 @@
+package dev.millrace.bench;
+
+/** The cluster did not give back exactly what it acknowledged. */
+public final class BenchFailure extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    BenchFailure(String message) {
+        super(message);
+    }
+}

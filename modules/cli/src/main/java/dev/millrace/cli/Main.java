@@ -1,0 +1,112 @@
+package dev.millrace.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.server.settings.InvalidSettings;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+import picocli.CommandLine;
+
+/** The entry point: finds the subcommand, runs it, and turns what goes wrong into a line and an exit code. */
+@Command(
+        name = "millrace",
+        header = "Millrace: a replicated log that speaks gRPC and the Kafka protocol.",
+        synopsisSubcommandLabel = "COMMAND",
+        footerHeading = "%nStart with 'millrace dev'. Each command explains itself with --help.%n")
+public final class Main {
+    static final int FAILED = 1;
+    /** The command line or the settings are wrong, and nothing was done. */
+    static final int MISUSED = 2;
+
+    static final String EXAMPLES = "%nExamples:%n";
+
+    @SuppressWarnings("UnusedVariable") // read by picocli
+    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, order = 100, description = "Show this help.")
+    private boolean help;
+
+    @SuppressWarnings("UnusedVariable") // read by picocli
+    @Option(names = "--version", versionHelp = true, description = "Show the version.")
+    private boolean version;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(run(Terminal.ofProcess(), arguments));
+    }
+
+    static int run(Terminal terminal, String... arguments) {
+        CommandLine line = new CommandLine(new Main());
+        Map<String, Supplier<Object>> commands = commands(terminal);
+        // Each command costs reflection at start-up, so only help and suggestions load them all.
+        Supplier<Object> named = arguments.length == 0 ? null : commands.get(arguments[0]);
+        (named == null ? commands.values() : List.of(named)).forEach(command -> line.addSubcommand(command.get()));
+        line.getCommandSpec().version("millrace " + Main.class.getPackage().getImplementationVersion());
+        return line.setOut(new PrintWriter(terminal.out(), true, UTF_8))
+                .setErr(new PrintWriter(terminal.err(), true, UTF_8))
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler((e, unused) -> misused(e, terminal))
+                .setExecutionExceptionHandler((e, command, parsed) -> failed(e, terminal))
+                .execute(arguments.length == 0 ? new String[] {"--help"} : arguments);
+    }
+
+    private static Map<String, Supplier<Object>> commands(Terminal terminal) {
+        Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
+        commands.put("dev", () -> new DevCommand(terminal));
+        commands.put("server", () -> new ServerCommand(terminal));
+        commands.put("topic", () -> TopicCommand.withSubcommands(terminal));
+        commands.put("produce", () -> new ProduceCommand(terminal));
+        commands.put("consume", () -> new ConsumeCommand(terminal));
+        commands.put("bench", () -> new BenchCommand(terminal));
+        return commands;
+    }
+
+    private static int misused(ParameterException problem, Terminal terminal) {
+        CommandLine line = problem.getCommandLine();
+        String advice = "See '" + line.getCommandSpec().qualifiedName() + " --help'.";
+        if (problem instanceof UnmatchedArgumentException unmatched && !unmatched.getSuggestions().isEmpty()) {
+            advice = "Did you mean " + unmatched.getSuggestions().get(0) + "?";
+        }
+        terminal.report(problem.getMessage() + ". " + advice);
+        return MISUSED;
+    }
+
+    private static int failed(Exception problem, Terminal terminal) {
+        if (problem instanceof InvalidSettings) {
+            String.valueOf(problem.getMessage()).lines().forEach(terminal::report);
+            return MISUSED;
+        } else if (problem instanceof IOException io && Terminal.isClosedPipe(io)) {
+            return 0;
+        }
+        LoggerFactory.getLogger(Main.class).debug("The command failed", problem);
+        terminal.report(describe(problem));
+        return problem instanceof Misuse ? MISUSED : FAILED;
+    }
+
+    static String describe(Throwable problem) {
+        if ((problem instanceof CompletionException || problem instanceof ExecutionException || problem instanceof UncheckedIOException)
+                && problem.getCause() != null) {
+            return describe(problem.getCause());
+        } else if (problem instanceof NoSuchFileException) {
+            return "No such file or folder: " + problem.getMessage();
+        } else if (problem instanceof AccessDeniedException) {
+            return "Permission denied: " + problem.getMessage();
+        }
+        return problem.getMessage() == null ? problem.toString() : problem.getMessage();
+    }
+}

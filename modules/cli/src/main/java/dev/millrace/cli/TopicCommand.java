@@ -1,0 +1,18 @@
+package dev.millrace.cli;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine;
+
+/** {@code millrace topic}, which only groups its subcommands. */
+@Command(name = "topic", header = "Create, list, describe and delete topics.", synopsisSubcommandLabel = "COMMAND")
+final class TopicCommand {
+    private TopicCommand() {}
+
+    static CommandLine withSubcommands(Terminal terminal) {
+        return new CommandLine(new TopicCommand())
+                .addSubcommand(new TopicCreateCommand(terminal))
+                .addSubcommand(new TopicListCommand(terminal))
+                .addSubcommand(new TopicDescribeCommand(terminal))
+                .addSubcommand(new TopicDeleteCommand(terminal));
+    }
+}

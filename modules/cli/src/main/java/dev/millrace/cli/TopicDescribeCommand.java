@@ -1,0 +1,99 @@
+package dev.millrace.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.client.Admin;
+import dev.millrace.client.Millrace;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.TopicPartition;
+import dev.millrace.proto.v1.DescribeTopicResponse;
+import dev.millrace.proto.v1.Partition;
+import dev.millrace.proto.v1.Setting;
+import dev.millrace.proto.v1.SettingSource;
+import dev.millrace.proto.v1.Topic;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code millrace topic describe}. */
+@Command(name = "describe", header = "Show a topic's partitions, offsets and settings.", footerHeading = Main.EXAMPLES,
+        footer = "  millrace topic describe orders --all-settings")
+final class TopicDescribeCommand extends ClientCommand {
+    private static final String UNKNOWN = "-";
+
+    @Parameters(paramLabel = "TOPIC", description = "The topic's name.")
+    private String name = "";
+
+    @Option(names = {"-a", "--all-settings"}, description = "Also show the settings that have their default value.")
+    private boolean allSettings;
+
+    TopicDescribeCommand(Terminal terminal) {
+        super(terminal);
+    }
+
+    static String shape(Topic topic) {
+        return count(topic.getPartitionCount(), "partition") + ", " + count(topic.getReplicationFactor(), "replica");
+    }
+
+    @Override
+    void run() throws IOException {
+        try (Millrace client = cluster.connect()) {
+            DescribeTopicResponse described = client.admin().describeTopic(name);
+            Topic topic = described.getTopic();
+            terminal.println(name + ": " + shape(topic) + ", id " + topic.getId() + "\n\n" + partitions(client.admin(), topic));
+            List<Setting> settings = described.getSettingsList().stream()
+                    .filter(setting -> allSettings || setting.getSource() != SettingSource.SETTING_SOURCE_DEFAULT)
+                    .toList();
+            if (!settings.isEmpty()) {
+                terminal.println("\n" + settings(settings));
+            }
+        }
+    }
+
+    /** Leaders and replicas matter most when something is down, so they are shown even if offsets cannot be. */
+    private Table partitions(Admin admin, Topic topic) {
+        List<TopicPartition> led = topic.getPartitionsList().stream().filter(Partition::hasLeader).map(p -> new TopicPartition(name, p.getIndex())).toList();
+        Map<TopicPartition, Object> starts = new HashMap<>();
+        Map<TopicPartition, Object> ends = new HashMap<>();
+        try {
+            starts.putAll(admin.startOffsets(led));
+            ends.putAll(admin.endOffsets(led));
+        } catch (MillraceException.TimedOut e) {
+            terminal.report("Offsets are left out: " + e.getMessage());
+        }
+        Table table = new Table("PARTITION", "LEADER", "EPOCH", "REPLICAS", "IN-SYNC", "START", "END");
+        for (Partition partition : topic.getPartitionsList()) {
+            TopicPartition key = new TopicPartition(name, partition.getIndex());
+            table.row(
+                    partition.getIndex(),
+                    partition.hasLeader() ? partition.getLeader() : UNKNOWN,
+                    partition.getLeaderEpoch(),
+                    nodes(partition.getReplicasList()),
+                    nodes(partition.getIsrList()),
+                    starts.getOrDefault(key, UNKNOWN),
+                    ends.getOrDefault(key, UNKNOWN));
+        }
+        return table;
+    }
+
+    private static Table settings(List<Setting> settings) {
+        Table table = new Table("SETTING", "VALUE", "FROM");
+        for (Setting setting : settings) {
+            table.row(setting.getName(), setting.getValue(), setting.getSource().name().replace("SETTING_SOURCE_", "").toLowerCase(Locale.ROOT));
+        }
+        return table;
+    }
+
+    private static String nodes(List<Integer> ids) {
+        return ids.isEmpty() ? UNKNOWN : ids.stream().map(String::valueOf).collect(joining(","));
+    }
+
+    private static String count(int count, String noun) {
+        return count + " " + noun + (count == 1 ? "" : "s");
+    }
+}
