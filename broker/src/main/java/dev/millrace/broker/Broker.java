@@ -82,8 +82,7 @@ public final class Broker {
                 () -> parts.session().stop(() -> {
                     watch.cancel();
                     upkeep.cancel();
-                    replicas.close();
-                    refuseStrays();
+                    unload();
                     LOG.info("Broker {} has handed over its partitions", parts.nodeId());
                     onStopped.run();
                 }));
@@ -99,7 +98,8 @@ public final class Broker {
 
     private void apply(MetadataChange change) {
         if (parts.session().brokerEpoch() == BrokerSession.NO_EPOCH) {
-            return; // What the image says of this node is about an earlier run.
+            unload(); // What the image says of this node is about another run.
+            return;
         }
         if (replicas.metadataEnd() < 0) {
             replicas.load(change.after());
@@ -113,6 +113,12 @@ public final class Broker {
             parts.loop().execute(onActive);
             onActive = null;
         }
+    }
+
+    private void unload() {
+        replicas.unload();
+        leaderLinks.closeAll();
+        refuseStrays();
     }
 
     private void admit(Append append) {

@@ -22,6 +22,12 @@ final class LeaderLinks implements LinkListener<LeaderFrame> {
         byLeader.values().forEach(LeaderLink::answerProbes);
     }
 
+    /** Makes every leader match its partitions anew. */
+    void closeAll() {
+        byLeader.values().forEach(current -> current.link().close());
+        byLeader.clear();
+    }
+
     @Override
     public void opened(Link link) {
         LeaderLink stale = byLeader.put(link.peerId(), new LeaderLink(broker, replicas, link));

@@ -38,7 +38,7 @@ final class Replicas {
         this.peers = peers;
     }
 
-    /** How much of the metadata log the roles reflect; -1 before {@link #load}, and after {@link #close}. */
+    /** How much of the metadata log the roles reflect; -1 before {@link #load}, and after {@link #unload}. */
     long metadataEnd() {
         return metadataEnd;
     }
@@ -74,11 +74,12 @@ final class Replicas {
         }
     }
 
-    void close() {
+    void unload() {
         metadataEnd = -1;
         List.copyOf(leaders.keySet()).forEach(this::leave);
         followers.clear();
         streams.values().forEach(PushStream::close);
+        streams.clear();
     }
 
     int leaderCount() {

@@ -1,0 +1,282 @@
+package dev.millrace.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.Endpoints;
+import dev.millrace.metadata.MetadataChange;
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Registration;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicSettings;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.records.Batch;
+import dev.millrace.records.BatchBuilder;
+import dev.millrace.records.Codec;
+import dev.millrace.records.RecordCursor;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.PeerLinks;
+import dev.millrace.runtime.sim.Machine;
+import dev.millrace.runtime.sim.Simulation;
+import dev.millrace.storage.DataFolder;
+import dev.millrace.storage.JournaledStore;
+import dev.millrace.storage.Log;
+import dev.millrace.storage.LogStore;
+import dev.millrace.storage.StoreSettings;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.pcollections.HashTreePMap;
+import org.pcollections.TreePMap;
+
+/** Three real brokers on simulated machines, with the test in the controller's place. One topic, of two partitions. */
+final class ScriptedCluster {
+    static final UUID TOPIC = new UUID(1, 1);
+    static final PartitionId FIRST = new PartitionId(TOPIC, 0);
+    static final PartitionId SECOND = new PartitionId(TOPIC, 1);
+    private static final List<Integer> ALL = List.of(1, 2, 3);
+
+    /** A broker, with its own view of the metadata. */
+    final class Member implements MetadataView, BrokerSession {
+        final Machine machine;
+        final LogStore store;
+        final Broker broker;
+        final List<IsrProposal> proposals = new ArrayList<>();
+        final List<LogEnd> logEnds = new ArrayList<>();
+        private final int nodeId;
+        private MetadataImage image = MetadataImage.EMPTY;
+        private Consumer<MetadataChange> watcher;
+
+        Member(int nodeId) throws IOException {
+            this.nodeId = nodeId;
+            machine = sim.addMachine("node" + nodeId);
+            Loop loop = machine.loop();
+            var meters = new SimpleMeterRegistry();
+            var folder = DataFolder.open(machine.disk(), Path.of("/data"), nodeId, loop::randomUuid);
+            store = JournaledStore.open(
+                    loop, machine.disk(), folder, new StoreSettings(256 << 10, 128 << 10, 64 << 10, 1000), meters);
+            var peers = new PeerLinks(loop, machine.network(), nodeId);
+            peers.listen(machine.address(1));
+            broker = new Broker(nodeId, loop, peers, this, this, store, BrokerSettings.DEFAULTS, meters, () -> {});
+        }
+
+        Logs logs() {
+            return broker.logs();
+        }
+
+        Log log() {
+            return store.log(FIRST);
+        }
+
+        private void learn(MetadataImage next) {
+            var change = new MetadataChange(image, next, List.of(FIRST, SECOND), List.of());
+            image = next;
+            watcher.accept(change);
+        }
+
+        @Override
+        public String clusterId() {
+            return "scripted";
+        }
+
+        @Override
+        public MetadataImage image() {
+            return image;
+        }
+
+        @Override
+        public int controllerId() {
+            return -1;
+        }
+
+        @Override
+        public Watch watch(Consumer<MetadataChange> watcher) {
+            this.watcher = watcher;
+            return () -> {};
+        }
+
+        @Override
+        public long brokerEpoch() {
+            return 100L + nodeId;
+        }
+
+        @Override
+        public void proposeIsr(IsrProposal proposal, Consumer<Failure> onRefused) {
+            proposals.add(proposal);
+        }
+
+        @Override
+        public void reportLogEnd(LogEnd end) {
+            logEnds.add(end);
+        }
+
+        @Override
+        public void stop(Runnable onStopped) {
+            stopsAskedFor.add(nodeId);
+        }
+    }
+
+    /** What a callback has been given so far. */
+    final class Answer<T> implements Consumer<T> {
+        private T value;
+
+        @Override
+        public void accept(T value) {
+            assertThat(this.value).as("an earlier answer").isNull();
+            this.value = value;
+        }
+
+        boolean hasCome() {
+            return value != null;
+        }
+
+        T await() {
+            sim.runUntil(this::hasCome, 60_000);
+            return value;
+        }
+    }
+
+    final Simulation sim = new Simulation(7);
+    final List<Integer> stopsAskedFor = new ArrayList<>();
+    private final Map<Integer, Member> members = new TreeMap<>();
+    private final TopicSettings settings;
+    private PartitionState state = new PartitionState(ALL, ALL, List.of(), List.of(), 1, 0, 0);
+
+    ScriptedCluster(Map<String, String> topicSettings) throws IOException {
+        settings = new TopicSettings(topicSettings, Map.of());
+        for (int nodeId : ALL) {
+            members.put(nodeId, new Member(nodeId));
+        }
+        tell(1, 2, 3);
+        sim.runFor(50);
+    }
+
+    Member node(int nodeId) {
+        return members.get(nodeId);
+    }
+
+    /** Nobody knows until they are told. */
+    ScriptedCluster elect(int leader, Integer... isr) {
+        return change(leader, state.leaderEpoch() + 1, isr);
+    }
+
+    ScriptedCluster setIsr(Integer... isr) {
+        return change(state.leader(), state.leaderEpoch(), isr);
+    }
+
+    private ScriptedCluster change(int leader, int leaderEpoch, Integer... isr) {
+        state = new PartitionState(
+                ALL, List.of(isr), List.of(), List.of(), leader, leaderEpoch, state.partitionEpoch() + 1);
+        return this;
+    }
+
+    void tell(int... nodeIds) {
+        TreePMap<Integer, Registration> brokers = TreePMap.empty();
+        for (Member member : members.values()) {
+            var endpoints = new Endpoints(member.machine.address(1), member.machine.address(2), Map.of(), null);
+            brokers = brokers.plus(
+                    member.nodeId,
+                    new Registration(
+                            member.nodeId, member.brokerEpoch(), TOPIC, endpoints, Registration.Standing.ACTIVE));
+        }
+        var topic = new Topic(TOPIC, "orders", List.of(state, state), settings);
+        var image = new MetadataImage(
+                state.partitionEpoch() + 1L,
+                brokers,
+                HashTreePMap.singleton(TOPIC, topic),
+                TreePMap.singleton("orders", topic),
+                Map.of(),
+                0);
+        for (int nodeId : nodeIds) {
+            node(nodeId).learn(image);
+        }
+    }
+
+    void isolate(int nodeId) {
+        sim.isolate(node(nodeId).machine);
+    }
+
+    <T> Answer<T> answer() {
+        return new Answer<>();
+    }
+
+    Answer<AppendOutcome> append(int nodeId, String value) {
+        return append(nodeId, FIRST, batch(value), Acks.ALL);
+    }
+
+    Answer<AppendOutcome> append(int nodeId, PartitionId partition, Batch batch, Acks acks) {
+        Answer<AppendOutcome> answer = answer();
+        node(nodeId).logs().append(partition, batch.bytes(), acks, 30_000, answer);
+        return answer;
+    }
+
+    Result<Logs.FoundOffset> find(int nodeId, int leaderEpoch, long timeMs) {
+        Answer<Result<Logs.FoundOffset>> answer = answer();
+        node(nodeId).logs().findOffset(FIRST, leaderEpoch, timeMs, answer);
+        return answer.await();
+    }
+
+    Answer<List<Fetched>> poll(Subscription subscription, int minBytes, int maxBytes, long maxWaitMs) {
+        Answer<List<Fetched>> answer = answer();
+        subscription.poll(minBytes, maxBytes, maxWaitMs, answer);
+        return answer;
+    }
+
+    /** All that a consumer of the first partition gets from this node. */
+    List<String> read(int nodeId) {
+        List<String> values = new ArrayList<>();
+        try (Subscription subscription = node(nodeId).logs().subscribe()) {
+            while (true) {
+                subscription.seek(FIRST, Logs.ANY_LEADER_EPOCH, values.size(), 1 << 20);
+                List<Fetched> news = poll(subscription, 0, 1 << 20, 0).await();
+                if (news.isEmpty() || !values.addAll(values(news.get(0)))) {
+                    return values;
+                }
+            }
+        }
+    }
+
+    static Batch batch(String value) {
+        return new BatchBuilder()
+                .append(1000, null, value.getBytes(StandardCharsets.UTF_8))
+                .build(Codec.NONE);
+    }
+
+    /** Releases the batches. */
+    static List<String> values(Fetched fetched) {
+        List<String> values = new ArrayList<>();
+        ByteBuffer bytes = fetched.batches().nioBuffer();
+        for (int position = 0; position < bytes.limit(); position += Batch.sizeAt(bytes, position)) {
+            for (var records = new RecordCursor(Batch.at(bytes, position)); records.next(); ) {
+                values.add(new String(records.copyValue(), StandardCharsets.UTF_8));
+            }
+        }
+        fetched.batches().release();
+        return values;
+    }
+
+    static AppendOutcome doneAt(long offset) {
+        return new AppendOutcome.Done(offset, 0, -1);
+    }
+
+    static ErrorCode refusal(AppendOutcome outcome) {
+        return ((AppendOutcome.Refused) outcome).failure().code();
+    }
+
+    static ErrorCode doubt(AppendOutcome outcome) {
+        return ((AppendOutcome.Unknown) outcome).failure().code();
+    }
+}
