@@ -173,7 +173,10 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
         } catch (BadRequest e) {
             fail(e.failure(), mayHaveWritten);
         } catch (RuntimeException e) {
-            LOG.error("A call to {} failed unexpectedly", transport.getMethodDescriptor().getFullMethodName(), e);
+            LOG.error(
+                    "A call to {} failed unexpectedly",
+                    transport.getMethodDescriptor().getFullMethodName(),
+                    e);
             close(Status.INTERNAL.withDescription("the node met a bug; see its log"), new Metadata());
         } catch (Error e) {
             loop.fail(e);

@@ -25,7 +25,8 @@ final class Calls {
         return meters;
     }
 
-    <R extends Message> Call<R> start(ServerCall<ByteBuf, R> transport, MethodMeters method, Consumer<Call<R>> handler) {
+    <R extends Message> Call<R> start(
+            ServerCall<ByteBuf, R> transport, MethodMeters method, Consumer<Call<R>> handler) {
         var call = new Call<>(loop, transport, method);
         open.add(call);
         call.onEnd(() -> open.remove(call));

@@ -25,8 +25,11 @@ final class ClusterQueries {
     void getMetadata(GetMetadataRequest request, Call<GetMetadataResponse> call) {
         afterCreating(request.getAutoCreate() ? request.getTopicsList() : List.of(), call, () -> {
             MetadataImage image = service.metadata().image();
-            GetMetadataResponse.Builder response = GetMetadataResponse.newBuilder().setCluster(Descriptions.cluster(service)).setVersion(image.end());
-            for (String name : request.getAllTopics() ? image.topicsByName().keySet() : new TreeSet<>(request.getTopicsList())) {
+            GetMetadataResponse.Builder response = GetMetadataResponse.newBuilder()
+                    .setCluster(Descriptions.cluster(service))
+                    .setVersion(image.end());
+            for (String name :
+                    request.getAllTopics() ? image.topicsByName().keySet() : new TreeSet<>(request.getTopicsList())) {
                 Topic topic = image.topic(name);
                 if (topic != null) {
                     response.addTopics(Descriptions.inFull(topic));
@@ -38,7 +41,10 @@ final class ClusterQueries {
 
     void watchMetadata(WatchMetadataRequest request, Call<WatchMetadataResponse> call) {
         call.onStop(() -> call.fail(Call.STOPPING, false));
-        afterCreating(request.getAutoCreate() ? request.getTopicsList() : List.of(), call, () -> new MetadataWatch(service, request, call).start());
+        afterCreating(
+                request.getAutoCreate() ? request.getTopicsList() : List.of(),
+                call,
+                () -> new MetadataWatch(service, request, call).start());
     }
 
     void describeQuorum(Call<DescribeQuorumResponse> call) {
@@ -47,6 +53,7 @@ final class ClusterQueries {
 
     /** A topic that cannot be created is left out of the answer, like any other that does not exist. */
     private void afterCreating(List<String> names, Call<?> call, Runnable next) {
-        Gather.<String, Result<Topic>>all(names, (name, onFound) -> topics.findOrCreate(name, "", onFound), found -> call.guarded(next));
+        Gather.<String, Result<Topic>>all(
+                names, (name, onFound) -> topics.findOrCreate(name, "", onFound), found -> call.guarded(next));
     }
 }

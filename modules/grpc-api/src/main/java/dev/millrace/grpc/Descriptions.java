@@ -1,10 +1,10 @@
 package dev.millrace.grpc;
 
-import dev.millrace.proto.v1.Broker;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
+import dev.millrace.proto.v1.Broker;
 import dev.millrace.proto.v1.Cluster;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.Partition;
@@ -30,7 +30,8 @@ final class Descriptions {
 
     static Cluster cluster(Service service) {
         MetadataView metadata = service.metadata();
-        Cluster.Builder cluster = Cluster.newBuilder().setId(metadata.clusterId()).setNodeId(service.nodeId());
+        Cluster.Builder cluster =
+                Cluster.newBuilder().setId(metadata.clusterId()).setNodeId(service.nodeId());
         setIfKnown(metadata.controllerId(), id -> cluster.setControllerId((int) id));
         for (Registration broker : metadata.image().brokers().values()) {
             cluster.addBrokers(Broker.newBuilder()
@@ -76,11 +77,12 @@ final class Descriptions {
                 .map(effective -> Setting.newBuilder()
                         .setName(effective.setting().topicName())
                         .setValue(effective.value())
-                        .setSource(switch (effective.source()) {
-                            case TOPIC -> SettingSource.SETTING_SOURCE_TOPIC;
-                            case CLUSTER -> SettingSource.SETTING_SOURCE_CLUSTER;
-                            case DEFAULT -> SettingSource.SETTING_SOURCE_DEFAULT;
-                        })
+                        .setSource(
+                                switch (effective.source()) {
+                                    case TOPIC -> SettingSource.SETTING_SOURCE_TOPIC;
+                                    case CLUSTER -> SettingSource.SETTING_SOURCE_CLUSTER;
+                                    case DEFAULT -> SettingSource.SETTING_SOURCE_DEFAULT;
+                                })
                         .build())
                 .toList();
     }
@@ -91,12 +93,15 @@ final class Descriptions {
                 .setTerm(status.term())
                 .setCommittedEnd(status.committedEnd())
                 .addAllVoters(status.voters().stream().map(Descriptions::member).toList())
-                .addAllObservers(status.observers().stream().map(Descriptions::member).toList())
+                .addAllObservers(
+                        status.observers().stream().map(Descriptions::member).toList())
                 .build();
     }
 
     private static QuorumMember member(QuorumStatus.Member member) {
-        QuorumMember.Builder described = QuorumMember.newBuilder().setNodeId(member.nodeId()).setStorageId(member.storageId().toString());
+        QuorumMember.Builder described = QuorumMember.newBuilder()
+                .setNodeId(member.nodeId())
+                .setStorageId(member.storageId().toString());
         setIfKnown(member.end(), described::setLogEnd);
         setIfKnown(member.lastContactMs(), described::setLastContactMs);
         setIfKnown(member.lastCaughtUpMs(), described::setLastCaughtUpMs);

@@ -56,8 +56,10 @@ final class Fetch {
                 call.guarded(() -> answer(delivery));
             }
         } else if (service.loop().nowMs() >= giveUpAtMs) {
-            call.fail(ErrorCode.LEADER_NOT_AVAILABLE.because("partition " + partition.index() + " of topic "
-                    + Text.quote(request.getTopic()) + " has no leader that answers"), false);
+            call.fail(
+                    ErrorCode.LEADER_NOT_AVAILABLE.because("partition " + partition.index() + " of topic "
+                            + Text.quote(request.getTopic()) + " has no leader that answers"),
+                    false);
         } else if (!call.isOver()) {
             subscription.poll(1, maxBytes, REPOLL_MS, this::polled);
         }

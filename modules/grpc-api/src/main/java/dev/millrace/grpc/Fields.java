@@ -41,7 +41,8 @@ final class Fields {
         return switch (edge) {
             case EDGE_START -> Logs.EARLIEST;
             case EDGE_END -> Logs.LATEST;
-            case EDGE_UNSPECIFIED, UNRECOGNIZED -> throw new BadRequest("give a time_ms, or an edge of EDGE_START or EDGE_END");
+            case EDGE_UNSPECIFIED, UNRECOGNIZED ->
+                throw new BadRequest("give a time_ms, or an edge of EDGE_START or EDGE_END");
         };
     }
 

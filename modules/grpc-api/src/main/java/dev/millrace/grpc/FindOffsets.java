@@ -25,11 +25,13 @@ final class FindOffsets {
         Gather.<OffsetQuery, OffsetResult>all(
                 request.getQueriesList(),
                 (query, onResult) -> ask(query, found -> onResult.accept(describe(found))),
-                results -> call.finish(FindOffsetsResponse.newBuilder().addAllResults(results).build()));
+                results -> call.finish(
+                        FindOffsetsResponse.newBuilder().addAllResults(results).build()));
     }
 
     private void ask(OffsetQuery query, Consumer<Result<FoundOffset>> callback) {
-        long timeMs = query.hasTimeMs() ? Fields.notNegative("time_ms", query.getTimeMs()) : Fields.time(query.getEdge());
+        long timeMs =
+                query.hasTimeMs() ? Fields.notNegative("time_ms", query.getTimeMs()) : Fields.time(query.getEdge());
         int leaderEpoch = Fields.leaderEpoch(query.hasLeaderEpoch(), query.getLeaderEpoch());
         Result<PartitionId> partition = topics.find(query.getTopic(), query.getTopicId(), query.getPartition());
         if (partition.isOk()) {

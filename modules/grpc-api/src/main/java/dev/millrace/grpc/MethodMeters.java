@@ -4,11 +4,11 @@ import io.grpc.Status;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import io.micrometer.core.instrument.Timer;
 
 /** One method's meters. */
 final class MethodMeters {
@@ -35,7 +35,8 @@ final class MethodMeters {
     void ended(Status.Code status, long durationNanos) {
         open.decrementAndGet();
         durations
-                .computeIfAbsent(status, code -> registry.timer("millrace.grpc.calls", "method", method, "status", code.name()))
+                .computeIfAbsent(
+                        status, code -> registry.timer("millrace.grpc.calls", "method", method, "status", code.name()))
                 .record(durationNanos, TimeUnit.NANOSECONDS);
     }
 }

@@ -38,11 +38,18 @@ final class Methods {
         var offsets = new FindOffsets(service.routedLogs(), topics);
         return new Methods(calls, LogServiceGrpc.getServiceDescriptor())
                 .add(LogServiceGrpc.getProduceMethod(), produce::start)
-                .add(LogServiceGrpc.getProduceStreamMethod(), call -> new ProduceStream(service, topics, intake, call).start())
-                .addSimple(LogServiceGrpc.getFetchMethod(), (request, call) -> new Fetch(service, topics, request, call).start())
-                .addSimple(LogServiceGrpc.getSubscribeMethod(), (request, call) -> new Subscribe(service, topics, request, call).start())
+                .add(
+                        LogServiceGrpc.getProduceStreamMethod(),
+                        call -> new ProduceStream(service, topics, intake, call).start())
+                .addSimple(
+                        LogServiceGrpc.getFetchMethod(),
+                        (request, call) -> new Fetch(service, topics, request, call).start())
+                .addSimple(
+                        LogServiceGrpc.getSubscribeMethod(),
+                        (request, call) -> new Subscribe(service, topics, request, call).start())
                 .addSimple(LogServiceGrpc.getFindOffsetsMethod(), offsets::find)
-                .addSimple(LogServiceGrpc.getCreateProducerIdMethod(), (request, call) -> produce.createProducerId(call))
+                .addSimple(
+                        LogServiceGrpc.getCreateProducerIdMethod(), (request, call) -> produce.createProducerId(call))
                 .build();
     }
 
@@ -62,14 +69,16 @@ final class Methods {
         return new Methods(calls, ClusterServiceGrpc.getServiceDescriptor())
                 .addSimple(ClusterServiceGrpc.getGetMetadataMethod(), cluster::getMetadata)
                 .addSimple(ClusterServiceGrpc.getWatchMetadataMethod(), cluster::watchMetadata)
-                .addSimple(ClusterServiceGrpc.getDescribeQuorumMethod(), (request, call) -> cluster.describeQuorum(call))
+                .addSimple(
+                        ClusterServiceGrpc.getDescribeQuorumMethod(), (request, call) -> cluster.describeQuorum(call))
                 .build();
     }
 
     /** A method with one request, which is read at once. */
     private <Q extends Message, R extends Message> Methods addSimple(
             MethodDescriptor<Q, R> method, BiConsumer<Q, Call<R>> handler) {
-        Q prototype = Objects.requireNonNull(((PrototypeMarshaller<Q>) method.getRequestMarshaller()).getMessagePrototype());
+        Q prototype =
+                Objects.requireNonNull(((PrototypeMarshaller<Q>) method.getRequestMarshaller()).getMessagePrototype());
         return add(method, call -> {
             call.onRequest(bytes -> handler.accept(RequestBytes.parse(bytes, prototype), call));
             call.readRequest();
@@ -79,13 +88,15 @@ final class Methods {
     private <R extends Message> Methods add(MethodDescriptor<?, R> method, Consumer<Call<R>> handler) {
         var meters = new MethodMeters(calls.meters(), Objects.requireNonNull(method.getBareMethodName()));
         bound.add(ServerMethodDefinition.create(
-                method.toBuilder(RequestBytes.MARSHALLER, method.getResponseMarshaller()).build(),
+                method.toBuilder(RequestBytes.MARSHALLER, method.getResponseMarshaller())
+                        .build(),
                 (call, headers) -> calls.start(call, meters, handler)));
         return this;
     }
 
     private ServerServiceDefinition build() {
-        var descriptor = ServiceDescriptor.newBuilder(generated.getName()).setSchemaDescriptor(generated.getSchemaDescriptor());
+        var descriptor =
+                ServiceDescriptor.newBuilder(generated.getName()).setSchemaDescriptor(generated.getSchemaDescriptor());
         bound.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
         var definition = ServerServiceDefinition.builder(descriptor.build());
         bound.forEach(definition::addMethod);

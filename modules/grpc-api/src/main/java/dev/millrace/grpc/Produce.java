@@ -38,7 +38,8 @@ final class Produce {
 
     void start(Call<ProduceResponse> call) {
         call.onEnd(() -> intake.forget(call));
-        call.onRequest(bytes -> produce(RequestBytes.parse(bytes, ProduceRequest.getDefaultInstance()), bytes.readableBytes(), call));
+        call.onRequest(bytes ->
+                produce(RequestBytes.parse(bytes, ProduceRequest.getDefaultInstance()), bytes.readableBytes(), call));
         intake.admit(call);
     }
 
@@ -46,7 +47,9 @@ final class Produce {
         service.admin()
                 .newProducerId(
                         call.timeoutMs(),
-                        result -> call.finish(result.map(id -> CreateProducerIdResponse.newBuilder().setProducerId(id).build())));
+                        result -> call.finish(result.map(id -> CreateProducerIdResponse.newBuilder()
+                                .setProducerId(id)
+                                .build())));
     }
 
     private void produce(ProduceRequest request, int sizeBytes, Call<ProduceResponse> call) {
@@ -77,7 +80,8 @@ final class Produce {
         for (int i = 0; i < request.getRecordsCount(); i++) {
             Record record = request.getRecords(i);
             int partition = record.hasKey() && !request.hasPartition()
-                    ? Murmur2.partition(record.getKey().toByteArray(), topic.partitions().size())
+                    ? Murmur2.partition(
+                            record.getKey().toByteArray(), topic.partitions().size())
                     : unkeyed;
             shares.computeIfAbsent(partition, key -> new ArrayList<>()).add(i);
         }
@@ -87,7 +91,9 @@ final class Produce {
     private int stickyPartition(Topic topic) {
         long turn = service.loop().nowMs() / STICKY_MS + service.nodeId();
         int index = Math.floorMod(turn, topic.partitions().size());
-        for (int i = 0; i < STICKY_TRIES_MAX && topic.partitions().get(index).leader() == PartitionState.NO_LEADER; i++) {
+        for (int i = 0;
+                i < STICKY_TRIES_MAX && topic.partitions().get(index).leader() == PartitionState.NO_LEADER;
+                i++) {
             index = (index + 1) % topic.partitions().size();
         }
         return index;
@@ -115,10 +121,15 @@ final class Produce {
             int next = 0;
             for (Map.Entry<Integer, List<Integer>> share : shares.entrySet()) {
                 for (int index : share.getValue()) {
-                    placements[index] = Placement.newBuilder().setPartition(share.getKey()).setOffset(ended.offsets()[next++]).build();
+                    placements[index] = Placement.newBuilder()
+                            .setPartition(share.getKey())
+                            .setOffset(ended.offsets()[next++])
+                            .build();
                 }
             }
-            call.finish(ProduceResponse.newBuilder().addAllPlacements(Arrays.asList(placements)).build());
+            call.finish(ProduceResponse.newBuilder()
+                    .addAllPlacements(Arrays.asList(placements))
+                    .build());
         }
     }
 }

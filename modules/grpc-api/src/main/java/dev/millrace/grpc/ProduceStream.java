@@ -61,7 +61,11 @@ final class ProduceStream {
     }
 
     private void readOn() {
-        if (!reading && !stopping && !call.isOver() && unansweredBytes < UNANSWERED_BYTES_MAX && (results.isEmpty() || call.hasRoom())) {
+        if (!reading
+                && !stopping
+                && !call.isOver()
+                && unansweredBytes < UNANSWERED_BYTES_MAX
+                && (results.isEmpty() || call.hasRoom())) {
             reading = true;
             intake.admit(call);
         }
@@ -75,13 +79,17 @@ final class ProduceStream {
             for (int i = 0; i < request.getAppendsCount(); i++) {
                 int index = i;
                 Append append = request.getAppends(i);
-                topics.findOrCreate(append.getTopic(), append.getTopicId(), topic -> write(request, append, topic, ended -> unanswered.answer(index, ended)));
+                topics.findOrCreate(
+                        append.getTopic(),
+                        append.getTopicId(),
+                        topic -> write(request, append, topic, ended -> unanswered.answer(index, ended)));
             }
         }
         readOn();
     }
 
-    private void write(ProduceStreamRequest request, Append append, Result<Topic> found, Consumer<Write.Ended> onEnded) {
+    private void write(
+            ProduceStreamRequest request, Append append, Result<Topic> found, Consumer<Write.Ended> onEnded) {
         var write = new Write();
         Acks acks;
         long timeoutMs;
@@ -96,7 +104,12 @@ final class ProduceStream {
             } else {
                 List<Record> records = append.getRecords().getRecordsList();
                 BadRequest.unless(!records.isEmpty(), "the append is empty; give it a batch, or at least one record");
-                write.addRecords(topic, partition, records, Fields.codec(request.getCompression()), service.loop().wallTimeMs());
+                write.addRecords(
+                        topic,
+                        partition,
+                        records,
+                        Fields.codec(request.getCompression()),
+                        service.loop().wallTimeMs());
             }
         } catch (BadRequest e) {
             onEnded.accept(Write.refused(e.failure()));

@@ -71,20 +71,24 @@ final class RequestBytes {
     @SuppressWarnings("unchecked") // A message's parser makes messages of its type.
     private static <Q extends Message> Q parse(ByteBuf bytes, Q prototype, boolean inPlace) {
         try {
-            if (bytes.readableBytes() > 2 * PARTS_MAX && countParts(input(bytes), prototype.getDescriptorForType()) > PARTS_MAX) {
-                throw new BadRequest("the request has over " + PARTS_MAX + " records, headers and other parts; split it");
+            if (bytes.readableBytes() > 2 * PARTS_MAX
+                    && countParts(input(bytes), prototype.getDescriptorForType()) > PARTS_MAX) {
+                throw new BadRequest(
+                        "the request has over " + PARTS_MAX + " records, headers and other parts; split it");
             }
             CodedInputStream input = input(bytes);
             input.enableAliasing(inPlace);
             return (Q) prototype.getParserForType().parseFrom(input);
         } catch (IOException e) {
-            throw new BadRequest("the request is not a " + prototype.getDescriptorForType().getName() + ": " + e.getMessage());
+            throw new BadRequest(
+                    "the request is not a " + prototype.getDescriptorForType().getName() + ": " + e.getMessage());
         }
     }
 
     private static CodedInputStream input(ByteBuf bytes) {
         return bytes.isReadable()
-                ? UnsafeByteOperations.unsafeWrap(bytes.array(), bytes.arrayOffset(), bytes.readableBytes()).newCodedInput()
+                ? UnsafeByteOperations.unsafeWrap(bytes.array(), bytes.arrayOffset(), bytes.readableBytes())
+                        .newCodedInput()
                 : ByteString.EMPTY.newCodedInput();
     }
 

@@ -109,9 +109,11 @@ final class Subscribe {
     }
 
     private void add(Source source, PartitionId partition) {
-        var reader = new Reader(source.getTopic(), partition, Fields.leaderEpoch(source.hasLeaderEpoch(), source.getLeaderEpoch()));
+        var reader = new Reader(
+                source.getTopic(), partition, Fields.leaderEpoch(source.hasLeaderEpoch(), source.getLeaderEpoch()));
         if (readers.put(partition, reader) != null) {
-            throw new BadRequest("partition " + partition.index() + " of topic " + Text.quote(source.getTopic()) + " is among the sources twice");
+            throw new BadRequest("partition " + partition.index() + " of topic " + Text.quote(source.getTopic())
+                    + " is among the sources twice");
         }
         unplaced++;
         switch (source.getFromCase()) {
@@ -141,17 +143,25 @@ final class Subscribe {
     }
 
     private void find(Reader reader, long timeMs, LongConsumer onFound) {
-        service.routedLogs().findOffset(reader.partition, reader.leaderEpoch, timeMs, found -> call.guarded(() -> {
-            if (found.isOk()) {
-                onFound.accept(found.value().offset());
-            } else if (found.failure().code() == ErrorCode.LEADER_NOT_AVAILABLE) {
-                find(reader, timeMs, onFound); // Each look-up waits long for a leader; a subscription waits for ever.
-            } else {
-                report(reader.topic, reader.partition, found.failure());
-                placed();
-                advanceSoon();
-            }
-        }));
+        service.routedLogs()
+                .findOffset(
+                        reader.partition,
+                        reader.leaderEpoch,
+                        timeMs,
+                        found -> call.guarded(() -> {
+                            if (found.isOk()) {
+                                onFound.accept(found.value().offset());
+                            } else if (found.failure().code() == ErrorCode.LEADER_NOT_AVAILABLE) {
+                                find(
+                                        reader, timeMs,
+                                        onFound); // Each look-up waits long for a leader; a subscription waits for
+                                // ever.
+                            } else {
+                                report(reader.topic, reader.partition, found.failure());
+                                placed();
+                                advanceSoon();
+                            }
+                        }));
     }
 
     private void placed() {
@@ -229,13 +239,16 @@ final class Subscribe {
             int entryBytes = 0;
             while (!unsent.isEmpty() && entryBytes < Fields.DEFAULT_RESPONSE_BYTES) {
                 Delivery delivery = unsent.element().delivery;
-                int neededBytes = wantsBatches ? delivery.fetched().batches().readableBytes() : delivery.nextRecordBytes();
+                int neededBytes =
+                        wantsBatches ? delivery.fetched().batches().readableBytes() : delivery.nextRecordBytes();
                 if (neededBytes > roomBytes && roomBytes < maxBytes) {
                     break;
                 }
                 PartitionRecords.Builder entry = response.addPartitionsBuilder().setTopic(unsent.element().topic);
                 roomBytes -= fill(entry, delivery, roomBytes);
-                entryBytes += ENTRY_BYTES + entry.getTopic().length() + entry.getError().getSerializedSize();
+                entryBytes += ENTRY_BYTES
+                        + entry.getTopic().length()
+                        + entry.getError().getSerializedSize();
                 if (!wantsBatches && delivery.nextRecordBytes() > 0) {
                     break;
                 }
@@ -259,7 +272,8 @@ final class Subscribe {
         entry.setOffset(delivery.offset()).setLogStart(fetched.logStart()).setHighWatermark(fetched.highWatermark());
         int sizeBytes = wantsBatches
                 ? entry.setBatches(delivery.takeBatches()).getBatches().size()
-                : delivery.takeRecords(Math.min(roomBytes, partitionMaxBytes), Integer.MAX_VALUE, true, entry::addRecords);
+                : delivery.takeRecords(
+                        Math.min(roomBytes, partitionMaxBytes), Integer.MAX_VALUE, true, entry::addRecords);
         entry.setNextOffset(delivery.offset());
         return sizeBytes;
     }

@@ -38,8 +38,16 @@ final class TopicAdmin {
     void create(CreateTopicRequest request, Call<CreateTopicResponse> call) {
         var topic = new NewTopic(
                 request.getTopic(),
-                count(request.hasPartitionCount(), request.getPartitionCount(), "partition_count", ErrorCode.INVALID_PARTITIONS),
-                count(request.hasReplicationFactor(), request.getReplicationFactor(), "replication_factor", ErrorCode.INVALID_REPLICATION_FACTOR),
+                count(
+                        request.hasPartitionCount(),
+                        request.getPartitionCount(),
+                        "partition_count",
+                        ErrorCode.INVALID_PARTITIONS),
+                count(
+                        request.hasReplicationFactor(),
+                        request.getReplicationFactor(),
+                        "replication_factor",
+                        ErrorCode.INVALID_REPLICATION_FACTOR),
                 replicas(request.getAssignmentsList()),
                 new TreeMap<>(request.getSettingsMap()));
         service.admin().createTopic(topic, request.getValidateOnly(), call.timeoutMs(), answer(call, created -> {
@@ -55,11 +63,14 @@ final class TopicAdmin {
     }
 
     void delete(DeleteTopicRequest request, Call<DeleteTopicResponse> call) {
-        Consumer<Result<UUID>> answer = answer(call, id -> DeleteTopicResponse.newBuilder().setTopicId(id.toString()).build());
+        Consumer<Result<UUID>> answer = answer(
+                call,
+                id -> DeleteTopicResponse.newBuilder().setTopicId(id.toString()).build());
         if (request.getTopicId().isEmpty()) {
             service.admin().deleteTopic(request.getTopic(), call.timeoutMs(), answer);
         } else {
-            UUID id = BadRequest.unlessOk(topics.find(request.getTopic(), request.getTopicId())).id();
+            UUID id = BadRequest.unlessOk(topics.find(request.getTopic(), request.getTopicId()))
+                    .id();
             service.admin().deleteTopic(id, call.timeoutMs(), result -> answer.accept(result.map(name -> id)));
         }
     }
@@ -75,13 +86,21 @@ final class TopicAdmin {
                         replicas(request.getAssignmentsList()),
                         request.getValidateOnly(),
                         call.timeoutMs(),
-                        answer(call, id -> GrowTopicResponse.newBuilder().setTopicId(id.toString()).build()));
+                        answer(
+                                call,
+                                id -> GrowTopicResponse.newBuilder()
+                                        .setTopicId(id.toString())
+                                        .build()));
     }
 
     void list(ListTopicsRequest request, Call<ListTopicsResponse> call) {
         int pageSize = Math.min(Fields.orDefault("page_size", request.getPageSize(), PAGE_TOPICS_MAX), PAGE_TOPICS_MAX);
         ListTopicsResponse.Builder response = ListTopicsResponse.newBuilder();
-        for (Topic topic : service.metadata().image().topicsByName().tailMap(request.getPageToken(), true).values()) {
+        for (Topic topic : service.metadata()
+                .image()
+                .topicsByName()
+                .tailMap(request.getPageToken(), true)
+                .values()) {
             if (response.getTopicsCount() == pageSize) {
                 response.setNextPageToken(topic.name());
                 break;

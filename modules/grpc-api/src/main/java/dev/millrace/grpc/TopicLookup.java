@@ -38,7 +38,8 @@ final class TopicLookup {
         Topic topic = service.metadata().image().topic(name);
         if (topic == null) {
             return TopicNames.check(name)
-                    .orElseGet(() -> ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because("there is no topic " + Text.quote(name) + "; create it first"))
+                    .orElseGet(() -> ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because(
+                            "there is no topic " + Text.quote(name) + "; create it first"))
                     .asResult();
         }
         if (id.isEmpty() || id.equalsIgnoreCase(topic.id().toString())) {
@@ -60,7 +61,8 @@ final class TopicLookup {
                 ? Result.ok(new PartitionId(topic.id(), index))
                 : ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
                         .because("topic " + Text.quote(topic.name()) + " has no partition " + index
-                                + "; its partitions are 0 to " + (topic.partitions().size() - 1))
+                                + "; its partitions are 0 to "
+                                + (topic.partitions().size() - 1))
                         .asResult();
     }
 
@@ -72,7 +74,10 @@ final class TopicLookup {
             return;
         }
         Result<Topic> found = find(name, id);
-        if (found.isOk() || !service.autoCreateTopics() || !id.isEmpty() || found.failure().code() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
+        if (found.isOk()
+                || !service.autoCreateTopics()
+                || !id.isEmpty()
+                || found.failure().code() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
             callback.accept(found);
             return;
         }

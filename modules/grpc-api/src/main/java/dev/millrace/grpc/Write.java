@@ -46,13 +46,16 @@ final class Write {
     /** Packs the records into as few batches as the topic's limit allows. */
     void addRecords(Topic topic, PartitionId partition, List<Record> records, Codec codec, long wallTimeMs) {
         int maxBytes = topic.settings().maxBatchBytes();
-        long unpackedBytes = records.stream().mapToLong(record -> record.getSerializedSize() + 12L).sum();
+        long unpackedBytes = records.stream()
+                .mapToLong(record -> record.getSerializedSize() + 12L)
+                .sum();
         BatchBuilder builder = newBuilder(unpackedBytes, maxBytes);
         for (Record record : records) {
             byte[] key = record.hasKey() ? record.getKey().toByteArray() : null;
             byte[] value = record.hasValue() ? record.getValue().toByteArray() : null;
             List<Header> headers = headers(record);
-            if (builder.recordCount() > 0 && builder.sizeBytes() + BatchBuilder.maxRecordBytes(key, value, headers) > maxBytes) {
+            if (builder.recordCount() > 0
+                    && builder.sizeBytes() + BatchBuilder.maxRecordBytes(key, value, headers) > maxBytes) {
                 addBuilt(topic, partition, builder, codec);
                 unpackedBytes -= builder.sizeBytes();
                 builder = newBuilder(unpackedBytes, maxBytes);
@@ -77,7 +80,9 @@ final class Write {
         return record.getHeadersCount() == 0
                 ? List.of()
                 : record.getHeadersList().stream()
-                        .map(header -> new Header(header.getKey(), header.hasValue() ? header.getValue().toByteArray() : null))
+                        .map(header -> new Header(
+                                header.getKey(),
+                                header.hasValue() ? header.getValue().toByteArray() : null))
                         .toList();
     }
 
@@ -115,9 +120,11 @@ final class Write {
 
     /** It is refused only if every batch was. */
     private static AppendOutcome failed(AppendOutcome first, List<AppendOutcome> all) {
-        if (first instanceof AppendOutcome.Refused refused && !all.stream().allMatch(AppendOutcome.Refused.class::isInstance)) {
+        if (first instanceof AppendOutcome.Refused refused
+                && !all.stream().allMatch(AppendOutcome.Refused.class::isInstance)) {
             Failure failure = refused.failure();
-            return new AppendOutcome.Unknown(failure.code().because(failure.message() + " (other records may have been written)"));
+            return new AppendOutcome.Unknown(
+                    failure.code().because(failure.message() + " (other records may have been written)"));
         }
         return first;
     }

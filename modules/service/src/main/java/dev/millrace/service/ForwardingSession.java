@@ -88,10 +88,11 @@ final class ForwardingSession {
             appended(id, partition, BEHIND_A_BOUNCE);
         } else {
             body.retain();
-            local.append(partition, body.nioBuffer(), Acks.valueOf(append.getAcks()), append.getTimeoutMs(), outcome -> {
-                body.release();
-                appended(id, partition, outcome);
-            });
+            local.append(
+                    partition, body.nioBuffer(), Acks.valueOf(append.getAcks()), append.getTimeoutMs(), outcome -> {
+                        body.release();
+                        appended(id, partition, outcome);
+                    });
         }
     }
 
@@ -131,7 +132,10 @@ final class ForwardingSession {
             read.getRemovalsList().forEach(partition -> subscription.remove(PartitionId.of(partition)));
             for (ForwardRead.Seek seek : read.getSeeksList()) {
                 subscription.seek(
-                        PartitionId.of(seek.getPartition()), seek.getLeaderEpoch(), seek.getOffset(), seek.getMaxBytes());
+                        PartitionId.of(seek.getPartition()),
+                        seek.getLeaderEpoch(),
+                        seek.getOffset(),
+                        seek.getMaxBytes());
             }
             version = read.getVersion();
             if (read.hasPoll()) {
@@ -141,7 +145,8 @@ final class ForwardingSession {
         }
 
         private void send(long id, List<Fetched> news) {
-            ForwardReply.Polled.Builder polled = ForwardReply.Polled.newBuilder().setVersion(version);
+            ForwardReply.Polled.Builder polled =
+                    ForwardReply.Polled.newBuilder().setVersion(version);
             news.forEach(fetched -> polled.addPartitions(Replies.of(fetched)));
             ByteBuf[] batches = news.stream().map(Fetched::batches).toArray(ByteBuf[]::new);
             link.send(ForwardReply.newBuilder().setId(id).setPolled(polled).build(), Unpooled.wrappedBuffer(batches));

@@ -42,7 +42,8 @@ final class LeaderLink implements LinkListener<ForwardReply> {
         this.loop = loop;
         this.broker = broker;
         this.onUsable = onUsable;
-        this.dial = peers.dial(broker.nodeId(), broker.endpoints().peer(), Lane.FORWARDING, ForwardReply.parser(), this);
+        this.dial =
+                peers.dial(broker.nodeId(), broker.endpoints().peer(), Lane.FORWARDING, ForwardReply.parser(), this);
     }
 
     Registration broker() {
@@ -67,7 +68,8 @@ final class LeaderLink implements LinkListener<ForwardReply> {
      * Sends a request on the open connection, and takes over the body. The callback runs once, later: with the reply and
      * its body, or with an {@code unknown} reply if the link closes or the leader stays silent.
      */
-    void call(ForwardRequest.Builder request, ByteBuf body, long timeoutMs, BiConsumer<ForwardReply, ByteBuf> callback) {
+    void call(
+            ForwardRequest.Builder request, ByteBuf body, long timeoutMs, BiConsumer<ForwardReply, ByteBuf> callback) {
         if (link == null) {
             throw new IllegalStateException("no link to node " + broker.nodeId());
         }

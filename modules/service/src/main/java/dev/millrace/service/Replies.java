@@ -33,7 +33,9 @@ final class Replies {
             ForwardReply.Appended done = reply.getAppended();
             return new AppendOutcome.Done(done.getBaseOffset(), done.getLogStart(), done.getAppendTimeMs());
         }
-        return reply.hasRefused() ? new AppendOutcome.Refused(failure(reply)) : new AppendOutcome.Unknown(failure(reply));
+        return reply.hasRefused()
+                ? new AppendOutcome.Refused(failure(reply))
+                : new AppendOutcome.Unknown(failure(reply));
     }
 
     static ForwardReply.Builder of(Result<FoundOffset> result) {
@@ -65,8 +67,8 @@ final class Replies {
 
     /** All but the batches, which go in the frame's body. */
     static ForwardReply.Listed.Builder of(Fetched fetched) {
-        ForwardReply.Listed.Builder listed =
-                ForwardReply.Listed.newBuilder().setPartition(fetched.partition().toProto());
+        ForwardReply.Listed.Builder listed = ForwardReply.Listed.newBuilder()
+                .setPartition(fetched.partition().toProto());
         Failure failure = fetched.failure();
         return failure != null
                 ? listed.setFailure(failure.toProto())

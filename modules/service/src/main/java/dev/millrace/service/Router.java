@@ -69,7 +69,9 @@ final class Router {
         for (LeaderLink link : List.copyOf(links.values())) {
             int peerId = link.broker().nodeId();
             Registration now = change.after().broker(peerId);
-            if (now == null || !now.isLive() || now.brokerEpoch() != link.broker().brokerEpoch()) {
+            if (now == null
+                    || !now.isLive()
+                    || now.brokerEpoch() != link.broker().brokerEpoch()) {
                 links.remove(peerId);
                 link.abandon();
             }
