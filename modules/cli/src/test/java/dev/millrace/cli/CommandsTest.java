@@ -1,0 +1,158 @@
+package dev.millrace.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.Pipe;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The commands that talk to a cluster, against real nodes. */
+@Timeout(120)
+class CommandsTest {
+    private static final AtomicInteger TOPICS = new AtomicInteger();
+
+    private final Map<String, String> environment = Map.of("MILLRACE_SERVER", TestCluster.shared().grpcBootstrap());
+    private final String topic = "cli-" + TOPICS.incrementAndGet();
+
+    @Test
+    void aTopicIsCreatedListedDescribedAndDeleted() {
+        assertThat(run("topic create T -p 2 --set durability=replicated").succeeded()).isEqualTo("Created " + topic + ": 2 partitions, 3 replicas.\n");
+        run("topic create T").failed(Main.FAILED, topic, "exists");
+        run("topic create T --if-not-exists").succeeded();
+        feed("a\nb\n", "produce T -p 1").succeeded();
+
+        assertThat(run("topic list").succeeded()).containsPattern("\n" + topic + " +2 +3\n");
+        assertThat(run("topic describe T").succeeded())
+                .containsPattern("\n1 +\\d +\\d+ +\\d,\\d,\\d +[\\d,]+ +0 +2\n")
+                .containsPattern("\ndurability +replicated +topic\n")
+                .doesNotContain("segment.bytes");
+
+        run("topic delete T").succeeded();
+        run("topic delete T").failed(Main.FAILED, topic);
+        run("topic delete T --if-exists").succeeded();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"topic describe T", "produce T", "consume T"})
+    void anUnknownTopicIsNamed(String command) {
+        run(command).failed(Main.FAILED, topic);
+    }
+
+    @Test
+    void linesOfAFileComeBackAsTheyWentIn(@TempDir Path folder) throws IOException {
+        String lines = IntStream.range(0, 20_000).mapToObj(n -> n % 7 == 3 ? "\n" : "é " + n + "\n").collect(joining());
+        Path file = Files.writeString(folder.resolve("in.txt"), "\uFEFF" + lines.replace("\n", "\r\n"));
+        run("topic create T").succeeded();
+
+        assertThat(Run.of(environment, "", "produce", topic, file.toString()).err()).isEqualTo("Wrote 20000 records to " + topic + ".\n");
+        assertThat(run("consume T").succeeded()).isEqualTo(lines);
+    }
+
+    @Test
+    void aKeyKeepsItsRecordsInOnePartitionAndInOrder() {
+        run("topic create T -p 4").succeeded();
+        feed("a\t1\nb\t1\n\na\t2\tmore\n", "produce T -k \\t").succeeded();
+
+        List<String> lines = run("consume T -k = --offsets").succeeded().lines().toList();
+        assertThat(lines).hasSize(3).filteredOn(line -> line.contains("a=")).satisfiesExactly(
+                first -> assertThat(first).matches("0\t\\d\ta=1"), second -> assertThat(second).matches("0\t\\d\ta=2\tmore"));
+    }
+
+    @Test
+    void consumeReadsWhatItIsAskedFor() {
+        run("topic create T -p 3").succeeded();
+        feed("a\nb\nc\nd\n", "produce T -p 1").succeeded();
+        feed("e\n", "produce T -p 2").succeeded();
+
+        assertThat(run("consume T").succeeded().lines()).containsExactlyInAnyOrder("a", "b", "c", "d", "e");
+        assertThat(run("consume T -p 0,2").succeeded()).isEqualTo("e\n");
+        assertThat(run("consume T -p 1 --from 1 -n 2").succeeded()).isEqualTo("b\nc\n");
+        assertThat(run("consume T --from end").succeeded()).isEmpty();
+        run("consume T -p 1 --from 5").failed(Main.FAILED, "ends at 4");
+        run("consume T -p 3").failed(Main.FAILED, topic);
+    }
+
+    @Test
+    void followGoesOnPastTheEnd() throws Exception {
+        run("topic create T").succeeded();
+        feed("old\n", "produce T").succeeded();
+        Pipe pipe = Pipe.open();
+        try (OutputStream out = Channels.newOutputStream(pipe.sink()); InputStream printed = Channels.newInputStream(pipe.source())) {
+            CompletableFuture<Run> following = CompletableFuture.supplyAsync(() -> Run.writingTo(out, environment, "", "consume", topic, "-f", "-n", "2"));
+            assertThat(printed.readNBytes(4)).asString(UTF_8).isEqualTo("old\n");
+
+            feed("new\n", "produce T").succeeded();
+            assertThat(printed.readNBytes(4)).asString(UTF_8).isEqualTo("new\n");
+            following.get().succeeded();
+        }
+    }
+
+    @Test
+    void aClosedPipeEndsConsumeQuietlyAndAnyOtherFailureToWriteDoesNot() throws IOException {
+        run("topic create T").succeeded();
+        feed("a\n", "produce T").succeeded();
+        Pipe pipe = Pipe.open();
+        pipe.source().close();
+        try (OutputStream closedPipe = Channels.newOutputStream(pipe.sink())) {
+            assertThat(Run.writingTo(closedPipe, environment, "", "consume", topic, "--follow")).isEqualTo(new Run(0, "", ""));
+        }
+
+        OutputStream fullDisk = new OutputStream() {
+            @Override
+            public void write(int value) throws IOException {
+                throw new IOException("No space left on device");
+            }
+        };
+        Run.writingTo(fullDisk, environment, "", "consume", topic).failed(Main.FAILED, "No space left");
+    }
+
+    @Test
+    void produceNamesTheLineThatFailedAndCountsWhatWasWritten() {
+        run("topic create T --set max.message.bytes=1000").succeeded();
+
+        feed("k=1\nno key\nk=3\n", "produce T -k =").failed(Main.FAILED, "Line 2 has no '='", "written 1 record to");
+        feed("2\n" + "x".repeat(2000) + "\n", "produce T --codec none").failed(Main.FAILED, "Line 2 failed", "written 1 record to");
+        assertThat(run("consume T").succeeded()).isEqualTo("1\n2\n");
+    }
+
+    @Test
+    void benchChecksItsRecordsAndLeavesNoTopic() {
+        Run run = run("bench --rate 200 --size 100 --producers 2 -p 3 --warm-up 0 --duration 1");
+
+        assertThat(run.succeeded()).containsPattern("All [1-9][\\d,]* acknowledged records were read once and in order");
+        assertThat(run.err()).contains("1 s", "records/s");
+        assertThat(run("topic list").succeeded()).doesNotContain("millrace-bench");
+    }
+
+    @Test
+    void aBenchThatFailsSaysWhyAndLeavesNoTopic() {
+        run("bench --rate 100 --size 2000 --set max.message.bytes=1000 --warm-up 0").failed(Main.FAILED, "1000");
+        assertThat(run("topic list").succeeded()).doesNotContain("millrace-bench");
+    }
+
+    private Run run(String command) {
+        return feed("", command);
+    }
+
+    /** T stands for this test's topic. */
+    private Run feed(String input, String command) {
+        return Run.of(environment, input, Arrays.stream(command.split(" ")).map(word -> word.equals("T") ? topic : word).toArray(String[]::new));
+    }
+}
