@@ -8,8 +8,8 @@ import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Text;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -140,20 +140,17 @@ public final class DataFolder implements Closeable {
 
     /** The deepest folder that exists is synced too: a process may have been killed just after it made it. */
     private static void createDurably(Disk disk, Path folder) throws IOException {
-        Path parent = folder.toAbsolutePath().getParent();
-        if (parent == null) {
-            return;
-        }
         if (!disk.exists(folder)) {
+            Path parent = Objects.requireNonNullElse(folder.getParent(), Path.of(""));
             createDurably(disk, parent);
             disk.createFolder(folder);
             disk.syncFolder(parent);
             return;
         }
         try {
-            disk.syncFolder(parent);
-        } catch (AccessDeniedException e) {
-            // No node made a folder in one that it may not read.
+            disk.syncFolder(folder.resolve(".."));
+        } catch (IOException e) {
+            // It is unreadable or read-only, as a container's root may be; so no node made a folder in it.
         }
     }
 }

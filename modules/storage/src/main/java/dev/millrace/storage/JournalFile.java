@@ -17,15 +17,11 @@ final class JournalFile implements Closeable {
     }
 
     /** Writes zeros up to this size, so that no later write has to allocate a block. What is there stays. */
-    void growTo(int sizeBytes, int transferBytes) throws IOException {
-        long position = Sizes.blockFloor(file.size());
-        if (position >= sizeBytes) {
-            return;
+    void growTo(int sizeBytes, ByteBuffer zeros) throws IOException {
+        for (long position = Sizes.blockFloor(file.size()); position < sizeBytes; position += zeros.capacity()) {
+            file.write(zeros.slice(0, (int) Math.min(zeros.capacity(), sizeBytes - position)), position);
         }
-        ByteBuffer zeros = Disk.allocate(transferBytes);
-        for (; position < sizeBytes; position += transferBytes) {
-            file.write(zeros.slice(0, (int) Math.min(transferBytes, sizeBytes - position)), position);
-        }
+        file.sync(); // An earlier process may have been killed inside its last write.
     }
 
     void shrinkTo(int sizeBytes) throws IOException {

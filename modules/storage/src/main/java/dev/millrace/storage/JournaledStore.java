@@ -71,7 +71,7 @@ public final class JournaledStore implements LogStore {
         try {
             var store = new JournaledStore(loop, disk, folder, sizes, manifest, journalFile, writer, registry);
             recovery.restoreInto(store.logs);
-            journalFile.growTo(sizes.journalBytes(), sizes.transferBytes());
+            journalFile.growTo(sizes.journalBytes(), Disk.allocate(sizes.transferBytes()));
             disk.syncFolder(folder.path());
             store.checkpointer.checkpointNow();
             journalFile.shrinkTo(sizes.journalBytes());

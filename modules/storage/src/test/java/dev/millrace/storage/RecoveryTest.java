@@ -1,0 +1,159 @@
+package dev.millrace.storage;
+
+import static dev.millrace.storage.SimulatedStore.HOME;
+import static dev.millrace.storage.SimulatedStore.ORDERS;
+import static dev.millrace.storage.SimulatedStore.TINY;
+import static dev.millrace.storage.TestBatches.append;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.protobuf.ByteString;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.DiskFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RecoveryTest {
+    private static final Path JOURNAL = HOME.resolve("journal");
+
+    private final SimulatedStore node = SimulatedStore.opened(TINY);
+
+    /** A frame, of one block, for each batch. */
+    private List<ByteString> appendSynced(int count) {
+        var written = new ArrayList<ByteString>();
+        for (int i = 0; i < count; i++) {
+            written.addAll(append(node.log(ORDERS), 1, 500));
+            node.sync();
+        }
+        return written;
+    }
+
+    @Test
+    void reportsACleanStopOnlyAfterClose() throws IOException {
+        assertThat(node.store.wasStoppedCleanly()).isFalse();
+        node.close();
+        assertThat(node.disk.openFiles).isZero();
+        node.cutPowerAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isTrue();
+        node.cutPowerAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isFalse();
+    }
+
+    @Test
+    void cutsATornLastFrame() throws IOException {
+        List<ByteString> written = appendSynced(3);
+        node.flipBit(JOURNAL, 2 * Disk.BLOCK_BYTES + 300);
+        node.reopen();
+        assertThat(node.contents(ORDERS)).isEqualTo(written.subList(0, 2));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 20, 40, 58, 65, 75, 300})
+    void refusesDamageAnywhereInAnEarlierFrame(int position) throws IOException {
+        appendSynced(3);
+        node.flipBit(JOURNAL, Disk.BLOCK_BYTES + position);
+        assertRefused(JOURNAL);
+    }
+
+    @Test
+    void ignoresARecordThatImitatesTheNextFrame() throws IOException {
+        ByteBuffer forged = ByteBuffer.allocate(Disk.BLOCK_BYTES);
+        FrameFormat.putEntryHeader(forged, FrameFormat.HEADER_BYTES, FrameFormat.DELETE, ORDERS, 0);
+        FrameFormat.finish(forged, 1, 2, FrameFormat.HEADER_BYTES + FrameFormat.ENTRY_HEADER_BYTES);
+        List<ByteString> written = appendSynced(1);
+        try (DiskFile journal = node.disk.open(JOURNAL, Disk.Mode.WRITE)) {
+            journal.write(forged, Disk.BLOCK_BYTES);
+        }
+        node.reopen();
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
+    }
+
+    @Test
+    void readsNoMoreForALongLogThanForTheJournal() throws IOException {
+        append(node.log(ORDERS), 1_000, 5_000);
+        node.awaitCheckpoint();
+        appendSynced(5);
+        node.cutPowerAndReopen();
+        assertThat(node.log(ORDERS).end()).isEqualTo(1_005);
+        assertThat(node.disk.bytesRead).isLessThan(2L * TINY.journalBytes());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"journal", "checkpoint", "manifest-0"})
+    void refusesAMissingOrShortenedFile(String name) throws IOException {
+        appendSynced(3);
+        node.awaitCheckpoint();
+        node.shorten(HOME.resolve(name), 20);
+        assertRefused(HOME.resolve(name));
+        node.disk.delete(HOME.resolve(name));
+        assertRefused(HOME.resolve(name));
+        assertThat(node.filesOf(ORDERS, ".log")).hasSize(1);
+    }
+
+    @Test
+    void refusesAJournalWhoseCheckpointIsMissing() throws IOException {
+        appendSynced(1);
+        node.disk.delete(HOME.resolve("checkpoint"));
+        assertRefused(HOME.resolve("checkpoint"));
+    }
+
+    @Test
+    void refusesADamagedManifest() throws IOException {
+        appendSynced(1);
+        node.close();
+        node.flipBit(HOME.resolve("manifest-0"), 30);
+        assertRefused(HOME.resolve("manifest-0"));
+    }
+
+    @Test
+    void refusesAShortenedOrMissingSegment() throws IOException {
+        appendSynced(3);
+        node.close();
+        Path segment = node.filesOf(ORDERS, ".log").get(0);
+        node.shorten(segment, 1_000);
+        assertRefused(segment);
+        node.disk.delete(segment);
+        assertRefused(segment);
+    }
+
+    @Test
+    void leavesForeignFilesAlone() throws IOException {
+        appendSynced(1);
+        node.close();
+        List<Path> foreign = List.of(HOME.resolve("logs/notes"), node.folderOf(ORDERS).resolve("notes"));
+        for (Path path : foreign) {
+            node.disk.createFolder(path);
+        }
+        node.reopen();
+        for (Path path : foreign) {
+            assertThat(node.disk.exists(path)).isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"journal", ".log", "manifest-0"})
+    void stopsTheNodeAtTheFirstFailedSync(String suffix) throws IOException {
+        List<ByteString> synced = appendSynced(2);
+        node.disk.failingSuffix = suffix;
+        append(node.log(ORDERS), 10, 3_000);
+        assertThatThrownBy(node::awaitCheckpoint).hasRootCauseMessage("Input/output error");
+        assertThat(node.disk.failures).isOne();
+
+        node.cutPowerAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isFalse();
+        assertThat(node.contents(ORDERS).subList(0, 2)).isEqualTo(synced);
+    }
+
+    private void assertRefused(Path file) {
+        assertThatThrownBy(node::reopen)
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining(file + " is damaged");
+        assertThat(node.disk.openFiles).isZero();
+    }
+}
