@@ -28,8 +28,8 @@ final class CachedTail {
             slab.serve(this);
         }
         long bytesBefore = last == null ? 0 : last.bytesThrough();
-        batches.add(
-                new CachedBatch(slab, index, batch.sizeBytes(), end, batch.endOffset(), batch.maxTimestamp(), bytesBefore));
+        batches.add(new CachedBatch(
+                slab, index, batch.sizeBytes(), end, batch.endOffset(), batch.maxTimestamp(), bytesBefore));
         end = batch.endOffset();
     }
 
@@ -47,7 +47,9 @@ final class CachedTail {
     long bytesBetween(long offset, long limit) {
         int first = countUpTo(offset);
         int last = countUpTo(limit) - 1;
-        return last < first ? 0 : batches.get(last).bytesThrough() - batches.get(first).bytesBefore();
+        return last < first
+                ? 0
+                : batches.get(last).bytesThrough() - batches.get(first).bytesBefore();
     }
 
     /** See {@link Log#readCached}. */

@@ -11,7 +11,11 @@ import java.util.List;
  * @param cacheLevel the {@link SlabCache#level} that it covers
  */
 record Checkpoint(
-        CheckpointHead head, List<SegmentWrite> writes, ManifestChanges changes, List<Segment> dropped, long cacheLevel) {
+        CheckpointHead head,
+        List<SegmentWrite> writes,
+        ManifestChanges changes,
+        List<Segment> dropped,
+        long cacheLevel) {
 
     long segmentBytes() {
         return writes.stream().mapToLong(SegmentWrite::lengthBytes).sum();

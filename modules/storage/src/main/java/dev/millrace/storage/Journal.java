@@ -173,8 +173,7 @@ final class Journal {
             long position = positionFor(frame);
             head = position + frame.paddedBytes();
             writesInFlight++;
-            worker.submit(
-                    () -> timedWrite(frame, position % sizeBytes), nanos -> onWritten(frame, nanos), loop::fail);
+            worker.submit(() -> timedWrite(frame, position % sizeBytes), nanos -> onWritten(frame, nanos), loop::fail);
         }
     }
 

@@ -46,7 +46,8 @@ public final class JournaledStore implements LogStore {
         cache = new SlabCache(loop, reading, sizes);
         var meters = new StoreMeters(registry, cache);
         // An odd step is never 0, so this run's frames cannot be taken for the last one's.
-        long generation = manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
+        long generation =
+                manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
         journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, meters, new JournalEvents());
         var reads = new ColdReads(loop, reading, disk, sizes);
         var parts = new StoreParts(loop, folder, sizes, journal, cache, new Changes(), reads);
@@ -61,7 +62,8 @@ public final class JournaledStore implements LogStore {
      * @throws IOException naming the file, if something that was synced is damaged or missing
      */
     public static JournaledStore open(
-            Loop loop, Disk disk, DataFolder folder, StoreSettings settings, MeterRegistry registry) throws IOException {
+            Loop loop, Disk disk, DataFolder folder, StoreSettings settings, MeterRegistry registry)
+            throws IOException {
         var sizes = new Sizes(settings);
         var manifest = new Manifest(disk, folder.path(), sizes.manifestSlackBytes());
         var recovery = new Recovery(disk, folder, manifest, sizes);

@@ -23,7 +23,9 @@ record LeaderEpochs(List<SavedLeaderEpoch> starts) {
         if (count == 0) {
             return new EpochEnd(Log.NO_LEADER_EPOCH, logStart);
         }
-        return new EpochEnd(lastOf(count), count == starts.size() ? logEnd : starts.get(count).getStartOffset());
+        return new EpochEnd(
+                lastOf(count),
+                count == starts.size() ? logEnd : starts.get(count).getStartOffset());
     }
 
     LeaderEpochs plus(Batch batch) {

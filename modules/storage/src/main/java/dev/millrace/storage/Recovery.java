@@ -59,7 +59,8 @@ final class Recovery {
     private void apply(FrameFormat.Entry entry, LogTable logs) throws IOException {
         switch (entry.type()) {
             case FrameFormat.APPEND -> logs.get(entry.log()).append(Batch.at(entry.body(), 0));
-            case FrameFormat.TRUNCATE -> logs.get(entry.log()).cutAt(entry.body().getLong(0));
+            case FrameFormat.TRUNCATE ->
+                logs.get(entry.log()).cutAt(entry.body().getLong(0));
             case FrameFormat.DELETE -> logs.delete(entry.log());
             default ->
                 throw new IOException(folder.journalFile() + " has an entry of type " + entry.type()

@@ -26,14 +26,16 @@ final class SegmentList {
 
     /** The segment that holds the offset. */
     Segment at(long offset) {
-        return segments.get(Search.countWhile(segments.size(), i -> segments.get(i).endOffset() <= offset));
+        return segments.get(
+                Search.countWhile(segments.size(), i -> segments.get(i).endOffset() <= offset));
     }
 
     /** Gives each batch its place, in the last segment or in new ones, and returns what is to be written. */
     List<SegmentWrite> extend(List<CachedBatch> batches, long segmentBytes, LongFunction<Segment> newSegmentAt) {
         var writes = new ArrayList<SegmentWrite>();
         for (List<CachedBatch> rest = batches; !rest.isEmpty(); ) {
-            int count = segments.isEmpty() || last().sealed() ? 0 : countWithin(rest, segmentBytes - last().lengthBytes());
+            int count =
+                    segments.isEmpty() || last().sealed() ? 0 : countWithin(rest, segmentBytes - last().lengthBytes());
             if (count == 0) {
                 segments.add(newSegmentAt.apply(rest.get(0).baseOffset()));
                 count = Math.max(1, countWithin(rest, segmentBytes));

@@ -144,7 +144,8 @@ final class SegmentWriter implements Closeable {
         int used = buffer.position();
         target.lastBlock = lastBlockOf(buffer, used);
         if (used > 0) {
-            target.file.write(buffer.put(ZEROS, 0, Sizes.wholeBlocks(used) - used).flip(), position);
+            target.file.write(
+                    buffer.put(ZEROS, 0, Sizes.wholeBlocks(used) - used).flip(), position);
         }
         target.recentlyUsed = true;
         unsynced.add(target);

@@ -4,4 +4,10 @@ import dev.millrace.runtime.Loop;
 
 /** What all the logs of a store share. */
 record StoreParts(
-        Loop loop, DataFolder folder, Sizes sizes, Journal journal, SlabCache cache, Changes changes, ColdReads reads) {}
+        Loop loop,
+        DataFolder folder,
+        Sizes sizes,
+        Journal journal,
+        SlabCache cache,
+        Changes changes,
+        ColdReads reads) {}

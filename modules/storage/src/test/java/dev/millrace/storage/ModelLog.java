@@ -21,7 +21,8 @@ record ModelLog(List<Batch> batches) {
     }
 
     ModelLog truncatedTo(long end) {
-        return new ModelLog(batches.stream().filter(batch -> batch.endOffset() <= end).toList());
+        return new ModelLog(
+                batches.stream().filter(batch -> batch.endOffset() <= end).toList());
     }
 
     /** The batches from the one that holds the offset, that lie wholly below the end. */
@@ -50,7 +51,9 @@ record ModelLog(List<Batch> batches) {
     }
 
     Optional<TimedOffset> firstAtOrAfter(long timestampMs, long end) {
-        return recordsBelow(end).stream().filter(each -> each.timestampMs() >= timestampMs).findFirst();
+        return recordsBelow(end).stream()
+                .filter(each -> each.timestampMs() >= timestampMs)
+                .findFirst();
     }
 
     Optional<TimedOffset> latest(long end) {

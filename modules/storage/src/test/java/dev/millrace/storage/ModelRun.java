@@ -54,7 +54,9 @@ final class ModelRun {
             }
         }
         node.sim.tryRunUntil(() -> outstanding == 0 || !node.machine.isUp(), 500);
-        assertThat(outstanding == 0 || !node.machine.isUp()).as("every callback runs").isTrue();
+        assertThat(outstanding == 0 || !node.machine.isUp())
+                .as("every callback runs")
+                .isTrue();
         node.machine.cutPower();
         recover();
         assertNoStrayFiles();
@@ -103,8 +105,10 @@ final class ModelRun {
         int size = random.nextInt(100);
         int valueBytes = random.nextInt(size < 60 ? 100 : size < 95 ? 1_500 : size < 99 ? 8_000 : 120_000);
         clockMs += 10;
-        long[] timestamps = random.longs(random.nextInt(1, 5), clockMs - 100, clockMs + 100).toArray();
-        Batch batch = TestBatches.batch(random.nextLong(), valueBytes, size % 8 == 0 ? Codec.LZ4 : Codec.NONE, timestamps);
+        long[] timestamps =
+                random.longs(random.nextInt(1, 5), clockMs - 100, clockMs + 100).toArray();
+        Batch batch =
+                TestBatches.batch(random.nextLong(), valueBytes, size % 8 == 0 ? Codec.LZ4 : Codec.NONE, timestamps);
         long producerId = random.nextInt(3);
         batch.stamp(producerId, (short) 0, model(index).nextSequenceOf(producerId));
         assertThat(log.checkSequence(batch)).isEqualTo(SequenceCheck.NEXT);
@@ -199,7 +203,8 @@ final class ModelRun {
     private void recover() {
         do {
             node.machine.restart();
-            node.settings = new StoreSettings(64 << 10 << random.nextInt(3), 32 << 10 << random.nextInt(3), 16 << 10, 1_000);
+            node.settings =
+                    new StoreSettings(64 << 10 << random.nextInt(3), 32 << 10 << random.nextInt(3), 16 << 10, 1_000);
             if (random.nextInt(3) == 0) {
                 armCrash(50);
             }
@@ -227,8 +232,11 @@ final class ModelRun {
     }
 
     private static boolean matches(List<ModelLog> logs, List<List<ByteString>> contents) {
-        return IntStream.range(0, LOGS).allMatch(i -> logs.get(i).batches().size() == contents.get(i).size())
-                && IntStream.range(0, LOGS).allMatch(i -> logs.get(i).contents(0, Long.MAX_VALUE).equals(contents.get(i)));
+        return IntStream.range(0, LOGS)
+                        .allMatch(i ->
+                                logs.get(i).batches().size() == contents.get(i).size())
+                && IntStream.range(0, LOGS)
+                        .allMatch(i -> logs.get(i).contents(0, Long.MAX_VALUE).equals(contents.get(i)));
     }
 
     private void assertAnswersLike(ModelLog model, Log log) {
@@ -236,13 +244,15 @@ final class ModelRun {
         assertThat(log.highWatermark()).isBetween(0L, log.end());
         int asked = random.nextInt(leaderEpoch + 2);
         assertThat(log.endOfLeaderEpoch(asked)).isEqualTo(model.endOfLeaderEpoch(asked));
-        assertThat(log.lastLeaderEpoch()).isEqualTo(model.endOfLeaderEpoch(Integer.MAX_VALUE).leaderEpoch());
+        assertThat(log.lastLeaderEpoch())
+                .isEqualTo(model.endOfLeaderEpoch(Integer.MAX_VALUE).leaderEpoch());
     }
 
     private void assertNoStrayFiles() throws IOException {
         for (int index = 0; index < LOGS; index++) {
             Path folder = node.folderOf(SimulatedStore.partition(index));
-            assertThat(node.machine.disk().exists(folder)).isEqualTo(model(index).end() > 0);
+            assertThat(node.machine.disk().exists(folder))
+                    .isEqualTo(model(index).end() > 0);
         }
         assertThat(node.machine.disk().list(SimulatedStore.HOME))
                 .filteredOn(name -> name.startsWith("manifest"))

@@ -37,7 +37,8 @@ class ProducerStateTest {
     private static void assertRefused(SequenceCheck check, ErrorCode code) {
         assertThat(check)
                 .isInstanceOfSatisfying(
-                        SequenceCheck.Refused.class, refused -> assertThat(refused.failure().code()).isEqualTo(code));
+                        SequenceCheck.Refused.class,
+                        refused -> assertThat(refused.failure().code()).isEqualTo(code));
     }
 
     @Test

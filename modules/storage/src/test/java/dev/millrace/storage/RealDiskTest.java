@@ -91,7 +91,8 @@ class RealDiskTest {
         long end = onLoop(done -> done.accept(store.log(ORDERS).end()));
         for (long next = 0; next < end; ) {
             long offset = next;
-            Result<Long> read = onLoop(done -> TestBatches.read(store.log(ORDERS), offset, end, 100_000, contents, done));
+            Result<Long> read =
+                    onLoop(done -> TestBatches.read(store.log(ORDERS), offset, end, 100_000, contents, done));
             next = read.value();
         }
         return contents;

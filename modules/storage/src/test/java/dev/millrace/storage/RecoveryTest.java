@@ -126,7 +126,8 @@ class RecoveryTest {
     void leavesForeignFilesAlone() throws IOException {
         appendSynced(1);
         node.close();
-        List<Path> foreign = List.of(HOME.resolve("logs/notes"), node.folderOf(ORDERS).resolve("notes"));
+        List<Path> foreign =
+                List.of(HOME.resolve("logs/notes"), node.folderOf(ORDERS).resolve("notes"));
         for (Path path : foreign) {
             node.disk.createFolder(path);
         }
@@ -151,9 +152,7 @@ class RecoveryTest {
     }
 
     private void assertRefused(Path file) {
-        assertThatThrownBy(node::reopen)
-                .isInstanceOf(IOException.class)
-                .hasMessageContaining(file + " is damaged");
+        assertThatThrownBy(node::reopen).isInstanceOf(IOException.class).hasMessageContaining(file + " is damaged");
         assertThat(node.disk.openFiles).isZero();
     }
 }

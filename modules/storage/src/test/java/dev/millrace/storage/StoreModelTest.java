@@ -18,6 +18,8 @@ class StoreModelTest {
                 throw new AssertionError("seed " + seed, e);
             }
         }
-        assertThat(seen).hasSize(7).allSatisfy((event, times) -> assertThat(times).as(event).isPositive());
+        assertThat(seen)
+                .hasSize(7)
+                .allSatisfy((event, times) -> assertThat(times).as(event).isPositive());
     }
 }

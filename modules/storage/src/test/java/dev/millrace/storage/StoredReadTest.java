@@ -26,7 +26,8 @@ class StoredReadTest {
 
     @BeforeEach
     void emptyTheCache() throws IOException {
-        node.closeAndReopen();
+        node.close();
+        node.reopen();
     }
 
     /** In turn: the base offset, the length, the leader epoch, and a record. */

@@ -40,7 +40,9 @@ final class TestBatches {
     }
 
     static List<ByteString> append(Log log, int count, int valueBytes) {
-        return IntStream.range(0, count).mapToObj(i -> contentOf(append(log, valueBytes))).toList();
+        return IntStream.range(0, count)
+                .mapToObj(i -> contentOf(append(log, valueBytes)))
+                .toList();
     }
 
     static ByteString contentOf(Batch batch) {
@@ -61,13 +63,18 @@ final class TestBatches {
     /** Reads from wherever the offset is, and adds the batches to the list. Gives the offset after them. */
     static void read(Log log, long offset, long end, int maxBytes, List<ByteString> into, Consumer<Result<Long>> done) {
         if (log.isCached(offset)) {
-            Log.BatchSink sink = (memory, index, length) -> into.add(ByteString.copyFrom(memory.nioBuffer(index, length)));
+            Log.BatchSink sink =
+                    (memory, index, length) -> into.add(ByteString.copyFrom(memory.nioBuffer(index, length)));
             done.accept(Result.ok(log.readCached(offset, end, maxBytes, sink)));
         } else {
-            log.readStored(offset, end, maxBytes, result -> done.accept(result.map(batches -> {
-                into.addAll(split(batches));
-                return batches.end();
-            })));
+            log.readStored(
+                    offset,
+                    end,
+                    maxBytes,
+                    result -> done.accept(result.map(batches -> {
+                        into.addAll(split(batches));
+                        return batches.end();
+                    })));
         }
     }
 }
