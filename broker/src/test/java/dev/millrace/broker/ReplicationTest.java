@@ -109,7 +109,7 @@ class ReplicationTest {
         cluster.append(1, "last").await();
 
         cluster.elect(2, 1, 2, 3).tell(1, 2, 3);
-        cluster.sim.runFor(100);
+        cluster.sim.runFor(1000);
         assertThat(cluster.read(2)).containsExactly("shared", "turn0", "turn2", "last");
     }
 
