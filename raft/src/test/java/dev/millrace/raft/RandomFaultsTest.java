@@ -2,6 +2,7 @@ package dev.millrace.raft;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import dev.millrace.raft.SimulatedCluster.Node;
 import dev.millrace.runtime.sim.Simulation;
 import java.io.IOException;
@@ -17,6 +18,7 @@ class RandomFaultsTest {
         KILL,
         POWER_CUT,
         POWER_CUT_TO_ALL,
+        POWER_CUT_TO_ALL_AT_A_COMMIT,
         KILL_IN_MID_JOB,
         POWER_CUT_IN_MID_JOB,
         POWER_CUT_IN_RECOVERY,
@@ -119,6 +121,9 @@ class RandomFaultsTest {
                 case KILL -> node.machine.kill();
                 case POWER_CUT -> node.machine.cutPower();
                 case POWER_CUT_TO_ALL -> cluster.nodes.forEach(each -> each.machine.cutPower());
+                case POWER_CUT_TO_ALL_AT_A_COMMIT -> {
+                    return node.leads() && cutPowerAtCommit(node);
+                }
                 case KILL_IN_MID_JOB -> node.machine.killAtFileOperation(random.nextInt(1, 20));
                 case POWER_CUT_IN_MID_JOB -> node.machine.cutPowerAtFileOperation(random.nextInt(1, 20));
                 case POWER_CUT_IN_RECOVERY -> node.start(random.nextInt(1, 12));
@@ -138,6 +143,17 @@ class RandomFaultsTest {
                 }
             }
             return true;
+        }
+
+        /** One node comes back late, so an entry that no majority had synced may be lost. */
+        private boolean cutPowerAtCommit(Node leader) {
+            ByteString entry = leader.propose(0);
+            boolean applied = sim.tryRunUntil(() -> leader.state.entries.contains(entry), 20);
+            cluster.nodes.forEach(each -> each.machine.cutPower());
+            Node late = pick(cluster.nodes);
+            cluster.nodes.stream().filter(each -> !each.equals(late)).forEach(Node::start);
+            work(300);
+            return applied;
         }
 
         private boolean mayHarm(Node node) {
