@@ -9,6 +9,7 @@ import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.DecoderException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.NotYetConnectedException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -107,7 +108,10 @@ final class TcpConnection extends ChannelInboundHandlerAdapter implements Connec
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (cause instanceof IOException || cause instanceof DecoderException) {
+        // The epoll transport reports ENOTCONN as NotYetConnectedException, which is not an IOException.
+        if (cause instanceof IOException
+                || cause instanceof DecoderException
+                || cause instanceof NotYetConnectedException) {
             log.debug("Closed the peer connection with {}: {}", remoteHost, cause.toString());
         } else {
             loop.fail(cause);
