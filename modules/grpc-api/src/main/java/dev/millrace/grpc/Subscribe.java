@@ -64,7 +64,10 @@ final class Subscribe {
     private final Map<PartitionId, Reader> readers = new HashMap<>();
     private final Queue<Unsent> unsent = new ArrayDeque<>();
     private @Nullable Failure lastFailure;
+
+    /** Readers that have no offset yet, and one more while sources are being added. */
     private int unplaced = 1;
+
     private boolean started;
     private boolean polling;
     private boolean hasPolled;
@@ -116,30 +119,21 @@ final class Subscribe {
                     + " is among the sources twice");
         }
         unplaced++;
+        LongConsumer startAt = offset -> {
+            seek(reader, offset);
+            placed();
+        };
         switch (source.getFromCase()) {
-            case OFFSET -> {
-                seek(reader, source.getOffset());
-                placed();
-            }
-            case EDGE -> place(reader, Fields.time(source.getEdge()), -1);
-            case TIME_MS -> place(reader, Logs.LATEST, Fields.notNegative("time_ms", source.getTimeMs()));
-            case FROM_NOT_SET -> place(reader, Logs.EARLIEST, -1);
+            case OFFSET -> startAt.accept(source.getOffset());
+            case EDGE -> find(reader, Fields.time(source.getEdge()), startAt);
+            case TIME_MS -> findTimeOrEnd(reader, Fields.notNegative("time_ms", source.getTimeMs()), startAt);
+            case FROM_NOT_SET -> find(reader, Logs.EARLIEST, startAt);
         }
     }
 
-    /** Finds the edge first, so that a record that is committed between the two look-ups cannot be skipped. */
-    private void place(Reader reader, long edge, long timeMs) {
-        find(reader, edge, edgeOffset -> {
-            if (timeMs < 0) {
-                seek(reader, edgeOffset);
-                placed();
-            } else {
-                find(reader, timeMs, offset -> {
-                    seek(reader, offset < 0 ? edgeOffset : offset);
-                    placed();
-                });
-            }
-        });
+    /** Finds the end first, so that a record that is committed between the two look-ups cannot be skipped. */
+    private void findTimeOrEnd(Reader reader, long timeMs, LongConsumer onFound) {
+        find(reader, Logs.LATEST, end -> find(reader, timeMs, offset -> onFound.accept(offset < 0 ? end : offset)));
     }
 
     private void find(Reader reader, long timeMs, LongConsumer onFound) {

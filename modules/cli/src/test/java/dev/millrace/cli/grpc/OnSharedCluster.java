@@ -1,8 +1,8 @@
 package dev.millrace.cli.grpc;
 
+import dev.millrace.cli.TestCluster;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
-import dev.millrace.cli.TestCluster;
 
 /** Tests that call node 1 of the shared cluster. Their streams end with them. */
 @Timeout(60)

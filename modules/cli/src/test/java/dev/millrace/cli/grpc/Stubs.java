@@ -1,36 +1,37 @@
 package dev.millrace.cli.grpc;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
 import com.google.protobuf.ByteString;
+import dev.millrace.cli.TestCluster;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.v1.Assignment;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
 import dev.millrace.proto.v1.CreateTopicRequest;
+import dev.millrace.proto.v1.Error;
 import dev.millrace.proto.v1.FetchRequest;
 import dev.millrace.proto.v1.FetchResponse;
 import dev.millrace.proto.v1.LogServiceGrpc;
 import dev.millrace.proto.v1.ProduceRequest;
 import dev.millrace.proto.v1.ProduceResponse;
 import dev.millrace.proto.v1.Record;
+import dev.millrace.proto.v1.Topic;
 import dev.millrace.proto.v1.TopicServiceGrpc;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.netty.NettyChannelBuilder;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import dev.millrace.cli.TestCluster;
-import dev.millrace.proto.v1.Topic;
-import dev.millrace.proto.v1.Error;
-import io.grpc.netty.NettyChannelBuilder;
-import java.net.URI;
-import java.nio.charset.StandardCharsets;
 
 /** Generated stubs on one node, with gRPC's default limits, and what the tests here share. */
 final class Stubs implements AutoCloseable {
@@ -77,7 +78,10 @@ final class Stubs implements AutoCloseable {
     }
 
     static ProduceRequest.Builder produceRequest(String topic, int partition, String... values) {
-        return ProduceRequest.newBuilder().setTopic(topic).setPartition(partition).addAllRecords(Stream.of(values).map(Stubs::record).toList());
+        return ProduceRequest.newBuilder()
+                .setTopic(topic)
+                .setPartition(partition)
+                .addAllRecords(Stream.of(values).map(Stubs::record).toList());
     }
 
     ProduceResponse produce(String topic, int partition, String... values) {
@@ -98,8 +102,13 @@ final class Stubs implements AutoCloseable {
 
     /** The value of the node's metric whose line starts so. */
     double metric(String prefix) throws IOException {
-        try (InputStream page = URI.create("http://" + http + "/metrics").toURL().openStream()) {
-            String line = new String(page.readAllBytes(), StandardCharsets.UTF_8).lines().filter(candidate -> candidate.startsWith(prefix)).findFirst().orElseThrow();
+        try (InputStream page =
+                URI.create("http://" + http + "/metrics").toURL().openStream()) {
+            String line = new String(page.readAllBytes(), StandardCharsets.UTF_8)
+                    .lines()
+                    .filter(candidate -> candidate.startsWith(prefix))
+                    .findFirst()
+                    .orElseThrow();
             return Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1));
         }
     }
