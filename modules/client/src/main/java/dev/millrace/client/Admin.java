@@ -37,17 +37,27 @@ public final class Admin {
      * @throws MillraceException.TopicExists if the name is taken
      */
     public Topic createTopic(TopicSpec spec) {
-        return change(spec.request().getTopic(), TopicServiceGrpc.getCreateTopicMethod(), spec.request()).getTopic();
+        return change(spec.request().getTopic(), TopicServiceGrpc.getCreateTopicMethod(), spec.request())
+                .getTopic();
     }
 
     /** Deletes the topic and its records. The name can be used again at once. */
     public void deleteTopic(String topic) {
-        change(topic, TopicServiceGrpc.getDeleteTopicMethod(), DeleteTopicRequest.newBuilder().setTopic(topic).build());
+        change(
+                topic,
+                TopicServiceGrpc.getDeleteTopicMethod(),
+                DeleteTopicRequest.newBuilder().setTopic(topic).build());
     }
 
     /** Adds partitions, up to this total. That changes which partition a key belongs to. */
     public void growTopic(String topic, int partitionCount) {
-        change(topic, TopicServiceGrpc.getGrowTopicMethod(), GrowTopicRequest.newBuilder().setTopic(topic).setPartitionCount(partitionCount).build());
+        change(
+                topic,
+                TopicServiceGrpc.getGrowTopicMethod(),
+                GrowTopicRequest.newBuilder()
+                        .setTopic(topic)
+                        .setPartitionCount(partitionCount)
+                        .build());
     }
 
     /** In order of name, without their partitions. A long list is read in pages, so it is not of one instant. */
@@ -55,7 +65,9 @@ public final class Admin {
         List<Topic> topics = new ArrayList<>();
         String token = "";
         do {
-            ListTopicsResponse page = read(TopicServiceGrpc.getListTopicsMethod(), ListTopicsRequest.newBuilder().setPageToken(token).build());
+            ListTopicsResponse page = read(
+                    TopicServiceGrpc.getListTopicsMethod(),
+                    ListTopicsRequest.newBuilder().setPageToken(token).build());
             topics.addAll(page.getTopicsList());
             token = page.getNextPageToken();
         } while (!token.isEmpty());
@@ -64,7 +76,9 @@ public final class Admin {
 
     /** The topic's partitions and settings. */
     public DescribeTopicResponse describeTopic(String topic) {
-        return read(TopicServiceGrpc.getDescribeTopicMethod(), DescribeTopicRequest.newBuilder().setTopic(topic).build());
+        return read(
+                TopicServiceGrpc.getDescribeTopicMethod(),
+                DescribeTopicRequest.newBuilder().setTopic(topic).build());
     }
 
     public Cluster describeCluster() {

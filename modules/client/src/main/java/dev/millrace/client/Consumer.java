@@ -42,7 +42,9 @@ public final class Consumer implements AutoCloseable {
 
     /** The partitions that the topic has now. */
     public List<TopicPartition> partitionsOf(String topic) {
-        return IntStream.range(0, lookUp(topic).partitionCount()).mapToObj(index -> new TopicPartition(topic, index)).toList();
+        return IntStream.range(0, lookUp(topic).partitionCount())
+                .mapToObj(index -> new TopicPartition(topic, index))
+                .toList();
     }
 
     /**
@@ -98,7 +100,10 @@ public final class Consumer implements AutoCloseable {
     /** The offset that the next poll reads from. It asks the cluster if that is still just "the start". */
     public long position(TopicPartition partition) {
         long position = readingOf(partition).position();
-        return position != Reading.START ? position : Objects.requireNonNull(new Admin(session).startOffsets(List.of(partition)).get(partition));
+        return position != Reading.START
+                ? position
+                : Objects.requireNonNull(
+                        new Admin(session).startOffsets(List.of(partition)).get(partition));
     }
 
     /** The offset after each partition's last committed record. They need not be assigned. */

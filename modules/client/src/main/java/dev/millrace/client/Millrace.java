@@ -116,7 +116,9 @@ public final class Millrace implements AutoCloseable {
             var client = new Millrace(seeds, requestTimeoutMs);
             Session session = client.session;
             try {
-                session.call(() -> new Requests(session.transport, session.nodes, connectTimeoutMs).cluster().thenAccept(session.nodes::learn));
+                session.call(() -> new Requests(session.transport, session.nodes, connectTimeoutMs)
+                        .cluster()
+                        .thenAccept(session.nodes::learn));
                 return client;
             } catch (RuntimeException e) {
                 client.close();

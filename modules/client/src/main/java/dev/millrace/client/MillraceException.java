@@ -36,7 +36,8 @@ public sealed class MillraceException extends RuntimeException {
 
     /** The same, for a partition that cannot be read. */
     public static MillraceException of(Failure failure, TopicPartition partition) {
-        MillraceException exception = of(failure.code().because("cannot read " + partition + ": " + failure.message()), false);
+        MillraceException exception =
+                of(failure.code().because("cannot read " + partition + ": " + failure.message()), false);
         exception.partition = partition;
         return exception;
     }

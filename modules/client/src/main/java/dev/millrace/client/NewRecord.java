@@ -13,7 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param timestampMs in milliseconds since 1970, or {@link #NOW}
  */
 @SuppressWarnings("ArrayRecordComponent") // A copy for each record is too dear. Records are not for comparing.
-public record NewRecord(String topic, int partition, long timestampMs, byte @Nullable [] key, byte @Nullable [] value, List<Header> headers) {
+public record NewRecord(
+        String topic,
+        int partition,
+        long timestampMs,
+        byte @Nullable [] key,
+        byte @Nullable [] value,
+        List<Header> headers) {
     /** A key chooses the partition as in Kafka's Java client; without one, records fill a batch at a time. */
     public static final int ANY_PARTITION = -1;
 

@@ -35,7 +35,8 @@ public final class Producer implements AutoCloseable {
         this.session = session;
         this.maxBlockMs = maxBlockMs;
         int spread = ThreadLocalRandom.current().nextInt();
-        this.dispatcher = session.get(() -> new Dispatcher(session.transport, session.requests, session.cluster, settings, spread));
+        this.dispatcher = session.get(
+                () -> new Dispatcher(session.transport, session.requests, session.cluster, settings, spread));
         session.closeWithClient(closer);
     }
 
@@ -59,7 +60,8 @@ public final class Producer implements AutoCloseable {
             if (topic == null || !topic.canTake(record)) {
                 topic = lookUp(record.topic());
             }
-            long timestampMs = record.timestampMs() == NewRecord.NOW ? System.currentTimeMillis() : record.timestampMs();
+            long timestampMs =
+                    record.timestampMs() == NewRecord.NOW ? System.currentTimeMillis() : record.timestampMs();
             return topic.append(record, timestampMs, session.transport.isOwnThread() ? 0 : maxBlockMs);
         } catch (MillraceException e) {
             return CompletableFuture.failedFuture(e);
@@ -76,7 +78,10 @@ public final class Producer implements AutoCloseable {
     private TopicBuffer lookUp(String topic) {
         CompletableFuture<TopicBuffer> found = session.start(() -> dispatcher.lookUp(topic));
         if (session.transport.isOwnThread()) {
-            throw MillraceException.of(ErrorCode.TIMED_OUT.because("a callback cannot wait for topic '" + topic + "' to be looked up; call partitionCount for it beforehand"), false);
+            throw MillraceException.of(
+                    ErrorCode.TIMED_OUT.because("a callback cannot wait for topic '" + topic
+                            + "' to be looked up; call partitionCount for it beforehand"),
+                    false);
         }
         return session.await(found);
     }
@@ -103,14 +108,19 @@ public final class Producer implements AutoCloseable {
         var finished = new CompletableFuture<Boolean>();
         session.transport.execute(() -> {
             Runnable finish = () -> {
-                dispatcher.close(ErrorCode.TIMED_OUT.because("the producer was closed before the record was delivered"));
+                dispatcher.close(
+                        ErrorCode.TIMED_OUT.because("the producer was closed before the record was delivered"));
                 finished.complete(true);
             };
             Transport.Timer timer = session.transport.schedule(timeoutMs, finish);
-            var unused = dispatcher.flushed().thenRunAsync(() -> {
-                timer.cancel();
-                finish.run();
-            }, session.transport);
+            var unused = dispatcher
+                    .flushed()
+                    .thenRunAsync(
+                            () -> {
+                                timer.cancel();
+                                finish.run();
+                            },
+                            session.transport);
         });
         try {
             session.await(finished);
@@ -178,7 +188,8 @@ public final class Producer implements AutoCloseable {
 
         public Producer build() {
             if (lingerMs >= deliveryTimeoutMs) {
-                throw new IllegalArgumentException("linger, " + lingerMs + " ms, must be shorter than deliveryTimeout, " + deliveryTimeoutMs + " ms");
+                throw new IllegalArgumentException("linger, " + lingerMs + " ms, must be shorter than deliveryTimeout, "
+                        + deliveryTimeoutMs + " ms");
             }
             var settings = new ProducerSettings(acks, codec, batchBytes, bufferBytes, lingerMs, deliveryTimeoutMs);
             return new Producer(session, settings, maxBlockMs);

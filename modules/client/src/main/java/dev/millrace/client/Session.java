@@ -75,7 +75,8 @@ final class Session {
 
     void requireMayBlock() {
         if (transport.isOwnThread()) {
-            throw new IllegalStateException("this call waits, so a callback on the client's I/O thread may not make it; use an ...Async stage");
+            throw new IllegalStateException(
+                    "this call waits, so a callback on the client's I/O thread may not make it; use an ...Async stage");
         }
     }
 

@@ -10,4 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param timestampMs in milliseconds since 1970; -1 if its producer gave none
  */
 @SuppressWarnings("ArrayRecordComponent") // A copy for each record is too dear. Records are not for comparing.
-public record StoredRecord(TopicPartition partition, long offset, long timestampMs, byte @Nullable [] key, byte @Nullable [] value, List<Header> headers) {}
+public record StoredRecord(
+        TopicPartition partition,
+        long offset,
+        long timestampMs,
+        byte @Nullable [] key,
+        byte @Nullable [] value,
+        List<Header> headers) {}

@@ -30,7 +30,8 @@ public final class TopicSpec {
     /** In place of the two counts: for each partition its replicas' node ids, the preferred leader first. */
     public TopicSpec assignments(List<List<Integer>> replicas) {
         var changed = request.toBuilder().clearAssignments();
-        replicas.forEach(nodeIds -> changed.addAssignments(Assignment.newBuilder().addAllReplicas(nodeIds)));
+        replicas.forEach(
+                nodeIds -> changed.addAssignments(Assignment.newBuilder().addAllReplicas(nodeIds)));
         return new TopicSpec(changed);
     }
 

@@ -25,9 +25,11 @@ class BuildersTest {
         var producer = new Producer.Builder(null);
         assertThatThrownBy(() -> producer.batchBytes(0)).hasMessage("batchBytes must be from 1 to 67108864, not 0");
         assertThatThrownBy(() -> producer.maxBlock(Duration.ofSeconds(-1))).hasMessageContaining("maxBlock");
-        assertThatThrownBy(() -> producer.deliveryTimeout(Duration.ofMillis(5)).build()).hasMessageContaining("linger");
+        assertThatThrownBy(() -> producer.deliveryTimeout(Duration.ofMillis(5)).build())
+                .hasMessageContaining("linger");
         assertThatThrownBy(() -> new Consumer.Builder(null).maxPollRecords(0)).hasMessageContaining("maxPollRecords");
-        assertThatThrownBy(() -> NewRecord.of("t", null, null).withPartition(-2)).hasMessageContaining("partition");
+        assertThatThrownBy(() -> NewRecord.of("t", null, null).withPartition(-2))
+                .hasMessageContaining("partition");
         assertThatThrownBy(() -> TopicSpec.named("t").partitions(0)).hasMessageContaining("partition count");
     }
 

@@ -116,7 +116,9 @@ public final class Batch {
 
     /** Names the batch's producer and its place in that producer's order, and redoes the checksum. May be repeated. */
     public void stamp(long producerId, short producerEpoch, int baseSequence) {
-        bytes.putLong(PRODUCER_ID, producerId).putShort(PRODUCER_EPOCH, producerEpoch).putInt(BASE_SEQUENCE, baseSequence);
+        bytes.putLong(PRODUCER_ID, producerId)
+                .putShort(PRODUCER_EPOCH, producerEpoch)
+                .putInt(BASE_SEQUENCE, baseSequence);
         redoChecksum();
     }
 

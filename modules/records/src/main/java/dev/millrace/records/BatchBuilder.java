@@ -32,7 +32,10 @@ public final class BatchBuilder {
 
     /** The most that this record adds to any batch, before compression. */
     public static long maxRecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<Header> headers) {
-        return MAX_RECORD_OVERHEAD_BYTES + (key == null ? 0L : key.length) + (value == null ? 0L : value.length) + sizeOf(headers);
+        return MAX_RECORD_OVERHEAD_BYTES
+                + (key == null ? 0L : key.length)
+                + (value == null ? 0L : value.length)
+                + sizeOf(headers);
     }
 
     public BatchBuilder append(long timestamp, byte @Nullable [] key, byte @Nullable [] value) {
@@ -45,7 +48,13 @@ public final class BatchBuilder {
             baseTimestamp = timestamp;
         }
         long timestampDelta = timestamp - baseTimestamp;
-        int length = Math.toIntExact(1 + sizeOf(timestampDelta) + sizeOf(recordCount) + sizeOf(key) + sizeOf(value) + sizeOf(headers.size()) + sizeOf(headers));
+        int length = Math.toIntExact(1
+                + sizeOf(timestampDelta)
+                + sizeOf(recordCount)
+                + sizeOf(key)
+                + sizeOf(value)
+                + sizeOf(headers.size())
+                + sizeOf(headers));
         byte[] array = plain.reserve(sizeOf(length) + length);
         int position = put(array, plain.size(), length);
         array[position++] = 0; // The attributes, of which none is defined.

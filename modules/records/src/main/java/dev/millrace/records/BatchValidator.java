@@ -34,27 +34,34 @@ public final class BatchValidator {
     private static Batch wholeBatch(ByteBuffer bytes, int maxBatchBytes) {
         int size = bytes.limit();
         if (size > maxBatchBytes) {
-            throw new MalformedBatchException(BATCH_TOO_LARGE, "the batch has " + size + " bytes and the limit is " + maxBatchBytes
-                    + "; send smaller batches or raise the topic's max.message.bytes");
+            throw new MalformedBatchException(
+                    BATCH_TOO_LARGE,
+                    "the batch has " + size + " bytes and the limit is " + maxBatchBytes
+                            + "; send smaller batches or raise the topic's max.message.bytes");
         }
         // The older formats have their magic in the same place, and may be shorter than a v2 header.
         int magic = size > Batch.MAGIC ? bytes.get(Batch.MAGIC) : Batch.FORMAT;
         if (magic == 0 || magic == 1) {
-            throw new MalformedBatchException(UNSUPPORTED_BATCH_FORMAT, "message format v" + magic
-                    + " is not supported; set the client to Kafka 0.11 or later, so that it writes v2");
+            throw new MalformedBatchException(
+                    UNSUPPORTED_BATCH_FORMAT,
+                    "message format v" + magic
+                            + " is not supported; set the client to Kafka 0.11 or later, so that it writes v2");
         }
         if (magic != Batch.FORMAT) {
-            throw new MalformedBatchException(CORRUPT_BATCH, "the bytes are not a record batch: the magic is " + magic + ", not 2");
+            throw new MalformedBatchException(
+                    CORRUPT_BATCH, "the bytes are not a record batch: the magic is " + magic + ", not 2");
         }
         if (!Batch.fitsAt(bytes, 0)) {
-            throw new MalformedBatchException(CORRUPT_BATCH, "the batch is cut short, or its length is wrong: there are " + size + " bytes");
+            throw new MalformedBatchException(
+                    CORRUPT_BATCH, "the batch is cut short, or its length is wrong: there are " + size + " bytes");
         }
         Batch batch = Batch.at(bytes, 0);
         if (!batch.isIntact()) {
             throw new MalformedBatchException(CORRUPT_BATCH, "the batch fails its CRC-32C checksum");
         }
         if (batch.sizeBytes() < size) {
-            throw invalid((size - batch.sizeBytes()) + " bytes follow the batch; send exactly one batch for a partition");
+            throw invalid(
+                    (size - batch.sizeBytes()) + " bytes follow the batch; send exactly one batch for a partition");
         }
         return batch;
     }
@@ -70,13 +77,15 @@ public final class BatchValidator {
             throw invalid("a client may not set the log-append-time flag");
         }
         if ((attributes & ~Batch.CODEC_BITS) != 0) {
-            throw invalid("the batch's attributes, 0x" + Integer.toHexString(attributes) + ", have bits that a client may not set");
+            throw invalid("the batch's attributes, 0x" + Integer.toHexString(attributes)
+                    + ", have bits that a client may not set");
         }
     }
 
     /** Without a producer id the other two fields mean nothing, and clients fill them in differently. */
     private static void checkProducer(Batch batch) {
-        if (batch.producerId() != Batch.NO_PRODUCER && (batch.producerId() < 0 || batch.producerEpoch() < 0 || batch.baseSequence() < 0)) {
+        if (batch.producerId() != Batch.NO_PRODUCER
+                && (batch.producerId() < 0 || batch.producerEpoch() < 0 || batch.baseSequence() < 0)) {
             throw invalid("producer id " + batch.producerId() + ", epoch " + batch.producerEpoch() + " and sequence "
                     + batch.baseSequence() + " may not be negative, unless the id is -1");
         }
@@ -88,7 +97,8 @@ public final class BatchValidator {
             throw invalid("the batch's record count is " + batch.recordCount() + "; it needs at least one record");
         }
         if (batch.lastOffsetDelta() != batch.recordCount() - 1) {
-            throw invalid("the batch's last offset delta is " + batch.lastOffsetDelta() + ", but its record count is " + batch.recordCount());
+            throw invalid("the batch's last offset delta is " + batch.lastOffsetDelta() + ", but its record count is "
+                    + batch.recordCount());
         }
         RecordCursor records = CURSOR.get();
         try {
@@ -96,7 +106,8 @@ public final class BatchValidator {
             long maxTimestamp = Long.MIN_VALUE;
             for (int index = 0; records.next(); index++) {
                 if (records.offsetDelta() != index) {
-                    throw invalid("record " + index + " has offset delta " + records.offsetDelta() + "; deltas count up from 0");
+                    throw invalid("record " + index + " has offset delta " + records.offsetDelta()
+                            + "; deltas count up from 0");
                 }
                 maxTimestamp = Math.max(maxTimestamp, records.timestamp());
             }
@@ -112,7 +123,8 @@ public final class BatchValidator {
             return batch;
         }
         ByteBuffer bytes = batch.bytes();
-        Batch mended = bytes.isReadOnly() ? Batch.at(ByteBuffer.allocate(bytes.limit()).put(bytes), 0) : batch;
+        Batch mended =
+                bytes.isReadOnly() ? Batch.at(ByteBuffer.allocate(bytes.limit()).put(bytes), 0) : batch;
         mended.setMaxTimestamp(maxTimestamp);
         return mended;
     }

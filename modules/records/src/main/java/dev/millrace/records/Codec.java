@@ -44,7 +44,8 @@ public enum Codec {
 
     static Codec withId(int id) {
         if (id >= BY_ID.length) {
-            throw MalformedBatchException.invalid("the batch names codec " + id + ", which is none of " + Arrays.toString(BY_ID));
+            throw MalformedBatchException.invalid(
+                    "the batch names codec " + id + ", which is none of " + Arrays.toString(BY_ID));
         }
         return BY_ID[id];
     }
@@ -82,7 +83,8 @@ public enum Codec {
     }
 
     private MalformedBatchException undecodable(String cause) {
-        return new MalformedBatchException(ErrorCode.CORRUPT_BATCH, "the batch does not decompress as " + this + ": " + cause);
+        return new MalformedBatchException(
+                ErrorCode.CORRUPT_BATCH, "the batch does not decompress as " + this + ": " + cause);
     }
 
     private Framing framing() {

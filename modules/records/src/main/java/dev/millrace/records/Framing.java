@@ -34,7 +34,8 @@ interface Framing {
         if (decompressedBytes > Codec.MAX_DECOMPRESSED_BYTES) {
             throw new MalformedBatchException(
                     ErrorCode.BATCH_TOO_LARGE,
-                    "the batch decompresses to more than " + Codec.MAX_DECOMPRESSED_BYTES + " bytes; send smaller batches");
+                    "the batch decompresses to more than " + Codec.MAX_DECOMPRESSED_BYTES
+                            + " bytes; send smaller batches");
         }
     }
 }

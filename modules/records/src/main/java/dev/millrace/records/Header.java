@@ -33,7 +33,9 @@ public final class Header {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Header that && Arrays.equals(nameBytes, that.nameBytes) && Arrays.equals(value, that.value);
+        return other instanceof Header that
+                && Arrays.equals(nameBytes, that.nameBytes)
+                && Arrays.equals(value, that.value);
     }
 
     @Override

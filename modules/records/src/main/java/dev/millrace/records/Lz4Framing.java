@@ -32,7 +32,8 @@ final class Lz4Framing implements Framing {
     /** Loads the native library on first use. */
     private static final class Library {
         static final LZ4Compressor COMPRESSOR = LZ4Factory.fastestInstance().fastCompressor();
-        static final LZ4SafeDecompressor DECOMPRESSOR = LZ4Factory.fastestInstance().safeDecompressor();
+        static final LZ4SafeDecompressor DECOMPRESSOR =
+                LZ4Factory.fastestInstance().safeDecompressor();
         static final XXHash32 HASH = XXHashFactory.safeInstance().hash32();
     }
 
@@ -48,9 +49,12 @@ final class Lz4Framing implements Framing {
     private static void compressBlock(ByteBuffer block, ByteSink out) {
         int plainBytes = block.remaining();
         byte[] target = out.reserve(Integer.BYTES + Library.COMPRESSOR.maxCompressedLength(plainBytes));
-        int length = Library.COMPRESSOR.compress(block.array(), Framing.start(block), plainBytes, target, out.size() + Integer.BYTES);
+        int length = Library.COMPRESSOR.compress(
+                block.array(), Framing.start(block), plainBytes, target, out.size() + Integer.BYTES);
         boolean shrank = length < plainBytes;
-        ByteBuffer.wrap(target).order(ByteOrder.LITTLE_ENDIAN).putInt(out.size(), shrank ? length : plainBytes | STORED_BLOCK);
+        ByteBuffer.wrap(target)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(out.size(), shrank ? length : plainBytes | STORED_BLOCK);
         out.advance(Integer.BYTES);
         if (shrank) {
             out.advance(length);
@@ -65,7 +69,9 @@ final class Lz4Framing implements Framing {
         int descriptorStart = in.position();
         int flags = in.get() & 0xff;
         int sizeCode = in.get() & 0xff;
-        Framing.require((flags & ~OPTIONS) == (VERSION_1 | INDEPENDENT_BLOCKS), "only version 1 frames of independent blocks, with no dictionary, are read");
+        Framing.require(
+                (flags & ~OPTIONS) == (VERSION_1 | INDEPENDENT_BLOCKS),
+                "only version 1 frames of independent blocks, with no dictionary, are read");
         Framing.require((sizeCode & 0xcf) == 0x40, "the frame's block size is unknown");
         long contentBytes = (flags & CONTENT_SIZE) == 0 ? 0 : in.getLong();
         int descriptorHash = hash(in.slice(descriptorStart, in.position() - descriptorStart));
@@ -83,13 +89,16 @@ final class Lz4Framing implements Framing {
             }
             Framing.requireWithinLimit(out.size());
         }
-        Framing.require((flags & CONTENT_CHECKSUM) == 0 || in.getInt() == hash(out.written()), "the content fails its checksum");
+        Framing.require(
+                (flags & CONTENT_CHECKSUM) == 0 || in.getInt() == hash(out.written()),
+                "the content fails its checksum");
         Framing.require(contentBytes == 0 || contentBytes == out.size(), "the content is not of the size stated");
         Framing.require(!in.hasRemaining(), "bytes follow the frame");
     }
 
     private static void decompressBlock(ByteBuffer block, int maxBytes, ByteSink out) {
-        out.advance(Library.DECOMPRESSOR.decompress(block.array(), Framing.start(block), block.remaining(), out.reserve(maxBytes), out.size(), maxBytes));
+        out.advance(Library.DECOMPRESSOR.decompress(
+                block.array(), Framing.start(block), block.remaining(), out.reserve(maxBytes), out.size(), maxBytes));
     }
 
     private static int hash(ByteBuffer bytes) {

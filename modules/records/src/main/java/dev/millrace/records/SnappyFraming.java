@@ -17,11 +17,16 @@ final class SnappyFraming implements Framing {
 
     @Override
     public void compress(ByteBuffer in, ByteSink out) throws IOException {
-        out.write(ByteBuffer.allocate(HEADER_BYTES).putLong(MAGIC).putInt(VERSION).putInt(VERSION).flip());
+        out.write(ByteBuffer.allocate(HEADER_BYTES)
+                .putLong(MAGIC)
+                .putInt(VERSION)
+                .putInt(VERSION)
+                .flip());
         while (in.hasRemaining()) {
             ByteBuffer block = Framing.take(in, Math.min(BLOCK_BYTES, in.remaining()));
             byte[] target = out.reserve(Integer.BYTES + Snappy.maxCompressedLength(block.remaining()));
-            int length = Snappy.compress(block.array(), Framing.start(block), block.remaining(), target, out.size() + Integer.BYTES);
+            int length = Snappy.compress(
+                    block.array(), Framing.start(block), block.remaining(), target, out.size() + Integer.BYTES);
             ByteBuffer.wrap(target).putInt(out.size(), length);
             out.advance(Integer.BYTES + length);
         }
@@ -49,8 +54,10 @@ final class SnappyFraming implements Framing {
     private static void decompressBlock(ByteBuffer block, ByteSink out) throws IOException {
         // The native code writes as much as the block claims, so the claim is checked and room is made first.
         int claimed = Snappy.uncompressedLength(block.array(), Framing.start(block), block.remaining());
-        Framing.require(claimed >= 0 && claimed <= (long) BEST_RATIO * block.remaining(), "a block claims an impossible size");
+        Framing.require(
+                claimed >= 0 && claimed <= (long) BEST_RATIO * block.remaining(), "a block claims an impossible size");
         Framing.requireWithinLimit((long) out.size() + claimed);
-        out.advance(Snappy.uncompress(block.array(), Framing.start(block), block.remaining(), out.reserve(claimed), out.size()));
+        out.advance(Snappy.uncompress(
+                block.array(), Framing.start(block), block.remaining(), out.reserve(claimed), out.size()));
     }
 }

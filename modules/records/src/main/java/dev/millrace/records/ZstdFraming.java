@@ -16,7 +16,8 @@ final class ZstdFraming implements Framing {
     @Override
     public void compress(ByteBuffer in, ByteSink out) {
         byte[] target = out.reserve((int) Zstd.compressBound(in.remaining()));
-        out.advance((int) Zstd.compressByteArray(target, out.size(), out.room(), in.array(), Framing.start(in), in.remaining(), LEVEL));
+        out.advance((int) Zstd.compressByteArray(
+                target, out.size(), out.room(), in.array(), Framing.start(in), in.remaining(), LEVEL));
     }
 
     @Override
@@ -38,7 +39,8 @@ final class ZstdFraming implements Framing {
         while (true) {
             byte[] target = out.reserve((int) Math.min(wanted, Codec.MAX_DECOMPRESSED_BYTES - out.size()));
             try {
-                out.advance(context.decompressByteArray(target, out.size(), out.room(), frame.array(), Framing.start(frame), frame.remaining()));
+                out.advance(context.decompressByteArray(
+                        target, out.size(), out.room(), frame.array(), Framing.start(frame), frame.remaining()));
                 Framing.requireWithinLimit(out.size());
                 return;
             } catch (ZstdException e) {

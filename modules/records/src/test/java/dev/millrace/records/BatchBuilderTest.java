@@ -15,7 +15,10 @@ class BatchBuilderTest {
     void recordsComeBackFromAnyKindOfMemory(@ForAll long seed, @ForAll Codec codec) {
         List<Sample> samples = Sample.random(new Random(seed), 20_000);
         ByteBuffer heap = Sample.build(samples, codec).bytes();
-        ByteBuffer direct = ByteBuffer.allocateDirect(heap.limit() + 3).position(3).put(heap.duplicate()).position(3);
+        ByteBuffer direct = ByteBuffer.allocateDirect(heap.limit() + 3)
+                .position(3)
+                .put(heap.duplicate())
+                .position(3);
 
         for (ByteBuffer bytes : List.of(heap, direct, heap.asReadOnlyBuffer())) {
             Batch batch = BatchValidator.validate(bytes, Integer.MAX_VALUE).value();
@@ -32,13 +35,16 @@ class BatchBuilderTest {
             byte[] key = Sample.array(sample.key());
             byte[] value = Sample.array(sample.value());
             long limit = builder.sizeBytes() + BatchBuilder.maxRecordBytes(key, value, sample.headers());
-            assertThat((long) builder.append(sample.timestamp(), key, value, sample.headers()).sizeBytes()).isLessThanOrEqualTo(limit);
+            assertThat((long) builder.append(sample.timestamp(), key, value, sample.headers())
+                            .sizeBytes())
+                    .isLessThanOrEqualTo(limit);
         }
     }
 
     @Test
     void aBatchCanBeStampedAgain() {
-        Batch batch = new BatchBuilder().append(1, null, null).append(2, null, null).build(Codec.LZ4);
+        Batch batch =
+                new BatchBuilder().append(1, null, null).append(2, null, null).build(Codec.LZ4);
         assertThat(batch.producerId()).isEqualTo(Batch.NO_PRODUCER);
 
         batch.stamp(7, (short) 0, 40);
@@ -51,7 +57,10 @@ class BatchBuilderTest {
 
     @Test
     void aCursorMovesFromBatchToBatchEvenMidway() {
-        var cursor = new RecordCursor(new BatchBuilder().append(1, null, new byte[900]).append(2, null, null).build(Codec.ZSTD));
+        var cursor = new RecordCursor(new BatchBuilder()
+                .append(1, null, new byte[900])
+                .append(2, null, null)
+                .build(Codec.ZSTD));
         cursor.next();
         Batch second = new BatchBuilder().append(3, null, new byte[] {9}).build(Codec.GZIP);
         second.place(50, 0);

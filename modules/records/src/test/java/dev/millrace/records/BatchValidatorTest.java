@@ -28,7 +28,11 @@ class BatchValidatorTest {
     private static final int FIRST_RECORD = Batch.HEADER_BYTES;
 
     private static Batch batch(Codec codec) {
-        return new BatchBuilder().append(5, new byte[2], new byte[3]).append(9, null, null).append(7, null, null).build(codec);
+        return new BatchBuilder()
+                .append(5, new byte[2], new byte[3])
+                .append(9, null, null)
+                .append(7, null, null)
+                .build(codec);
     }
 
     private static ByteBuffer plain() {
@@ -81,7 +85,9 @@ class BatchValidatorTest {
         assertInvalid(plain().putLong(Batch.PRODUCER_ID, -2), "producer id -2");
         assertInvalid(plain().putLong(Batch.PRODUCER_ID, 1).putInt(Batch.BASE_SEQUENCE, 0), "epoch -1");
         assertInvalid(plain().putLong(Batch.PRODUCER_ID, 1).putShort(Batch.PRODUCER_EPOCH, (short) 0), "sequence -1");
-        assertThat(BatchValidator.validate(Sample.mended(plain().putInt(Batch.BASE_SEQUENCE, 0)), LIMIT).isOk()).isTrue();
+        assertThat(BatchValidator.validate(Sample.mended(plain().putInt(Batch.BASE_SEQUENCE, 0)), LIMIT)
+                        .isOk())
+                .isTrue();
     }
 
     @Test
@@ -96,7 +102,8 @@ class BatchValidatorTest {
     @Test
     void lengthsMustFillTheirRecordExactly() {
         assertInvalid(plain().put(FIRST_RECORD, (byte) 126), "its length is 63");
-        assertInvalid(plain().put(FIRST_RECORD, (byte) (plain().get(FIRST_RECORD) + 2)), "1 bytes follow its last field");
+        assertInvalid(
+                plain().put(FIRST_RECORD, (byte) (plain().get(FIRST_RECORD) + 2)), "1 bytes follow its last field");
         assertInvalid(plain().put(FIRST_RECORD + 4, (byte) 40), "key's length is 20");
         assertInvalid(plain().put(FIRST_RECORD + 4, (byte) 3), "key's length is -2");
     }
@@ -118,16 +125,25 @@ class BatchValidatorTest {
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
     void aBodyThatDoesNotDecompressIsCorrupt(Codec codec) {
         byte[] body = Sample.bodyOf(batch(codec));
-        assertRefused(Sample.withBody(batch(codec), codec, Arrays.copyOf(body, body.length - 1)), CORRUPT_BATCH, "as " + codec);
-        assertRefused(Sample.withBody(batch(codec), codec, "not compressed at all".getBytes(UTF_8)), CORRUPT_BATCH, "as " + codec);
+        assertRefused(
+                Sample.withBody(batch(codec), codec, Arrays.copyOf(body, body.length - 1)),
+                CORRUPT_BATCH,
+                "as " + codec);
+        assertRefused(
+                Sample.withBody(batch(codec), codec, "not compressed at all".getBytes(UTF_8)),
+                CORRUPT_BATCH,
+                "as " + codec);
     }
 
     @ParameterizedTest
     @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
     void decompressionStopsAtItsLimit(Codec codec) {
-        Batch huge = new BatchBuilder().append(0, null, new byte[Codec.MAX_DECOMPRESSED_BYTES]).build(codec);
+        Batch huge = new BatchBuilder()
+                .append(0, null, new byte[Codec.MAX_DECOMPRESSED_BYTES])
+                .build(codec);
 
-        Failure failure = BatchValidator.validate(huge.bytes(), Integer.MAX_VALUE).failure();
+        Failure failure =
+                BatchValidator.validate(huge.bytes(), Integer.MAX_VALUE).failure();
 
         assertThat(failure.code()).isEqualTo(BATCH_TOO_LARGE);
         assertThat(failure.message()).contains("decompresses to more than");
@@ -136,7 +152,9 @@ class BatchValidatorTest {
     @Property(tries = 5_000, seed = "3")
     void mutatedBytesAreRefusedOrAreReadable(@ForAll long seed, @ForAll Codec codec) {
         var random = new Random(seed);
-        ByteBuffer bytes = Sample.build(Sample.random(random, 30).stream().limit(4).toList(), codec).bytes();
+        ByteBuffer bytes = Sample.build(
+                        Sample.random(random, 30).stream().limit(4).toList(), codec)
+                .bytes();
         for (int left = 1 + random.nextInt(3); left > 0; left--) {
             bytes.put(random.nextInt(bytes.limit()), (byte) random.nextInt());
         }
@@ -157,7 +175,8 @@ class BatchValidatorTest {
     @EnumSource
     void validationAllocatesNothingForARecord(Codec codec) {
         var builder = new BatchBuilder();
-        IntStream.range(0, 10_000).forEach(i -> builder.append(i, new byte[8], new byte[30], List.of(new Header("h", null))));
+        IntStream.range(0, 10_000)
+                .forEach(i -> builder.append(i, new byte[8], new byte[30], List.of(new Header("h", null))));
         ByteBuffer heap = builder.build(codec).bytes();
         ByteBuffer direct = ByteBuffer.allocateDirect(heap.limit()).put(heap).flip();
         var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();

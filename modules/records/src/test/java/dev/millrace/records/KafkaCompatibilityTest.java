@@ -10,9 +10,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Random;
+import net.jpountz.lz4.LZ4FrameOutputStream;
 import net.jpountz.lz4.LZ4FrameOutputStream.BLOCKSIZE;
 import net.jpountz.lz4.LZ4FrameOutputStream.FLG.Bits;
-import net.jpountz.lz4.LZ4FrameOutputStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
@@ -33,9 +33,13 @@ class KafkaCompatibilityTest {
 
     private static SimpleRecord[] forKafka(List<Sample> samples) {
         return samples.stream()
-                .map(sample -> new SimpleRecord(sample.timestamp(), sample.key(), sample.value(), sample.headers().stream()
-                        .map(header -> new RecordHeader(header.name(), header.value()))
-                        .toArray(RecordHeader[]::new)))
+                .map(sample -> new SimpleRecord(
+                        sample.timestamp(),
+                        sample.key(),
+                        sample.value(),
+                        sample.headers().stream()
+                                .map(header -> new RecordHeader(header.name(), header.value()))
+                                .toArray(RecordHeader[]::new)))
                 .toArray(SimpleRecord[]::new);
     }
 
@@ -49,7 +53,10 @@ class KafkaCompatibilityTest {
         Batch built = Sample.build(samples, codec);
         built.stamp(11, (short) 2, 30);
 
-        RecordBatch batch = MemoryRecords.readableRecords(built.bytes()).batches().iterator().next();
+        RecordBatch batch = MemoryRecords.readableRecords(built.bytes())
+                .batches()
+                .iterator()
+                .next();
 
         batch.ensureValid();
         assertThat(batch.compressionType().name).isEqualTo(codec.toString());
@@ -61,7 +68,8 @@ class KafkaCompatibilityTest {
     @Property(tries = 100, seed = "6")
     void whatKafkaBuildsIsReadHere(@ForAll long seed, @ForAll Codec codec) {
         List<Sample> samples = Sample.random(new Random(seed), 20_000);
-        var records = MemoryRecords.withIdempotentRecords(Compression.of(codec.toString()).build(), 11, (short) 2, 30, forKafka(samples));
+        var records = MemoryRecords.withIdempotentRecords(
+                Compression.of(codec.toString()).build(), 11, (short) 2, 30, forKafka(samples));
 
         Batch batch = validate(records.buffer()).value();
 
@@ -71,13 +79,17 @@ class KafkaCompatibilityTest {
 
     @Test
     void anUncompressedBatchHasTheSameBytesAsKafkas() {
-        assertThat(Sample.build(SAMPLES, Codec.NONE).bytes()).isEqualTo(MemoryRecords.withRecords(Compression.NONE, forKafka(SAMPLES)).buffer());
+        assertThat(Sample.build(SAMPLES, Codec.NONE).bytes())
+                .isEqualTo(MemoryRecords.withRecords(Compression.NONE, forKafka(SAMPLES))
+                        .buffer());
     }
 
     @ParameterizedTest
     @ValueSource(bytes = {0, 1})
     void oldFormatsAreRefusedByName(byte magic) {
-        Failure failure = validate(MemoryRecords.withRecords(magic, Compression.NONE, new SimpleRecord(1, new byte[1])).buffer()).failure();
+        Failure failure = validate(MemoryRecords.withRecords(magic, Compression.NONE, new SimpleRecord(1, new byte[1]))
+                        .buffer())
+                .failure();
 
         assertThat(failure.code()).isEqualTo(ErrorCode.UNSUPPORTED_BATCH_FORMAT);
         assertThat(failure.message()).contains("v" + magic);
@@ -85,7 +97,8 @@ class KafkaCompatibilityTest {
 
     @Test
     void recordsStampedOnAppendAllHaveTheBatchsTime() {
-        var records = MemoryRecords.withRecords((byte) 2, 0, Compression.NONE, TimestampType.LOG_APPEND_TIME, forKafka(SAMPLES));
+        var records = MemoryRecords.withRecords(
+                (byte) 2, 0, Compression.NONE, TimestampType.LOG_APPEND_TIME, forKafka(SAMPLES));
         Batch batch = Batch.at(records.buffer(), 0);
 
         assertThat(Sample.read(batch)).map(Sample::timestamp).containsOnly(batch.maxTimestamp());
@@ -106,14 +119,24 @@ class KafkaCompatibilityTest {
         Batch plain = Sample.build(SAMPLES, Codec.NONE);
         byte[] body = Sample.bodyOf(plain);
         var out = new ByteArrayOutputStream();
-        try (var lz4 = new LZ4FrameOutputStream(out, blockSize, body.length, Bits.BLOCK_INDEPENDENCE, Bits.BLOCK_CHECKSUM, Bits.CONTENT_SIZE, Bits.CONTENT_CHECKSUM)) {
+        try (var lz4 = new LZ4FrameOutputStream(
+                out,
+                blockSize,
+                body.length,
+                Bits.BLOCK_INDEPENDENCE,
+                Bits.BLOCK_CHECKSUM,
+                Bits.CONTENT_SIZE,
+                Bits.CONTENT_CHECKSUM)) {
             lz4.write(body);
         }
         byte[] frame = out.toByteArray();
 
-        assertThat(Sample.read(validate(Sample.withBody(plain, Codec.LZ4, frame)).value())).isEqualTo(SAMPLES);
+        assertThat(Sample.read(
+                        validate(Sample.withBody(plain, Codec.LZ4, frame)).value()))
+                .isEqualTo(SAMPLES);
         frame[frame.length - 1]++;
-        assertThat(validate(Sample.withBody(plain, Codec.LZ4, frame)).failure().message()).contains("content fails its checksum");
+        assertThat(validate(Sample.withBody(plain, Codec.LZ4, frame)).failure().message())
+                .contains("content fails its checksum");
     }
 
     @Property(tries = 500, seed = "7")

@@ -10,14 +10,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A record that can be compared. */
-record Sample(long timestamp, @Nullable ByteBuffer key, @Nullable ByteBuffer value, List<Header> headers) {
+record Sample(
+        long timestamp, @Nullable ByteBuffer key, @Nullable ByteBuffer value, List<Header> headers) {
     /** Up to 40 records; with {@code maxValueBytes} in the tens of thousands they span several blocks of every codec. */
     static List<Sample> random(Random random, int maxValueBytes) {
         return Stream.generate(() -> new Sample(
                         random.nextInt(4) == 0 ? random.nextLong(Long.MAX_VALUE) : random.nextInt(1_000),
                         wrap(field(random, 20)),
                         wrap(field(random, maxValueBytes)),
-                        Stream.generate(() -> new Header("é".repeat(random.nextInt(3)), field(random, 200))).limit(random.nextInt(3)).toList()))
+                        Stream.generate(() -> new Header("é".repeat(random.nextInt(3)), field(random, 200)))
+                                .limit(random.nextInt(3))
+                                .toList()))
                 .limit(1 + random.nextInt(40))
                 .toList();
     }
@@ -37,7 +40,8 @@ record Sample(long timestamp, @Nullable ByteBuffer key, @Nullable ByteBuffer val
 
     static Batch build(List<Sample> samples, Codec codec) {
         var builder = new BatchBuilder();
-        samples.forEach(sample -> builder.append(sample.timestamp, array(sample.key), array(sample.value), sample.headers));
+        samples.forEach(
+                sample -> builder.append(sample.timestamp, array(sample.key), array(sample.value), sample.headers));
         return builder.build(codec);
     }
 
@@ -54,7 +58,10 @@ record Sample(long timestamp, @Nullable ByteBuffer key, @Nullable ByteBuffer val
 
     /** The batch with another body, said to be in this codec, and with its length and checksum put right. */
     static ByteBuffer withBody(Batch batch, Codec codec, byte[] body) {
-        ByteBuffer bytes = ByteBuffer.allocate(Batch.HEADER_BYTES + body.length).put(batch.bytes().limit(Batch.HEADER_BYTES)).put(body).flip();
+        ByteBuffer bytes = ByteBuffer.allocate(Batch.HEADER_BYTES + body.length)
+                .put(batch.bytes().limit(Batch.HEADER_BYTES))
+                .put(body)
+                .flip();
         return mended(bytes.putShort(Batch.ATTRIBUTES, (short) codec.id()));
     }
 

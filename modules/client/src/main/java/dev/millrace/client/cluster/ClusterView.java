@@ -70,7 +70,10 @@ public final class ClusterView {
 
     /** Asks a node, and answers once the view is at least as new as that node's. The topic is followed from then on. */
     public CompletableFuture<TopicView> lookUp(String name, boolean autoCreate) {
-        var request = GetMetadataRequest.newBuilder().addTopics(name).setAutoCreate(autoCreate).build();
+        var request = GetMetadataRequest.newBuilder()
+                .addTopics(name)
+                .setAutoCreate(autoCreate)
+                .build();
         return requests.read(ClusterServiceGrpc.getGetMetadataMethod(), request).thenCompose(answer -> {
             Topic found = answer.getTopicsCount() == 0 ? null : answer.getTopics(0);
             var lookup = new Lookup(name, found, answer.getVersion(), new CompletableFuture<>());
@@ -83,7 +86,9 @@ public final class ClusterView {
 
     /** After this client has changed a topic: its producers and consumers then act on the change. Never fails. */
     public CompletableFuture<Boolean> catchUp(String name) {
-        return topics.containsKey(name) ? lookUp(name, false).handle((topic, failure) -> true) : CompletableFuture.completedFuture(false);
+        return topics.containsKey(name)
+                ? lookUp(name, false).handle((topic, failure) -> true)
+                : CompletableFuture.completedFuture(false);
     }
 
     private void await(Lookup lookup) {
@@ -91,7 +96,8 @@ public final class ClusterView {
         watch.follow(lookup.name());
         transport.schedule(requests.timeoutMs(), () -> {
             if (lookups.remove(lookup)) {
-                Failure failure = ErrorCode.TIMED_OUT.because("no node sent the leaders of topic '" + lookup.name() + "'");
+                Failure failure =
+                        ErrorCode.TIMED_OUT.because("no node sent the leaders of topic '" + lookup.name() + "'");
                 lookup.result().completeExceptionally(MillraceException.of(failure, false));
             }
         });
@@ -103,12 +109,15 @@ public final class ClusterView {
         Topic found = lookup.found();
         boolean agrees = found == null
                 ? topic == null
-                : topic != null && topic.id().equals(found.getId()) && topic.partitionCount() >= found.getPartitionCount();
+                : topic != null
+                        && topic.id().equals(found.getId())
+                        && topic.partitionCount() >= found.getPartitionCount();
         if (!agrees && !watch.hasReached(lookup.name(), lookup.version())) {
             return false;
         }
         if (topic == null) {
-            Failure failure = ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because("topic '" + lookup.name() + "' does not exist; create it first");
+            Failure failure = ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because(
+                    "topic '" + lookup.name() + "' does not exist; create it first");
             lookup.result().completeExceptionally(MillraceException.of(failure, false));
         } else {
             lookup.result().complete(topic);
@@ -138,7 +147,10 @@ public final class ClusterView {
         nodes.learn(cluster);
         for (Broker broker : cluster.getBrokersList()) {
             Broker before = brokers.put(broker.getNodeId(), broker);
-            if (before != null && before.getLive() && !broker.getLive() && !before.getGrpcAddress().isEmpty()) {
+            if (before != null
+                    && before.getLive()
+                    && !broker.getLive()
+                    && !before.getGrpcAddress().isEmpty()) {
                 // A machine that vanishes leaves its connections open, and may return at another IP address.
                 transport.reconnect(Address.parse(before.getGrpcAddress()));
             }

@@ -93,7 +93,9 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
                 log.debug("Could not compare metadata: {}", error.getMessage());
             }
         };
-        transport.open(other, ClusterServiceGrpc.getGetMetadataMethod(), LEAST_PATIENCE_MS, listener).send(GetMetadataRequest.getDefaultInstance());
+        transport
+                .open(other, ClusterServiceGrpc.getGetMetadataMethod(), LEAST_PATIENCE_MS, listener)
+                .send(GetMetadataRequest.getDefaultInstance());
     }
 
     private void open() {

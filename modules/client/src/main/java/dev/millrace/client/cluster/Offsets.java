@@ -29,31 +29,39 @@ public final class Offsets {
 
     /** The first record at or after the time, or else the end: one taken beforehand, so that no record falls between. */
     public CompletableFuture<Map<TopicPartition, Long>> atTime(List<TopicPartition> partitions, long timeMs) {
-        return atEdge(partitions, Edge.EDGE_END).thenCompose(offsets -> find(partitions, OffsetQuery.newBuilder().setTimeMs(timeMs))
-                .thenApply(found -> {
-                    offsets.putAll(found);
-                    return offsets;
-                }));
+        return atEdge(partitions, Edge.EDGE_END)
+                .thenCompose(
+                        offsets -> find(partitions, OffsetQuery.newBuilder().setTimeMs(timeMs))
+                                .thenApply(found -> {
+                                    offsets.putAll(found);
+                                    return offsets;
+                                }));
     }
 
-    private CompletableFuture<Map<TopicPartition, Long>> find(List<TopicPartition> partitions, OffsetQuery.Builder query) {
+    private CompletableFuture<Map<TopicPartition, Long>> find(
+            List<TopicPartition> partitions, OffsetQuery.Builder query) {
         if (partitions.isEmpty()) {
             return CompletableFuture.completedFuture(new LinkedHashMap<>());
         }
         var request = FindOffsetsRequest.newBuilder();
-        partitions.forEach(partition -> request.addQueries(query.setTopic(partition.topic()).setPartition(partition.index())));
-        return requests.read(LogServiceGrpc.getFindOffsetsMethod(), request.build(), Offsets::firstError).thenApply(answer -> {
-            Map<TopicPartition, Long> offsets = new LinkedHashMap<>();
-            for (int i = 0; i < partitions.size(); i++) {
-                if (answer.getResults(i).hasOffset()) {
-                    offsets.put(partitions.get(i), answer.getResults(i).getOffset());
-                }
-            }
-            return offsets;
-        });
+        partitions.forEach(partition ->
+                request.addQueries(query.setTopic(partition.topic()).setPartition(partition.index())));
+        return requests.read(LogServiceGrpc.getFindOffsetsMethod(), request.build(), Offsets::firstError)
+                .thenApply(answer -> {
+                    Map<TopicPartition, Long> offsets = new LinkedHashMap<>();
+                    for (int i = 0; i < partitions.size(); i++) {
+                        if (answer.getResults(i).hasOffset()) {
+                            offsets.put(partitions.get(i), answer.getResults(i).getOffset());
+                        }
+                    }
+                    return offsets;
+                });
     }
 
     private static Optional<Error> firstError(FindOffsetsResponse answer) {
-        return answer.getResultsList().stream().filter(OffsetResult::hasError).map(OffsetResult::getError).findFirst();
+        return answer.getResultsList().stream()
+                .filter(OffsetResult::hasError)
+                .map(OffsetResult::getError)
+                .findFirst();
     }
 }

@@ -55,7 +55,8 @@ public final class Requests {
     }
 
     public CompletableFuture<Cluster> cluster() {
-        return read(ClusterServiceGrpc.getGetMetadataMethod(), GetMetadataRequest.getDefaultInstance()).thenApply(GetMetadataResponse::getCluster);
+        return read(ClusterServiceGrpc.getGetMetadataMethod(), GetMetadataRequest.getDefaultInstance())
+                .thenApply(GetMetadataResponse::getCluster);
     }
 
     private final class Exchange<Q, A> implements Transport.Listener<A> {
@@ -108,7 +109,9 @@ public final class Requests {
             if (transport.nowMs() + delayMs < deadlineMs) {
                 transport.schedule(delayMs, this::attempt);
             } else {
-                result.completeExceptionally(MillraceException.of(ErrorCode.TIMED_OUT.because("gave up after " + timeoutMs + " ms: " + failure.message()), false));
+                result.completeExceptionally(MillraceException.of(
+                        ErrorCode.TIMED_OUT.because("gave up after " + timeoutMs + " ms: " + failure.message()),
+                        false));
             }
         }
     }

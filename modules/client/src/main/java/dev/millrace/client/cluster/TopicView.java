@@ -52,7 +52,8 @@ public final class TopicView {
 
     /** Why a partition at or past the count cannot be used. */
     public Failure lacks(int index) {
-        return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because("topic '" + name + "' has no partition " + index + "; it has 0 to " + (partitionCount - 1));
+        return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because(
+                "topic '" + name + "' has no partition " + index + "; it has 0 to " + (partitionCount - 1));
     }
 
     /** Why the topic cannot be used once it {@link #isDeleted}. */

@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
  * What one answer held for one reading: batches that cover {@code offset} up to {@code nextOffset}, or the failure
  * that ends it.
  */
-record Chunk(Reading reading, ByteString batches, long offset, long nextOffset, @Nullable Failure failure) {
+record Chunk(
+        Reading reading,
+        ByteString batches,
+        long offset,
+        long nextOffset,
+        @Nullable Failure failure) {
     /** So that chunks with few or no records count towards the prefetch limit too. */
     private static final int OVERHEAD_BYTES = 128;
 

@@ -48,7 +48,8 @@ public final class Fetcher implements ClusterView.Listener {
         }
         int leader = reading.topic().leader(reading.partition().index());
         if (leader != TopicView.NO_LEADER) {
-            LeaderSubscription subscription = subscriptions.computeIfAbsent(leader, id -> new LeaderSubscription(id, transport, cluster, inbox, this::fail));
+            LeaderSubscription subscription = subscriptions.computeIfAbsent(
+                    leader, id -> new LeaderSubscription(id, transport, cluster, inbox, this::fail));
             routes.put(reading.partition(), subscription);
             subscription.add(reading);
         }

@@ -92,7 +92,13 @@ public final class Inbox {
             while (records.size() < maxRecords && failure == null) {
                 if (cursor.next()) {
                     if (cursor.offset() >= reading.position) {
-                        records.add(new StoredRecord(reading.partition(), cursor.offset(), cursor.timestamp(), cursor.copyKey(), cursor.copyValue(), cursor.headers()));
+                        records.add(new StoredRecord(
+                                reading.partition(),
+                                cursor.offset(),
+                                cursor.timestamp(),
+                                cursor.copyKey(),
+                                cursor.copyValue(),
+                                cursor.headers()));
                         reading.position = cursor.offset() + 1;
                     }
                 } else if (batches.hasRemaining()) {
@@ -121,6 +127,7 @@ public final class Inbox {
     }
 
     private static Failure damage(Reading reading, String cause) {
-        return ErrorCode.CORRUPT_BATCH.because("at offset " + reading.position + ", " + cause + "; seek there to fetch it again");
+        return ErrorCode.CORRUPT_BATCH.because(
+                "at offset " + reading.position + ", " + cause + "; seek there to fetch it again");
     }
 }

@@ -37,7 +37,8 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     private boolean heard;
 
     /** {@code onFailed} hears of a reading that cannot go on, and removes it. */
-    LeaderSubscription(int nodeId, Transport transport, ClusterView cluster, Inbox inbox, BiConsumer<Reading, Failure> onFailed) {
+    LeaderSubscription(
+            int nodeId, Transport transport, ClusterView cluster, Inbox inbox, BiConsumer<Reading, Failure> onFailed) {
         this.nodeId = nodeId;
         this.transport = transport;
         this.cluster = cluster;
@@ -101,16 +102,23 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
             reopenLater(); // Each new stream would add an answer to it.
             return;
         }
-        var request = SubscribeRequest.newBuilder().setFormat(Format.FORMAT_BATCHES).setMaxBytes(ANSWER_BYTES);
+        var request =
+                SubscribeRequest.newBuilder().setFormat(Format.FORMAT_BATCHES).setMaxBytes(ANSWER_BYTES);
         readings.values().forEach(reading -> request.addSources(source(reading)));
-        call = transport.open(cluster.addressOf(nodeId), LogServiceGrpc.getSubscribeMethod(), Transport.NO_TIMEOUT, this);
+        call = transport.open(
+                cluster.addressOf(nodeId), LogServiceGrpc.getSubscribeMethod(), Transport.NO_TIMEOUT, this);
         call.send(request.build());
     }
 
     /** It names no leader epoch, so a broker that has lost the lead forwards until the watch says where to go. */
     private static Source.Builder source(Reading reading) {
-        var source = Source.newBuilder().setTopic(reading.topic().name()).setTopicId(reading.topic().id()).setPartition(reading.partition().index());
-        return reading.fetchOffset == Reading.START ? source.setEdge(Edge.EDGE_START) : source.setOffset(reading.fetchOffset);
+        var source = Source.newBuilder()
+                .setTopic(reading.topic().name())
+                .setTopicId(reading.topic().id())
+                .setPartition(reading.partition().index());
+        return reading.fetchOffset == Reading.START
+                ? source.setEdge(Edge.EDGE_START)
+                : source.setOffset(reading.fetchOffset);
     }
 
     @Override

@@ -21,7 +21,9 @@ final class Compressor {
 
     Batch build(BatchBuilder builder) {
         int plainBytes = builder.sizeBytes();
-        if (codec != Codec.NONE && plainBytes >= LEAST_BYTES && toSkip.getAndUpdate(left -> Math.max(left - 1, 0)) == 0) {
+        if (codec != Codec.NONE
+                && plainBytes >= LEAST_BYTES
+                && toSkip.getAndUpdate(left -> Math.max(left - 1, 0)) == 0) {
             Batch compressed = builder.build(codec);
             if (compressed.sizeBytes() <= plainBytes - plainBytes / 8) {
                 return compressed;

@@ -16,7 +16,8 @@ final class Delivery {
     /** Some sending of it has ended with no clear answer. */
     boolean inDoubt;
     /** The answer to the last sending, if that failed. */
-    @Nullable Failure failure;
+    @Nullable
+    Failure failure;
 
     long baseOffset = -1;
 

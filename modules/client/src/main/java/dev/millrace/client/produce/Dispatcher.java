@@ -43,7 +43,8 @@ public final class Dispatcher implements ClusterView.Listener {
     private @Nullable Failure closedBy;
 
     /** {@code spread} picks the partition that records without a key go to first; producers should differ in it. */
-    public Dispatcher(Transport transport, Requests requests, ClusterView cluster, ProducerSettings settings, int spread) {
+    public Dispatcher(
+            Transport transport, Requests requests, ClusterView cluster, ProducerSettings settings, int spread) {
         this.transport = transport;
         this.cluster = cluster;
         this.settings = settings;
@@ -161,8 +162,11 @@ public final class Dispatcher implements ClusterView.Listener {
         pump();
     }
 
-    @Nullable LeaderStream streamTo(int nodeId) {
-        return nodeId == TopicView.NO_LEADER ? null : streams.computeIfAbsent(nodeId, id -> new LeaderStream(id, transport, cluster, settings, this::pump));
+    @Nullable
+    LeaderStream streamTo(int nodeId) {
+        return nodeId == TopicView.NO_LEADER
+                ? null
+                : streams.computeIfAbsent(nodeId, id -> new LeaderStream(id, transport, cluster, settings, this::pump));
     }
 
     Transport transport() {

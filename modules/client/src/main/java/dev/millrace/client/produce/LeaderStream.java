@@ -163,7 +163,8 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
             return;
         }
         if (call == null) {
-            call = transport.open(cluster.addressOf(nodeId), LogServiceGrpc.getProduceStreamMethod(), Transport.NO_TIMEOUT, this);
+            call = transport.open(
+                    cluster.addressOf(nodeId), LogServiceGrpc.getProduceStreamMethod(), Transport.NO_TIMEOUT, this);
         }
         lastSentMs = transport.nowMs();
         if (requests.isEmpty()) {
@@ -171,7 +172,11 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
         }
         long id = nextRequestId++;
         requests.put(id, request);
-        call.send(request.message.setRequestId(id).setAcks(wireAcks()).setTimeoutMs(NODE_TIMEOUT_MS).build());
+        call.send(request.message
+                .setRequestId(id)
+                .setAcks(wireAcks())
+                .setTimeoutMs(NODE_TIMEOUT_MS)
+                .build());
         request.message.clear(); // Or one slow partition would keep every batch of the request in memory.
     }
 
@@ -216,7 +221,9 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
         // A node that ends the stream with an error of its own may have written some of what came before.
         Failure failure = ApiErrors.toFailure(error);
         boolean outcomeUnknown = error.getOutcomeUnknown() || failure.code() != ErrorCode.TIMED_OUT;
-        List<Attempt> lost = requests.values().stream().flatMap(request -> request.attempts.stream()).toList();
+        List<Attempt> lost = requests.values().stream()
+                .flatMap(request -> request.attempts.stream())
+                .toList();
         close();
         for (Attempt attempt : lost) {
             Delivery delivery = attempt.take();

@@ -32,7 +32,8 @@ final class PartitionBuffer {
 
     private @Nullable Failure closedBy;
 
-    PartitionBuffer(TopicPartition partition, Transport transport, Semaphore memory, Compressor compressor, Reader reader) {
+    PartitionBuffer(
+            TopicPartition partition, Transport transport, Semaphore memory, Compressor compressor, Reader reader) {
         this.partition = partition;
         this.transport = transport;
         this.memory = memory;
@@ -41,7 +42,9 @@ final class PartitionBuffer {
     }
 
     /** Null if there is not enough memory, which cannot be if the record and a batch's overhead are prepaid. */
-    @Nullable CompletableFuture<Receipt> tryAppend(NewRecord record, long timestampMs, int recordBytes, int prepaidBytes, int batchBytes) {
+    @Nullable
+    CompletableFuture<Receipt> tryAppend(
+            NewRecord record, long timestampMs, int recordBytes, int prepaidBytes, int batchBytes) {
         PendingBatch last;
         CompletableFuture<Receipt> receipt;
         synchronized (this) {

@@ -90,20 +90,23 @@ final class PartitionSender {
         LeaderStream stream = leader;
         if (stream != null && !recovering) {
             int waiting = buffer.batchCount();
-            if (firstUnsent() != null || (waiting > 0 && window.size() < (waiting > 1 ? WINDOW_BATCHES : WINDOW_FOR_OPEN_BATCHES))) {
+            if (firstUnsent() != null
+                    || (waiting > 0 && window.size() < (waiting > 1 ? WINDOW_BATCHES : WINDOW_FOR_OPEN_BATCHES))) {
                 stream.offer(this, waiting > 1);
             }
         }
     }
 
     /** The next batch for this stream to send, stamped; the stream sets its attempt before it asks again. */
-    @Nullable Delivery next(LeaderStream stream) {
+    @Nullable
+    Delivery next(LeaderStream stream) {
         if (stream != leader || recovering || !hasProducerId() || (!established && awaitsAnswer())) {
             return null;
         }
         Delivery next = firstUnsent();
         if (next == null) {
-            PendingBatch batch = window.size() < WINDOW_BATCHES ? buffer.poll(window.size() < WINDOW_FOR_OPEN_BATCHES) : null;
+            PendingBatch batch =
+                    window.size() < WINDOW_BATCHES ? buffer.poll(window.size() < WINDOW_FOR_OPEN_BATCHES) : null;
             if (batch == null) {
                 return null;
             }
@@ -188,7 +191,9 @@ final class PartitionSender {
         boolean isGap = failure.code() == ErrorCode.OUT_OF_ORDER_SEQUENCE;
         if (failure.code().isRetriable() || (isGap && !first.sentFirst)) {
             retry = dispatcher.transport().schedule(backoff.nextMs(), this::resume);
-        } else if (isGap && established && !(first.inDoubt && dispatcher.settings().acks() == Acks.ALL)) {
+        } else if (isGap
+                && established
+                && !(first.inDoubt && dispatcher.settings().acks() == Acks.ALL)) {
             // The leader has forgotten this producer, or has lost a batch that only its predecessor acknowledged.
             startEpoch();
         } else {
@@ -258,7 +263,8 @@ final class PartitionSender {
     }
 
     private Failure timeout() {
-        return ErrorCode.TIMED_OUT.because("records for " + partition + " were not delivered within " + dispatcher.settings().deliveryTimeoutMs() + " ms: " + trouble());
+        return ErrorCode.TIMED_OUT.because("records for " + partition + " were not delivered within "
+                + dispatcher.settings().deliveryTimeoutMs() + " ms: " + trouble());
     }
 
     private String trouble() {

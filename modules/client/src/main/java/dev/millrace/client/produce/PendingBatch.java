@@ -55,7 +55,8 @@ final class PendingBatch {
     }
 
     /** Under the buffer's lock. Null if the record needs more memory than has been paid for or is free. */
-    @Nullable CompletableFuture<Receipt> tryAppend(NewRecord record, long timestampMs, int recordBytes, int prepaidBytes) {
+    @Nullable
+    CompletableFuture<Receipt> tryAppend(NewRecord record, long timestampMs, int recordBytes, int prepaidBytes) {
         paidBytes += prepaidBytes;
         int owedBytes = chargedBytes + recordBytes - paidBytes;
         if (owedBytes > 0) {

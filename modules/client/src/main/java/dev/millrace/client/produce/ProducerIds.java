@@ -25,10 +25,13 @@ final class ProducerIds {
     }
 
     /** Null while it is being fetched. */
-    @Nullable CreateProducerIdResponse get() {
+    @Nullable
+    CreateProducerIdResponse get() {
         if (current == null && !fetching) {
             fetching = true;
-            var unused = requests.read(LogServiceGrpc.getCreateProducerIdMethod(), CreateProducerIdRequest.getDefaultInstance()).whenComplete(this::onAnswer);
+            var unused = requests.read(
+                            LogServiceGrpc.getCreateProducerIdMethod(), CreateProducerIdRequest.getDefaultInstance())
+                    .whenComplete(this::onAnswer);
         }
         return current;
     }

@@ -51,7 +51,8 @@ public final class TopicBuffer {
      *
      * @throws MillraceException if the record is refused here, and so is certainly not written
      */
-    public CompletableFuture<Receipt> append(NewRecord record, long timestampMs, long maxBlockMs) throws InterruptedException {
+    public CompletableFuture<Receipt> append(NewRecord record, long timestampMs, long maxBlockMs)
+            throws InterruptedException {
         int recordBytes = checkedSize(record);
         int batchBytes = Math.min(settings.batchBytes(), view.maxBatchBytes());
         PartitionBuffer buffer = choosePartition(record, recordBytes).buffer();
@@ -61,9 +62,12 @@ public final class TopicBuffer {
         }
         int neededBytes = PendingBatch.OVERHEAD_BYTES + recordBytes;
         if (!memory.tryAcquire(neededBytes, maxBlockMs, TimeUnit.MILLISECONDS)) {
-            throw MillraceException.of(ErrorCode.TIMED_OUT.because("the producer's buffer of " + settings.bufferBytes()
-                    + " bytes stayed full for " + maxBlockMs + " ms, as the cluster takes records more slowly than they are sent; "
-                    + "send more slowly, or raise bufferBytes or maxBlock"), false);
+            throw MillraceException.of(
+                    ErrorCode.TIMED_OUT.because("the producer's buffer of " + settings.bufferBytes()
+                            + " bytes stayed full for " + maxBlockMs
+                            + " ms, as the cluster takes records more slowly than they are sent; "
+                            + "send more slowly, or raise bufferBytes or maxBlock"),
+                    false);
         }
         return Objects.requireNonNull(buffer.tryAppend(record, timestampMs, recordBytes, neededBytes, batchBytes));
     }
@@ -71,16 +75,23 @@ public final class TopicBuffer {
     private int checkedSize(NewRecord record) {
         long recordBytes = BatchBuilder.maxRecordBytes(record.key(), record.value(), record.headers());
         if (Batch.HEADER_BYTES + recordBytes > view.maxBatchBytes()) {
-            throw tooLarge(Batch.HEADER_BYTES + recordBytes, "max.message.bytes of topic '" + view.name() + "' is " + view.maxBatchBytes());
+            throw tooLarge(
+                    Batch.HEADER_BYTES + recordBytes,
+                    "max.message.bytes of topic '" + view.name() + "' is " + view.maxBatchBytes());
         }
         if (PendingBatch.OVERHEAD_BYTES + recordBytes > settings.bufferBytes()) {
-            throw tooLarge(PendingBatch.OVERHEAD_BYTES + recordBytes, "the producer's bufferBytes is " + settings.bufferBytes());
+            throw tooLarge(
+                    PendingBatch.OVERHEAD_BYTES + recordBytes,
+                    "the producer's bufferBytes is " + settings.bufferBytes());
         }
         return (int) recordBytes;
     }
 
     private static MillraceException tooLarge(long bytes, String limit) {
-        return MillraceException.of(ErrorCode.BATCH_TOO_LARGE.because("the record needs " + bytes + " bytes, but " + limit + "; send less or raise that"), false);
+        return MillraceException.of(
+                ErrorCode.BATCH_TOO_LARGE.because(
+                        "the record needs " + bytes + " bytes, but " + limit + "; send less or raise that"),
+                false);
     }
 
     private PartitionSender choosePartition(NewRecord record, int recordBytes) {
@@ -118,7 +129,8 @@ public final class TopicBuffer {
     /** On the transport's thread. Adds the partitions that the view has gained. */
     void grow(IntFunction<PartitionSender> newPartition) {
         if (partitions.size() < view.partitionCount()) {
-            Stream<PartitionSender> added = IntStream.range(partitions.size(), view.partitionCount()).mapToObj(newPartition);
+            Stream<PartitionSender> added =
+                    IntStream.range(partitions.size(), view.partitionCount()).mapToObj(newPartition);
             partitions = Stream.concat(partitions.stream(), added).toList();
         }
     }

@@ -25,7 +25,8 @@ final class GrpcCall<Q, A> extends ClientCall.Listener<A> implements Transport.C
     private boolean paused;
     private boolean asked;
 
-    private GrpcCall(Executor loop, Address node, MethodType type, ClientCall<Q, A> call, Transport.Listener<A> listener) {
+    private GrpcCall(
+            Executor loop, Address node, MethodType type, ClientCall<Q, A> call, Transport.Listener<A> listener) {
         this.loop = loop;
         this.node = node;
         this.type = type;
@@ -33,7 +34,8 @@ final class GrpcCall<Q, A> extends ClientCall.Listener<A> implements Transport.C
         this.listener = listener;
     }
 
-    static <Q, A> GrpcCall<Q, A> start(Executor loop, Address node, MethodType type, ClientCall<Q, A> call, Transport.Listener<A> listener) {
+    static <Q, A> GrpcCall<Q, A> start(
+            Executor loop, Address node, MethodType type, ClientCall<Q, A> call, Transport.Listener<A> listener) {
         var started = new GrpcCall<>(loop, node, type, call, listener);
         call.start(started, new Metadata());
         started.askForAnswer();
@@ -91,17 +93,24 @@ final class GrpcCall<Q, A> extends ClientCall.Listener<A> implements Transport.C
         loop.execute(() -> {
             if (!ended) {
                 ended = true;
-                listener.onEnd(ApiErrors.errorOf(status.asRuntimeException(trailers)).orElseGet(() -> transportError(status)));
+                listener.onEnd(
+                        ApiErrors.errorOf(status.asRuntimeException(trailers)).orElseGet(() -> transportError(status)));
             }
         });
     }
 
     private Error transportError(Status status) {
         Throwable cause = status.getCause() == null ? null : Throwables.getRootCause(status.getCause());
-        String text = cause == null ? status.getCode() + " " + Objects.toString(status.getDescription(), "") : cause.toString();
+        String text = cause == null
+                ? status.getCode() + " " + Objects.toString(status.getDescription(), "")
+                : cause.toString();
         if (status.getCode() == Status.Code.UNIMPLEMENTED) {
-            return ApiErrors.toError(ErrorCode.INVALID_REQUEST.because(node + " does not serve this call; is it a broker's gRPC port? " + text), false);
+            return ApiErrors.toError(
+                    ErrorCode.INVALID_REQUEST.because(
+                            node + " does not serve this call; is it a broker's gRPC port? " + text),
+                    false);
         }
-        return Transport.noAnswer(node, text, !(cause instanceof ConnectException || cause instanceof UnknownHostException));
+        return Transport.noAnswer(
+                node, text, !(cause instanceof ConnectException || cause instanceof UnknownHostException));
     }
 }

@@ -33,7 +33,8 @@ public final class GrpcTransport implements Transport, AutoCloseable {
     /** Just over the least that gRPC servers permit by default. It only finds connections that died while idle. */
     private static final long KEEPALIVE_SECONDS = 330;
 
-    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());
+    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
+            1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());
     private final EventLoop loop = group.next();
     private final Map<Address, ManagedChannel> channels = new HashMap<>();
     private final List<ManagedChannel> draining = new ArrayList<>();
@@ -76,9 +77,12 @@ public final class GrpcTransport implements Transport, AutoCloseable {
         if (known != null && known.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
             reconnect(node); // gRPC would wait for seconds before it tried again.
         }
-        CallOptions options = timeoutMs == NO_TIMEOUT ? CallOptions.DEFAULT : CallOptions.DEFAULT.withDeadlineAfter(timeoutMs, TimeUnit.MILLISECONDS);
+        CallOptions options = timeoutMs == NO_TIMEOUT
+                ? CallOptions.DEFAULT
+                : CallOptions.DEFAULT.withDeadlineAfter(timeoutMs, TimeUnit.MILLISECONDS);
         ManagedChannel channel = channels.computeIfAbsent(node, this::connect);
-        return GrpcCall.start(this, node, method.getType(), channel.newCall(SharingMarshaller.applyTo(method), options), listener);
+        return GrpcCall.start(
+                this, node, method.getType(), channel.newCall(SharingMarshaller.applyTo(method), options), listener);
     }
 
     @Override

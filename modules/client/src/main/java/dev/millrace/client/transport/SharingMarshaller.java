@@ -6,8 +6,8 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.millrace.proto.v1.LogServiceGrpc;
 import dev.millrace.proto.v1.SubscribeResponse;
 import io.grpc.KnownLength;
-import io.grpc.MethodDescriptor.Marshaller;
 import io.grpc.MethodDescriptor;
+import io.grpc.MethodDescriptor.Marshaller;
 import io.grpc.Status;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +25,8 @@ final class SharingMarshaller<A> implements Marshaller<A> {
     /** Changes only the method whose answers carry batches. */
     @SuppressWarnings("unchecked") // The name of the method fixes A.
     static <Q, A> MethodDescriptor<Q, A> applyTo(MethodDescriptor<Q, A> method) {
-        if (!method.getFullMethodName().equals(LogServiceGrpc.getSubscribeMethod().getFullMethodName())) {
+        if (!method.getFullMethodName()
+                .equals(LogServiceGrpc.getSubscribeMethod().getFullMethodName())) {
             return method;
         }
         var sharing = new SharingMarshaller<>(method.getResponseMarshaller(), (Parser<A>) SubscribeResponse.parser());
@@ -45,11 +46,15 @@ final class SharingMarshaller<A> implements Marshaller<A> {
         try {
             var bytes = new byte[stream.available()];
             int length = stream.readNBytes(bytes, 0, bytes.length);
-            CodedInputStream input = UnsafeByteOperations.unsafeWrap(bytes, 0, length).newCodedInput();
+            CodedInputStream input =
+                    UnsafeByteOperations.unsafeWrap(bytes, 0, length).newCodedInput();
             input.enableAliasing(true);
             return parser.parseFrom(input);
         } catch (IOException e) {
-            throw Status.INTERNAL.withDescription("the answer cannot be read").withCause(e).asRuntimeException();
+            throw Status.INTERNAL
+                    .withDescription("the answer cannot be read")
+                    .withCause(e)
+                    .asRuntimeException();
         }
     }
 }

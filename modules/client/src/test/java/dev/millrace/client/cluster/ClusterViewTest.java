@@ -27,7 +27,9 @@ class ClusterViewTest {
     }
 
     private Exchange<WatchMetadataRequest, WatchMetadataResponse> watch() {
-        return cluster.transport.openCalls(ClusterServiceGrpc.getWatchMetadataMethod()).get(0);
+        return cluster.transport
+                .openCalls(ClusterServiceGrpc.getWatchMetadataMethod())
+                .get(0);
     }
 
     @Test
@@ -87,7 +89,10 @@ class ClusterViewTest {
         watch().breakOff();
         cluster.transport.advance(10);
 
-        watch().answer(WatchMetadataResponse.newBuilder().setVersion(999).setCluster(Cluster.newBuilder().setId("other")).build());
+        watch().answer(WatchMetadataResponse.newBuilder()
+                .setVersion(999)
+                .setCluster(Cluster.newBuilder().setId("other"))
+                .build());
         cluster.transport.advance(100);
 
         assertThat(orders.isDeleted()).isFalse();

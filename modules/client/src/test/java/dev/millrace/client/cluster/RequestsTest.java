@@ -26,7 +26,8 @@ class RequestsTest {
     private final ScriptedCluster cluster = new ScriptedCluster();
 
     private CompletableFuture<DeleteTopicResponse> delete() {
-        return cluster.requests.change(TopicServiceGrpc.getDeleteTopicMethod(), DeleteTopicRequest.getDefaultInstance());
+        return cluster.requests.change(
+                TopicServiceGrpc.getDeleteTopicMethod(), DeleteTopicRequest.getDefaultInstance());
     }
 
     private <Q, A> Exchange<Q, A> next(MethodDescriptor<Q, A> method) {
@@ -51,7 +52,11 @@ class RequestsTest {
         next(TopicServiceGrpc.getDeleteTopicMethod()).end(error(ErrorCode.NOT_CONTROLLER));
         next(TopicServiceGrpc.getDeleteTopicMethod()).breakOff();
 
-        assertThatThrownBy(() -> cluster.await(deleted)).cause().isInstanceOfSatisfying(MillraceException.class, e -> assertThat(e.isOutcomeUnknown()).isTrue());
+        assertThatThrownBy(() -> cluster.await(deleted))
+                .cause()
+                .isInstanceOfSatisfying(
+                        MillraceException.class,
+                        e -> assertThat(e.isOutcomeUnknown()).isTrue());
     }
 
     @Test
@@ -61,8 +66,12 @@ class RequestsTest {
 
         cluster.transport.advance(ScriptedCluster.REQUEST_TIMEOUT_MS);
 
-        assertThatThrownBy(() -> cluster.await(deleted)).hasMessageContaining("no answer from node")
-                .cause().isInstanceOfSatisfying(MillraceException.TimedOut.class, e -> assertThat(e.isOutcomeUnknown()).isFalse());
+        assertThatThrownBy(() -> cluster.await(deleted))
+                .hasMessageContaining("no answer from node")
+                .cause()
+                .isInstanceOfSatisfying(
+                        MillraceException.TimedOut.class,
+                        e -> assertThat(e.isOutcomeUnknown()).isFalse());
     }
 
     @Test
@@ -70,8 +79,12 @@ class RequestsTest {
         var partition = new TopicPartition("orders", 0);
         var found = new Offsets(cluster.requests).atTime(List.of(partition), 5);
 
-        for (var result : List.of(OffsetResult.newBuilder().setError(error(ErrorCode.OFFSET_NOT_AVAILABLE)), OffsetResult.newBuilder().setOffset(40), OffsetResult.newBuilder())) {
-            next(LogServiceGrpc.getFindOffsetsMethod()).answer(FindOffsetsResponse.newBuilder().addResults(result).build());
+        for (var result : List.of(
+                OffsetResult.newBuilder().setError(error(ErrorCode.OFFSET_NOT_AVAILABLE)),
+                OffsetResult.newBuilder().setOffset(40),
+                OffsetResult.newBuilder())) {
+            next(LogServiceGrpc.getFindOffsetsMethod())
+                    .answer(FindOffsetsResponse.newBuilder().addResults(result).build());
         }
 
         assertThat(cluster.await(found)).containsExactly(Map.entry(partition, 40L));

@@ -2,8 +2,8 @@ package dev.millrace.client.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.client.transport.ScriptedTransport.Exchange;
 import dev.millrace.client.transport.ScriptedTransport;
+import dev.millrace.client.transport.ScriptedTransport.Exchange;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
@@ -61,17 +61,22 @@ public final class ScriptedCluster {
 
     /** Replaces any topic of that name. */
     public void createTopic(String name, int... leaders) {
-        var topic = Topic.newBuilder().setName(name).setId("id-" + state.version()).setMaxBatchBytes(MAX_BATCH_BYTES);
+        var topic =
+                Topic.newBuilder().setName(name).setId("id-" + state.version()).setMaxBatchBytes(MAX_BATCH_BYTES);
         for (int leader : leaders) {
-            topic.addPartitions(Partition.newBuilder().setIndex(topic.getPartitionsCount()).setLeader(leader));
+            topic.addPartitions(
+                    Partition.newBuilder().setIndex(topic.getPartitionsCount()).setLeader(leader));
         }
-        publish(topics -> topics.put(name, topic.setPartitionCount(leaders.length).build()));
+        publish(topics ->
+                topics.put(name, topic.setPartitionCount(leaders.length).build()));
     }
 
     public void addPartition(String name, int leader) {
         Topic.Builder topic = state.topics().get(name).toBuilder();
-        topic.addPartitions(Partition.newBuilder().setIndex(topic.getPartitionCount()).setLeader(leader));
-        publish(topics -> topics.put(name, topic.setPartitionCount(topic.getPartitionsCount()).build()));
+        topic.addPartitions(
+                Partition.newBuilder().setIndex(topic.getPartitionCount()).setLeader(leader));
+        publish(topics -> topics.put(
+                name, topic.setPartitionCount(topic.getPartitionsCount()).build()));
     }
 
     public void deleteTopic(String name) {
@@ -124,11 +129,16 @@ public final class ScriptedCluster {
             call.answer(GetMetadataResponse.newBuilder()
                     .setCluster(cluster())
                     .setVersion(known.version())
-                    .addAllTopics(call.requests.element().getTopicsList().stream().map(known.topics()::get).filter(Objects::nonNull).toList())
+                    .addAllTopics(call.requests.element().getTopicsList().stream()
+                            .map(known.topics()::get)
+                            .filter(Objects::nonNull)
+                            .toList())
                     .build());
         }
         for (var call : liveCalls(LogServiceGrpc.getCreateProducerIdMethod())) {
-            call.answer(CreateProducerIdResponse.newBuilder().setProducerId(nextProducerId++).build());
+            call.answer(CreateProducerIdResponse.newBuilder()
+                    .setProducerId(nextProducerId++)
+                    .build());
         }
     }
 
@@ -155,12 +165,18 @@ public final class ScriptedCluster {
     }
 
     private <Q, A> List<Exchange<Q, A>> liveCalls(MethodDescriptor<Q, A> method) {
-        return transport.openCalls(method).stream().filter(call -> !frozen.contains(call.node)).toList();
+        return transport.openCalls(method).stream()
+                .filter(call -> !frozen.contains(call.node))
+                .toList();
     }
 
     private static Cluster cluster() {
         var cluster = Cluster.newBuilder().setId("scripted");
-        IntStream.rangeClosed(1, 3).forEach(id -> cluster.addBrokers(Broker.newBuilder().setNodeId(id).setGrpcAddress(address(id).toString()).setLive(true)));
+        IntStream.rangeClosed(1, 3)
+                .forEach(id -> cluster.addBrokers(Broker.newBuilder()
+                        .setNodeId(id)
+                        .setGrpcAddress(address(id).toString())
+                        .setLive(true)));
         return cluster.build();
     }
 }

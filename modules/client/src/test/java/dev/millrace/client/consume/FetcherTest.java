@@ -49,8 +49,13 @@ class FetcherTest {
 
     /** Such as {@code node1 [0@5, 1@start]}. */
     private List<String> subscriptions() {
-        return streams().stream().map(stream -> stream.node.host() + " " + stream.requests.element().getSourcesList().stream()
-                .map(source -> source.getPartition() + "@" + (source.hasOffset() ? source.getOffset() : "start")).toList()).toList();
+        return streams().stream()
+                .map(stream -> stream.node.host() + " "
+                        + stream.requests.element().getSourcesList().stream()
+                                .map(source -> source.getPartition() + "@"
+                                        + (source.hasOffset() ? source.getOffset() : "start"))
+                                .toList())
+                .toList();
     }
 
     private static PartitionRecords.Builder news(int partition) {
@@ -62,16 +67,23 @@ class FetcherTest {
         IntStream.range(0, records).forEach(i -> builder.append(0, null, new byte[100]));
         Batch batch = builder.build(Codec.NONE);
         batch.place(baseOffset, 0);
-        return news(partition).setBatches(ByteString.copyFrom(batch.bytes())).setOffset(baseOffset).setNextOffset(batch.endOffset());
+        return news(partition)
+                .setBatches(ByteString.copyFrom(batch.bytes()))
+                .setOffset(baseOffset)
+                .setNextOffset(batch.endOffset());
     }
 
     private void answer(PartitionRecords.Builder news) {
-        streams().get(0).answer(SubscribeResponse.newBuilder().addPartitions(news).build());
+        streams()
+                .get(0)
+                .answer(SubscribeResponse.newBuilder().addPartitions(news).build());
         cluster.transport.advance(0);
     }
 
     private List<Long> poll(int maxRecords) throws InterruptedException {
-        return fetcher.inbox().take(maxRecords, 0).stream().map(StoredRecord::offset).toList();
+        return fetcher.inbox().take(maxRecords, 0).stream()
+                .map(StoredRecord::offset)
+                .toList();
     }
 
     @Test
@@ -183,7 +195,9 @@ class FetcherTest {
 
         assertThat(poll(9)).containsExactly(0L);
         assertThatThrownBy(() -> poll(9)).isInstanceOf(MillraceException.OffsetOutOfRange.class);
-        assertThatThrownBy(() -> poll(9)).isInstanceOfSatisfying(MillraceException.class, e -> assertThat(e.partition()).contains(reading.partition()));
+        assertThatThrownBy(() -> poll(9))
+                .isInstanceOfSatisfying(
+                        MillraceException.class, e -> assertThat(e.partition()).contains(reading.partition()));
         assertThat(subscriptions()).isEmpty();
 
         reading.cancel();
@@ -195,11 +209,15 @@ class FetcherTest {
         Reading reading = read(0, 0);
         byte[] damaged = batch(0, 1, 1).getBatches().toByteArray();
         damaged[damaged.length - 9] ^= 1;
-        answer(batch(0, 0, 1).setBatches(batch(0, 0, 1).getBatches().concat(ByteString.copyFrom(damaged))).setNextOffset(2));
+        answer(batch(0, 0, 1)
+                .setBatches(batch(0, 0, 1).getBatches().concat(ByteString.copyFrom(damaged)))
+                .setNextOffset(2));
         answer(batch(0, 2, 1));
 
         assertThat(poll(9)).containsExactly(0L);
-        assertThatThrownBy(() -> poll(9)).hasMessageContaining("orders-0: at offset 1").hasMessageContaining("checksum");
+        assertThatThrownBy(() -> poll(9))
+                .hasMessageContaining("orders-0: at offset 1")
+                .hasMessageContaining("checksum");
         assertThat(reading.position()).isEqualTo(1);
     }
 
@@ -209,7 +227,9 @@ class FetcherTest {
 
         cluster.createTopic("orders", 1);
 
-        assertThatThrownBy(() -> poll(9)).isInstanceOf(MillraceException.UnknownTopic.class).hasMessageContaining("was deleted");
+        assertThatThrownBy(() -> poll(9))
+                .isInstanceOf(MillraceException.UnknownTopic.class)
+                .hasMessageContaining("was deleted");
         assertThat(subscriptions()).isEmpty();
     }
 }

@@ -65,9 +65,15 @@ class BatchingTest {
         arrived().get(0).succeed(0);
         cluster.addPartition("orders", 3);
 
-        IntStream.range(0, 30).forEach(i -> producer.append(NewRecord.of("orders", ("k" + i).getBytes(UTF_8), ("k" + i).getBytes(UTF_8))));
+        IntStream.range(0, 30)
+                .forEach(i ->
+                        producer.append(NewRecord.of("orders", ("k" + i).getBytes(UTF_8), ("k" + i).getBytes(UTF_8))));
 
-        assertThat(arrived()).hasSize(3).allSatisfy(sending -> assertThat(sending.values()).allMatch(key -> Murmur2.partition(key.getBytes(UTF_8), 3) == sending.append().getPartition()));
+        assertThat(arrived())
+                .hasSize(3)
+                .allSatisfy(sending -> assertThat(sending.values())
+                        .allMatch(key -> Murmur2.partition(key.getBytes(UTF_8), 3)
+                                == sending.append().getPartition()));
     }
 
     @Test
@@ -77,7 +83,10 @@ class BatchingTest {
 
         IntStream.range(0, 15).forEach(i -> producer.append(record("x".repeat(964))));
 
-        assertThat(arrived()).map(sending -> sending.append().getPartition() + ": " + sending.values().size()).containsExactly("0: 9", "2: 5");
+        assertThat(arrived())
+                .map(sending -> sending.append().getPartition() + ": "
+                        + sending.values().size())
+                .containsExactly("0: 9", "2: 5");
     }
 
     @Test
@@ -90,7 +99,9 @@ class BatchingTest {
         producer.send(1, "x".repeat(5_000));
         producer.append(NewRecord.of("orders", null, noise).withPartition(2));
 
-        assertThat(arrived()).map(sending -> sending.batch().codec()).containsExactly(Codec.NONE, Codec.LZ4, Codec.NONE);
+        assertThat(arrived())
+                .map(sending -> sending.batch().codec())
+                .containsExactly(Codec.NONE, Codec.LZ4, Codec.NONE);
     }
 
     @Test
@@ -110,7 +121,9 @@ class BatchingTest {
         producer.send(0, large);
         producer.send(0, large);
 
-        assertThatThrownBy(() -> producer.send(0, large)).isInstanceOf(MillraceException.TimedOut.class).hasMessageContaining("buffer of 200000 bytes stayed full");
+        assertThatThrownBy(() -> producer.send(0, large))
+                .isInstanceOf(MillraceException.TimedOut.class)
+                .hasMessageContaining("buffer of 200000 bytes stayed full");
         arrived().get(0).succeed(0);
         cluster.transport.advance(0);
 

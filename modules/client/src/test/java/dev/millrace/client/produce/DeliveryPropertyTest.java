@@ -62,7 +62,8 @@ class DeliveryPropertyTest {
 
     private static final class Run {
         final ScriptedCluster cluster = new ScriptedCluster();
-        final List<ModelLog> logs = Stream.generate(ModelLog::new).limit(PARTITIONS).toList();
+        final List<ModelLog> logs =
+                Stream.generate(ModelLog::new).limit(PARTITIONS).toList();
         final List<CompletableFuture<Receipt>> receipts = new ArrayList<>();
         /** It outlives its stream: what was sent may arrive long after its sender has given up on it. */
         final List<Sending> network = new ArrayList<>();
@@ -74,7 +75,8 @@ class DeliveryPropertyTest {
         Run(long seed, boolean batchesMayFail) {
             this.random = new Random(seed);
             this.batchesMayFail = batchesMayFail;
-            this.producer = new ScriptedProducer(cluster, random.nextBoolean() ? 1 : 400, batchesMayFail ? 300 : 600_000);
+            this.producer =
+                    new ScriptedProducer(cluster, random.nextBoolean() ? 1 : 400, batchesMayFail ? 300 : 600_000);
             cluster.createTopic("orders", 1, 1, 2);
             IntStream.range(0, 600).forEach(step -> step());
             heal();
@@ -85,11 +87,17 @@ class DeliveryPropertyTest {
             if (choice < 35) {
                 receipts.add(producer.send(random.nextInt(PARTITIONS), Integer.toString(receipts.size())));
             } else if (choice < 38) {
-                cluster.elect("orders", random.nextInt(PARTITIONS), random.nextInt(5) == 0 ? TopicView.NO_LEADER : 1 + random.nextInt(3));
+                cluster.elect(
+                        "orders",
+                        random.nextInt(PARTITIONS),
+                        random.nextInt(5) == 0 ? TopicView.NO_LEADER : 1 + random.nextInt(3));
             } else if (choice < 48) {
                 cluster.transport.advance(random.nextInt(60));
             } else if (!network.isEmpty()) {
-                misdeliver(network.remove(random.nextInt(4) == 0 ? random.nextInt(network.size()) : network.size() - 1 - random.nextInt(Math.min(3, network.size()))));
+                misdeliver(network.remove(
+                        random.nextInt(4) == 0
+                                ? random.nextInt(network.size())
+                                : network.size() - 1 - random.nextInt(Math.min(3, network.size()))));
             }
             network.addAll(Sending.arrivedAt(cluster));
         }
@@ -137,14 +145,20 @@ class DeliveryPropertyTest {
 
         Set<String> written = new HashSet<>();
         for (ModelLog log : run.logs) {
-            assertThat(log.values.stream().map(Integer::valueOf).toList()).isSorted().doesNotHaveDuplicates();
+            assertThat(log.values.stream().map(Integer::valueOf).toList())
+                    .isSorted()
+                    .doesNotHaveDuplicates();
             written.addAll(log.values);
         }
         for (int i = 0; i < run.receipts.size(); i++) {
             CompletableFuture<Receipt> receipt = run.receipts.get(i);
             assertThat(receipt).isDone();
             if (!batchesMayFail || !receipt.isCompletedExceptionally()) {
-                assertThat(run.logs.get(receipt.join().partition().index()).values.get((int) receipt.join().offset())).isEqualTo(Integer.toString(i));
+                assertThat(run.logs
+                                .get(receipt.join().partition().index())
+                                .values
+                                .get((int) receipt.join().offset()))
+                        .isEqualTo(Integer.toString(i));
             } else if (!failureOf(receipt).isOutcomeUnknown()) {
                 assertThat(written).doesNotContain(Integer.toString(i));
             }

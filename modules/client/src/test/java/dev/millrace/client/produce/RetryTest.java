@@ -208,7 +208,9 @@ class RetryTest {
         cluster.createTopic("orders", 2);
         producer.send(0, "new");
 
-        assertThat(failureOf(old)).isInstanceOf(MillraceException.UnknownTopic.class).hasMessageContaining("was deleted");
+        assertThat(failureOf(old))
+                .isInstanceOf(MillraceException.UnknownTopic.class)
+                .hasMessageContaining("was deleted");
         assertThat(expect("node2 e0 s0 [new]").get(0).append().getTopicId()).isNotEqualTo(oldId);
     }
 

@@ -23,7 +23,8 @@ final class ScriptedProducer {
 
     ScriptedProducer(ScriptedCluster cluster, int batchBytes, long deliveryTimeoutMs) {
         this.cluster = cluster;
-        var settings = new ProducerSettings(Acks.ALL, Codec.LZ4, batchBytes, BUFFER_BYTES, LINGER_MS, deliveryTimeoutMs);
+        var settings =
+                new ProducerSettings(Acks.ALL, Codec.LZ4, batchBytes, BUFFER_BYTES, LINGER_MS, deliveryTimeoutMs);
         this.dispatcher = new Dispatcher(cluster.transport, cluster.requests, cluster.view, settings, 0);
     }
 

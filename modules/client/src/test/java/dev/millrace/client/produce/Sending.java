@@ -34,7 +34,8 @@ record Sending(Exchange<ProduceStreamRequest, ProduceStreamResponse> stream, lon
     }
 
     Batch batch() {
-        return BatchValidator.validate(append.getBatch().asReadOnlyByteBuffer(), ScriptedCluster.MAX_BATCH_BYTES).value();
+        return BatchValidator.validate(append.getBatch().asReadOnlyByteBuffer(), ScriptedCluster.MAX_BATCH_BYTES)
+                .value();
     }
 
     List<String> values() {
@@ -58,7 +59,9 @@ record Sending(Exchange<ProduceStreamRequest, ProduceStreamResponse> stream, lon
     }
 
     private void answer(AppendResult.Builder result) {
-        stream.answer(ProduceStreamResponse.newBuilder().addResults(result.setRequestId(requestId).setIndex(index)).build());
+        stream.answer(ProduceStreamResponse.newBuilder()
+                .addResults(result.setRequestId(requestId).setIndex(index))
+                .build());
     }
 
     /** Such as {@code node1 e0 s2 [c, d]}: the node, the producer epoch, the sequence and the values. */

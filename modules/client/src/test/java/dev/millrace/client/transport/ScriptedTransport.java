@@ -32,7 +32,8 @@ public final class ScriptedTransport implements Transport {
         @Override
         public void send(Q request) {
             // Through bytes, as on a wire: the sender may change its batches afterwards.
-            requests.add(method.parseRequest(((MessageLite) request).toByteString().newInput()));
+            requests.add(
+                    method.parseRequest(((MessageLite) request).toByteString().newInput()));
             execute(onRequest);
         }
 
@@ -83,7 +84,8 @@ public final class ScriptedTransport implements Transport {
     }
 
     public final List<Address> reconnected = new ArrayList<>();
-    private final PriorityQueue<Task> tasks = new PriorityQueue<>(Comparator.comparingLong(Task::dueMs).thenComparingLong(Task::order));
+    private final PriorityQueue<Task> tasks =
+            new PriorityQueue<>(Comparator.comparingLong(Task::dueMs).thenComparingLong(Task::order));
     private final List<Exchange<?, ?>> exchanges = new ArrayList<>();
     private final Runnable onRequest;
     private long nowMs;
@@ -107,7 +109,10 @@ public final class ScriptedTransport implements Transport {
     @SuppressWarnings("unchecked") // The method fixes both types.
     public <Q, A> List<Exchange<Q, A>> openCalls(MethodDescriptor<Q, A> method) {
         exchanges.removeIf(exchange -> !exchange.open);
-        return exchanges.stream().filter(exchange -> exchange.method == method).map(exchange -> (Exchange<Q, A>) exchange).toList();
+        return exchanges.stream()
+                .filter(exchange -> exchange.method == method)
+                .map(exchange -> (Exchange<Q, A>) exchange)
+                .toList();
     }
 
     @Override
