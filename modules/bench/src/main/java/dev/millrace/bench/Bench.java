@@ -30,7 +30,8 @@ public final class Bench {
 
     private final Plan plan;
     private final Supplier<Millrace> connector;
-    private final String topic = "millrace-bench-" + UUID.randomUUID().toString().substring(0, 8);
+    private final String topic =
+            "millrace-bench-" + UUID.randomUUID().toString().substring(0, 8);
     private final Latencies acknowledged = new Latencies();
     private final Latencies endToEnd = new Latencies();
     private final CompletableFuture<Void> end = new CompletableFuture<>();
@@ -86,16 +87,22 @@ public final class Bench {
         List<Writer> writers = new ArrayList<>();
         for (int id = 0; id < plan.producers(); id++) {
             clients.add(connector.get());
-            Producer producer = clients.get(id).producerBuilder().codec(plan.codec()).deliveryTimeout(PATIENCE).build();
+            Producer producer = clients.get(id)
+                    .producerBuilder()
+                    .codec(plan.codec())
+                    .deliveryTimeout(PATIENCE)
+                    .build();
             writers.add(new Writer(plan, topic, id, producer, acknowledged, end));
         }
         return writers;
     }
 
-    private Figures load(List<Writer> writers, Reader reader, Progress progress) throws InterruptedException, ExecutionException {
+    private Figures load(List<Writer> writers, Reader reader, Progress progress)
+            throws InterruptedException, ExecutionException {
         long startNanos = System.nanoTime() + END_CHECK.toNanos(); // time for the threads to start
         CompletableFuture<Void> written = CompletableFuture.allOf(IntStream.range(0, writers.size())
-                .mapToObj(id -> spawn("bench-writer-" + id, () -> writers.get(id).run(Schedule.of(plan, id, startNanos))))
+                .mapToObj(id ->
+                        spawn("bench-writer-" + id, () -> writers.get(id).run(Schedule.of(plan, id, startNanos))))
                 .toArray(CompletableFuture<?>[]::new));
         CompletableFuture<Void> read = spawn("bench-reader", () -> reader.readUntil(written::isDone));
         double recordsPerSecond = watch(startNanos, progress);
@@ -121,7 +128,10 @@ public final class Bench {
             long tookNanos = System.nanoTime() - lastNanos;
             lastNanos += tookNanos;
             measuredNanos += isWarmUp ? 0 : tookNanos;
-            progress.second(second, isWarmUp, new Figures(acks.count() * 1e9 / tookNanos, acks, endToEnd.takeInterval(!isWarmUp)));
+            progress.second(
+                    second,
+                    isWarmUp,
+                    new Figures(acks.count() * 1e9 / tookNanos, acks, endToEnd.takeInterval(!isWarmUp)));
         }
         return measuredNanos == 0 ? 0 : acknowledged.measured().count() * 1e9 / measuredNanos;
     }
@@ -137,10 +147,11 @@ public final class Bench {
 
     /** A task that fails ends the run. */
     private CompletableFuture<Void> spawn(String name, Runnable task) {
-        return CompletableFuture.runAsync(task, body -> new Thread(body, name).start()).whenComplete((done, failure) -> {
-            if (failure != null) {
-                end.completeExceptionally(failure);
-            }
-        });
+        return CompletableFuture.runAsync(task, body -> new Thread(body, name).start())
+                .whenComplete((done, failure) -> {
+                    if (failure != null) {
+                        end.completeExceptionally(failure);
+                    }
+                });
     }
 }

@@ -12,8 +12,15 @@ final class OrderCheck {
     void read(int partition, long offset, Stamp stamp) {
         long sequence = expected[stamp.producer()][partition]++;
         if (stamp.sequence() != sequence) {
-            throw new BenchFailure("Records were %s: partition %d has producer %d's record %d at offset %d, where its record %d belongs"
-                    .formatted(stamp.sequence() < sequence ? "repeated" : "lost or reordered", partition, stamp.producer(), stamp.sequence(), offset, sequence));
+            throw new BenchFailure(
+                    "Records were %s: partition %d has producer %d's record %d at offset %d, where its record %d belongs"
+                            .formatted(
+                                    stamp.sequence() < sequence ? "repeated" : "lost or reordered",
+                                    partition,
+                                    stamp.producer(),
+                                    stamp.sequence(),
+                                    offset,
+                                    sequence));
         }
     }
 }

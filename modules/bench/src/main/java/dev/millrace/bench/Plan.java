@@ -9,7 +9,15 @@ import java.util.Map;
  * @param recordsPerSecond of all producers together; 0 for flat out
  * @param topicSettings for the bench's own topic
  */
-public record Plan(int recordBytes, int partitions, int producers, long recordsPerSecond, Codec codec, int warmUpSeconds, int seconds, Map<String, String> topicSettings) {
+public record Plan(
+        int recordBytes,
+        int partitions,
+        int producers,
+        long recordsPerSecond,
+        Codec codec,
+        int warmUpSeconds,
+        int seconds,
+        Map<String, String> topicSettings) {
     private static final int RECORD_BYTES_MAX = 16 << 20;
     private static final int PARTITIONS_MAX = 100_000;
     private static final int PRODUCERS_MAX = 64;

@@ -32,13 +32,16 @@ final class Reader {
 
     /** Reads all that the topic holds, and throws {@link BenchFailure} unless that is {@code acknowledged} records. */
     void readRest(long acknowledged) {
-        long stored = consumer.endOffsets(partitions).values().stream().mapToLong(Long::longValue).sum();
+        long stored = consumer.endOffsets(partitions).values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
         boolean isMoving = true;
         while (isMoving && endToEnd.count() < stored) {
             isMoving = poll(Bench.PATIENCE);
         }
         if (endToEnd.count() != acknowledged) {
-            throw new BenchFailure(acknowledged + " records were acknowledged, but " + endToEnd.count() + " could be read");
+            throw new BenchFailure(
+                    acknowledged + " records were acknowledged, but " + endToEnd.count() + " could be read");
         }
     }
 

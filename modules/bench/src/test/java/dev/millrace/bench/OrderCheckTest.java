@@ -23,7 +23,8 @@ class OrderCheckTest {
 
     @Test
     void aGapIsCaught() {
-        assertThatThrownBy(() -> read(1, 0, 2)).hasMessageContainingAll("lost or reordered", "partition 1", "record 1 belongs");
+        assertThatThrownBy(() -> read(1, 0, 2))
+                .hasMessageContainingAll("lost or reordered", "partition 1", "record 1 belongs");
     }
 
     private void read(int partition, int producer, long sequence) {

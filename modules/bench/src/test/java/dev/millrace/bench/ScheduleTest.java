@@ -18,7 +18,8 @@ class ScheduleTest {
 
     @Test
     void producersTakeTurnsAndTogetherKeepTheRate() {
-        assertThat(IntStream.range(0, 6).mapToLong(n -> Schedule.of(plan(3, 1000), n % 3, 0).dueNanos(n / 3, 0) / 1_000_000))
+        assertThat(IntStream.range(0, 6)
+                        .mapToLong(n -> Schedule.of(plan(3, 1000), n % 3, 0).dueNanos(n / 3, 0) / 1_000_000))
                 .containsExactly(0L, 1L, 2L, 3L, 4L, 5L);
     }
 

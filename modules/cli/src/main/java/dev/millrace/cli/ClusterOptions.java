@@ -14,14 +14,25 @@ final class ClusterOptions {
 
     private final Terminal terminal;
 
-    @Option(names = {"-s", "--server"}, paramLabel = "HOST:PORT", order = 90,
-            description = "The gRPC address of a node, or of several with commas between. Default: $$" + VARIABLE + ", or else those of 'millrace dev'.")
+    @Option(
+            names = {"-s", "--server"},
+            paramLabel = "HOST:PORT",
+            order = 90,
+            description = "The gRPC address of a node, or of several with commas between. Default: $$" + VARIABLE
+                    + ", or else those of 'millrace dev'.")
     private @Nullable String addresses;
 
-    @Option(names = "--timeout", paramLabel = "SECONDS", order = 91, description = "How long to wait out a cluster that makes no progress. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--timeout",
+            paramLabel = "SECONDS",
+            order = 91,
+            description = "How long to wait out a cluster that makes no progress. Default: ${DEFAULT-VALUE}.")
     private int timeoutSeconds = 30;
 
-    @Option(names = {"-v", "--verbose"}, order = 92, description = "Show the client's logs, and the stack trace of a failure.")
+    @Option(
+            names = {"-v", "--verbose"},
+            order = 92,
+            description = "Show the client's logs, and the stack trace of a failure.")
     private boolean verbose;
 
     ClusterOptions(Terminal terminal) {
@@ -38,9 +49,14 @@ final class ClusterOptions {
         String given = addresses != null ? addresses : terminal.environment().get(VARIABLE);
         String servers = given != null ? given : DevCommand.defaultGrpcAddresses();
         try {
-            return builder(servers).requestTimeout(timeout()).connectTimeout(Duration.ofSeconds(Math.min(timeoutSeconds, CONNECT_SECONDS_MAX))).connect();
+            return builder(servers)
+                    .requestTimeout(timeout())
+                    .connectTimeout(Duration.ofSeconds(Math.min(timeoutSeconds, CONNECT_SECONDS_MAX)))
+                    .connect();
         } catch (MillraceException.TimedOut e) {
-            String cure = given == null ? "Start a cluster with 'millrace dev', or name one with --server." : "Is that a node's gRPC port?";
+            String cure = given == null
+                    ? "Start a cluster with 'millrace dev', or name one with --server."
+                    : "Is that a node's gRPC port?";
             throw new CommandFailure("No node answers at " + servers + ". " + cure + " (" + e.getMessage() + ")", e);
         }
     }

@@ -24,10 +24,17 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace consume}. */
-@Command(name = "consume", header = "Print records as lines.",
-        description = "Prints each record's value, in order within its partition, and stops at the end that the topic had when the command began.",
+@Command(
+        name = "consume",
+        header = "Print records as lines.",
+        description =
+                "Prints each record's value, in order within its partition, and stops at the end that the topic had when the command began.",
         footerHeading = Main.EXAMPLES,
-        footer = {"  millrace consume greetings", "  millrace consume orders --partition 2 --from 1000 --count 10 --offsets", "  millrace consume orders --from end --follow --key-separator '\\t'"})
+        footer = {
+            "  millrace consume greetings",
+            "  millrace consume orders --partition 2 --from 1000 --count 10 --offsets",
+            "  millrace consume orders --from end --follow --key-separator '\\t'"
+        })
 final class ConsumeCommand extends ClientCommand {
     private static final int BUFFER_BYTES = 64 << 10;
     private static final Duration POLL = Duration.ofMillis(200);
@@ -35,19 +42,31 @@ final class ConsumeCommand extends ClientCommand {
     @Parameters(paramLabel = "TOPIC", description = "The topic's name.")
     private String topic = "";
 
-    @Option(names = {"-p", "--partition"}, paramLabel = "INDEX", split = ",", description = "Default: all.")
+    @Option(
+            names = {"-p", "--partition"},
+            paramLabel = "INDEX",
+            split = ",",
+            description = "Default: all.")
     private Set<Integer> indexes = new LinkedHashSet<>();
 
     @Option(names = "--from", paramLabel = "WHERE", description = "start, end or an offset. Default: ${DEFAULT-VALUE}.")
     private String from = "start";
 
-    @Option(names = {"-n", "--count"}, paramLabel = "COUNT", description = "Stop after this many records.")
+    @Option(
+            names = {"-n", "--count"},
+            paramLabel = "COUNT",
+            description = "Stop after this many records.")
     private long recordsLeft = Long.MAX_VALUE;
 
-    @Option(names = {"-f", "--follow"}, description = "Wait for new records at the end.")
+    @Option(
+            names = {"-f", "--follow"},
+            description = "Wait for new records at the end.")
     private boolean follow;
 
-    @Option(names = {"-k", "--key-separator"}, paramLabel = "TEXT", description = "Print the key and this before each value; \\t is a tab.")
+    @Option(
+            names = {"-k", "--key-separator"},
+            paramLabel = "TEXT",
+            description = "Print the key and this before each value; \\t is a tab.")
     private @Nullable String separatorText;
 
     @Option(names = "--offsets", description = "Begin each line with partition, tab, offset, tab.")
@@ -72,7 +91,12 @@ final class ConsumeCommand extends ClientCommand {
         }
         try (Millrace client = cluster.connect()) {
             Consumer consumer = client.consumer();
-            consumer.assign(indexes.isEmpty() ? consumer.partitionsOf(topic) : indexes.stream().map(index -> new TopicPartition(topic, index)).toList());
+            consumer.assign(
+                    indexes.isEmpty()
+                            ? consumer.partitionsOf(topic)
+                            : indexes.stream()
+                                    .map(index -> new TopicPartition(topic, index))
+                                    .toList());
             seek(consumer, client.admin());
             printAll(consumer, new BufferedOutputStream(terminal.out(), BUFFER_BYTES));
         }
@@ -90,8 +114,9 @@ final class ConsumeCommand extends ClientCommand {
                 default -> Long.parseLong(from);
             };
             if (offset < start || offset > end) {
-                throw new CommandFailure("Partition " + partition.index() + " starts at offset " + start + " and ends at " + end
-                        + ", so it cannot be read from " + offset + ". Choose another --from or --partition.");
+                throw new CommandFailure(
+                        "Partition " + partition.index() + " starts at offset " + start + " and ends at " + end
+                                + ", so it cannot be read from " + offset + ". Choose another --from or --partition.");
             }
             consumer.seek(partition, offset);
             ends.put(partition, follow ? Long.MAX_VALUE : end);
@@ -112,7 +137,8 @@ final class ConsumeCommand extends ClientCommand {
             if (follow || !records.isEmpty()) {
                 lastProgressNanos = System.nanoTime();
             } else if (System.nanoTime() - lastProgressNanos > cluster.timeout().toNanos()) {
-                throw new CommandFailure("Could not read to the end of " + Text.quote(ends.keySet().toString()) + ": nothing came within --timeout");
+                throw new CommandFailure("Could not read to the end of "
+                        + Text.quote(ends.keySet().toString()) + ": nothing came within --timeout");
             }
         }
     }

@@ -3,11 +3,9 @@ package dev.millrace.cli;
 import static java.util.stream.Collectors.joining;
 
 import ch.qos.logback.classic.Level;
-import dev.millrace.client.Millrace;
 import dev.millrace.server.PortUnavailable;
 import dev.millrace.server.settings.DefaultPorts;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -17,10 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code millrace dev}. */
 @Command(
@@ -37,16 +32,24 @@ final class DevCommand implements Callable<Integer> {
 
     private final Terminal terminal;
 
-    @Option(names = "--port", paramLabel = "PORT", description = "The first Kafka port; gRPC is 100 above, HTTP 200 and peers 300. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            description = "The first Kafka port; gRPC is 100 above, HTTP 200 and peers 300. Default: ${DEFAULT-VALUE}.")
     private int firstPort = DefaultPorts.KAFKA.address().port();
 
-    @Option(names = "--data", paramLabel = "FOLDER", description = "Where the nodes keep their data. Default: ./${DEFAULT-VALUE}.")
+    @Option(
+            names = "--data",
+            paramLabel = "FOLDER",
+            description = "Where the nodes keep their data. Default: ./${DEFAULT-VALUE}.")
     private Path folder = Path.of("data");
 
     @Option(names = "--set", paramLabel = "NAME=VALUE", description = "A setting for every node. May be repeated.")
     private Map<String, String> overrides = new LinkedHashMap<>();
 
-    @Option(names = {"-v", "--verbose"}, description = "Show the nodes' logs, and not only their errors.")
+    @Option(
+            names = {"-v", "--verbose"},
+            description = "Show the nodes' logs, and not only their errors.")
     private boolean verbose;
 
     DevCommand(Terminal terminal) {
@@ -55,7 +58,9 @@ final class DevCommand implements Callable<Integer> {
 
     static String defaultGrpcAddresses() {
         int first = DefaultPorts.KAFKA.address().port();
-        return IntStream.range(first, first + NODES).mapToObj(port -> DefaultPorts.GRPC.beside(port).toString()).collect(joining(","));
+        return IntStream.range(first, first + NODES)
+                .mapToObj(port -> DefaultPorts.GRPC.beside(port).toString())
+                .collect(joining(","));
     }
 
     @Override
@@ -67,7 +72,9 @@ final class DevCommand implements Callable<Integer> {
         NodeProcess.stopOnSignal(() -> {
             Logging.show(verbose ? Level.INFO : Level.ERROR); // each node would warn that the others are gone
             cluster.close();
-            terminal.err().println("Stopped. The data is kept in " + folder.toAbsolutePath().normalize() + ".");
+            terminal.err()
+                    .println("Stopped. The data is kept in "
+                            + folder.toAbsolutePath().normalize() + ".");
         });
         try {
             cluster.awaitReady(FOR_EVER);
@@ -84,7 +91,8 @@ final class DevCommand implements Callable<Integer> {
         try {
             return new LocalCluster(NODES, firstPort, folder, settings);
         } catch (PortUnavailable e) {
-            throw new CommandFailure(e.getMessage() + ". Stop what uses that port, or move this cluster with --port.", e);
+            throw new CommandFailure(
+                    e.getMessage() + ". Stop what uses that port, or move this cluster with --port.", e);
         }
     }
 
@@ -105,8 +113,7 @@ final class DevCommand implements Callable<Integer> {
                   %7$s bench
                   curl http://%8$s/metrics
 
-                Ctrl-C stops the cluster."""
-                .formatted(
+                Ctrl-C stops the cluster.""".formatted(
                         NODES,
                         folder.toAbsolutePath().normalize(),
                         cluster.addresses(DefaultPorts.KAFKA),

@@ -22,7 +22,8 @@ final class KeySeparator {
     /** Where it first occurs in the line, or -1. */
     int positionIn(byte[] line) {
         for (int position = 0; position + bytes.length <= line.length; position++) {
-            if (line[position] == bytes[0] && Arrays.equals(line, position, position + bytes.length, bytes, 0, bytes.length)) {
+            if (line[position] == bytes[0]
+                    && Arrays.equals(line, position, position + bytes.length, bytes, 0, bytes.length)) {
                 return position;
             }
         }

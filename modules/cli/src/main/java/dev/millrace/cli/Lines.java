@@ -55,7 +55,8 @@ final class Lines {
     }
 
     private int markBytes(int from, int to) throws IOException {
-        int firstTwo = to - from < 2 ? 0 : Short.toUnsignedInt(ByteBuffer.wrap(buffer).getShort(from));
+        int firstTwo =
+                to - from < 2 ? 0 : Short.toUnsignedInt(ByteBuffer.wrap(buffer).getShort(from));
         if (firstTwo == 0xFFFE || firstTwo == 0xFEFF) {
             throw new IOException("The input is UTF-16, whose lines cannot be split as bytes; convert it to UTF-8");
         }
@@ -67,9 +68,11 @@ final class Lines {
         if (end == buffer.length) {
             int pending = end - start;
             if (pending >= LINE_BYTES_MAX) {
-                throw new IOException("Line " + (number + 1) + " is longer than " + (LINE_BYTES_MAX >> 20) + " MiB; each line is one record");
+                throw new IOException("Line " + (number + 1) + " is longer than " + (LINE_BYTES_MAX >> 20)
+                        + " MiB; each line is one record");
             }
-            byte[] target = pending > buffer.length / 2 ? new byte[Math.min(LINE_BYTES_MAX, buffer.length * 2)] : buffer;
+            byte[] target =
+                    pending > buffer.length / 2 ? new byte[Math.min(LINE_BYTES_MAX, buffer.length * 2)] : buffer;
             System.arraycopy(buffer, start, target, 0, pending);
             buffer = target;
             start = 0;

@@ -44,7 +44,8 @@ final class LocalCluster implements AutoCloseable {
         this.firstPort = firstPort;
         this.folder = folder;
         for (int id : ids()) {
-            GivenSettings given = new GivenSettings().values(placeOf(id), "--data and --port").values(extraSettings, "--set");
+            GivenSettings given =
+                    new GivenSettings().values(placeOf(id), "--data and --port").values(extraSettings, "--set");
             ServerSettings node = ServerSettings.from(given);
             PortUnavailable.check(node);
             settings.put(id, node);
@@ -54,7 +55,11 @@ final class LocalCluster implements AutoCloseable {
     static LocalCluster onFreePorts(int size, Path folder, Map<String, String> extraSettings) throws PortUnavailable {
         for (int tries = 1; ; tries++) {
             try {
-                return new LocalCluster(size, ThreadLocalRandom.current().nextInt(FREE_PORTS_START, FREE_PORTS_END), folder, extraSettings);
+                return new LocalCluster(
+                        size,
+                        ThreadLocalRandom.current().nextInt(FREE_PORTS_START, FREE_PORTS_END),
+                        folder,
+                        extraSettings);
             } catch (PortUnavailable e) {
                 if (tries == FREE_PORT_TRIES) {
                     throw e;
@@ -119,8 +124,13 @@ final class LocalCluster implements AutoCloseable {
     private Map<String, String> placeOf(int id) {
         return Map.of(
                 "node.id", Integer.toString(id),
-                "controller.quorum.voters", ids().stream().map(n -> n + "@" + address(DefaultPorts.PEER, n)).collect(joining(",")),
-                "listeners", "PLAINTEXT://" + address(DefaultPorts.KAFKA, id) + ",CONTROLLER://" + address(DefaultPorts.PEER, id),
+                "controller.quorum.voters",
+                        ids().stream()
+                                .map(n -> n + "@" + address(DefaultPorts.PEER, n))
+                                .collect(joining(",")),
+                "listeners",
+                        "PLAINTEXT://" + address(DefaultPorts.KAFKA, id) + ",CONTROLLER://"
+                                + address(DefaultPorts.PEER, id),
                 "grpc.listener", address(DefaultPorts.GRPC, id).toString(),
                 "http.listener", address(DefaultPorts.HTTP, id).toString(),
                 "log.dirs", dataFolder(id).toString());
@@ -130,7 +140,8 @@ final class LocalCluster implements AutoCloseable {
     private static void inParallel(List<Integer> ids, IntConsumer action) {
         try {
             CompletableFuture.allOf(ids.stream()
-                            .map(id -> CompletableFuture.runAsync(() -> action.accept(id), task -> new Thread(task, "node-" + id + "-main").start()))
+                            .map(id -> CompletableFuture.runAsync(
+                                    () -> action.accept(id), task -> new Thread(task, "node-" + id + "-main").start()))
                             .toArray(CompletableFuture<?>[]::new))
                     .join();
         } catch (CompletionException e) {

@@ -9,8 +9,8 @@ import java.util.Locale;
 
 /** Lays out a log event as one line, and a stack trace as indented ones, so that no text can pass for another event. */
 final class LogLine extends LayoutBase<ILoggingEvent> {
-    private static final DateTimeFormatter TIME =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSX", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSX", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
 
     @Override
     public String doLayout(ILoggingEvent event) {
@@ -24,7 +24,9 @@ final class LogLine extends LayoutBase<ILoggingEvent> {
         if (event.getThrowableProxy() != null) {
             ThrowableProxyUtil.asString(event.getThrowableProxy())
                     .lines()
-                    .forEach(line -> text.append("  ").append(escape(line.replace("\t", "  "))).append('\n'));
+                    .forEach(line -> text.append("  ")
+                            .append(escape(line.replace("\t", "  ")))
+                            .append('\n'));
         }
         return text.toString();
     }

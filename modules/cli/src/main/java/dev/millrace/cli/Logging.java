@@ -19,7 +19,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
     static void show(Level level) {
         if (!hasFile() && LoggerFactory.getILoggerFactory() instanceof LoggerContext context) {
             context.getLogger(OWN_LOGGERS).setLevel(Level.toLevel(System.getProperty("millrace.log.level"), level));
-            context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
+            context.getLogger(Logger.ROOT_LOGGER_NAME)
+                    .setLevel(level.isGreaterOrEqual(Level.WARN) ? level : Level.WARN);
             SLF4JBridgeHandler.removeHandlersForRootLogger(); // gRPC logs through java.util.logging
             SLF4JBridgeHandler.install();
         }
@@ -39,6 +40,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
         appender.start();
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
+        // It warns, with a stack trace, of every client that leaves in the middle of a stream.
+        loggers.getLogger("io.grpc.netty.NettyServerHandler").setLevel(Level.ERROR);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 

@@ -2,25 +2,30 @@ package dev.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.metadata.NearestName;
+import dev.millrace.runtime.Text;
 import dev.millrace.server.settings.InvalidSettings;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
-import picocli.CommandLine;
 
 /** The entry point: finds the subcommand, runs it, and turns what goes wrong into a line and an exit code. */
 @Command(
@@ -36,7 +41,12 @@ public final class Main {
     static final String EXAMPLES = "%nExamples:%n";
 
     @SuppressWarnings("UnusedVariable") // read by picocli
-    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, order = 100, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            order = 100,
+            description = "Show this help.")
     private boolean help;
 
     @SuppressWarnings("UnusedVariable") // read by picocli
@@ -62,7 +72,16 @@ public final class Main {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, unused) -> misused(e, terminal))
                 .setExecutionExceptionHandler((e, command, parsed) -> failed(e, terminal))
-                .execute(arguments.length == 0 ? new String[] {"--help"} : arguments);
+                .execute(withHelpAsOption(arguments));
+    }
+
+    /** No arguments, and {@code help topic create}, ask for help too. */
+    private static String[] withHelpAsOption(String[] arguments) {
+        boolean asks = arguments.length == 0 || arguments[0].equals("help");
+        return asks
+                ? Stream.concat(Arrays.stream(arguments).skip(1), Stream.of("--help"))
+                        .toArray(String[]::new)
+                : arguments;
     }
 
     private static Map<String, Supplier<Object>> commands(Terminal terminal) {
@@ -79,10 +98,22 @@ public final class Main {
     private static int misused(ParameterException problem, Terminal terminal) {
         CommandLine line = problem.getCommandLine();
         String advice = "See '" + line.getCommandSpec().qualifiedName() + " --help'.";
-        if (problem instanceof UnmatchedArgumentException unmatched && !unmatched.getSuggestions().isEmpty()) {
-            advice = "Did you mean " + unmatched.getSuggestions().get(0) + "?";
+        String what = problem.getMessage();
+        if (problem instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
+            String word = unmatched.getUnmatched().get(0);
+            Set<String> known = unmatched.isUnknownOption()
+                    ? line.getCommandSpec().optionsMap().keySet()
+                    : line.getSubcommands().keySet();
+            what = (unmatched.isUnknownOption()
+                            ? "Unknown option "
+                            : known.isEmpty() ? "Unexpected argument " : "Unknown command ")
+                    + Text.quote(word);
+            advice = NearestName.to(word, known)
+                    .map(name -> "Did you mean " + name + "?")
+                    .orElse(advice);
         }
-        terminal.report(problem.getMessage() + ". " + advice);
+        terminal.report(what + ". " + advice);
         return MISUSED;
     }
 
@@ -99,7 +130,9 @@ public final class Main {
     }
 
     static String describe(Throwable problem) {
-        if ((problem instanceof CompletionException || problem instanceof ExecutionException || problem instanceof UncheckedIOException)
+        if ((problem instanceof CompletionException
+                        || problem instanceof ExecutionException
+                        || problem instanceof UncheckedIOException)
                 && problem.getCause() != null) {
             return describe(problem.getCause());
         } else if (problem instanceof NoSuchFileException) {

@@ -23,10 +23,13 @@ final class NodeProcess {
                 halt(cause);
             }
         });
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            stop.run();
-            Runtime.getRuntime().halt(0);
-        }, "stop"));
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> {
+                            stop.run();
+                            Runtime.getRuntime().halt(0);
+                        },
+                        "stop"));
     }
 
     static int waitForSignal() throws InterruptedException {

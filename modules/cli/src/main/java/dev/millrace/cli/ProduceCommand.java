@@ -18,11 +18,17 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace produce}. */
-@Command(name = "produce", header = "Write lines as records.",
+@Command(
+        name = "produce",
+        header = "Write lines as records.",
         description = "Each line of the file, or of standard input, becomes one record, without its line end. "
                 + "Exit code 0 means that every one was acknowledged. It stops at the first that is not.",
         footerHeading = Main.EXAMPLES,
-        footer = {"  echo hello | millrace produce greetings", "  millrace produce orders orders.tsv --key-separator '\\t'", "  tail -F app.log | millrace produce logs --partition 0"})
+        footer = {
+            "  echo hello | millrace produce greetings",
+            "  millrace produce orders orders.tsv --key-separator '\\t'",
+            "  tail -F app.log | millrace produce logs --partition 0"
+        })
 final class ProduceCommand extends ClientCommand {
     private static final Path STANDARD_INPUT = Path.of("-");
 
@@ -32,11 +38,17 @@ final class ProduceCommand extends ClientCommand {
     @Parameters(index = "1", arity = "0..1", paramLabel = "FILE", description = "Default: standard input.")
     private Path file = STANDARD_INPUT;
 
-    @Option(names = {"-k", "--key-separator"}, paramLabel = "TEXT",
-            description = "Split each line into key and value where this first occurs; \\t is a tab. Empty lines are then skipped.")
+    @Option(
+            names = {"-k", "--key-separator"},
+            paramLabel = "TEXT",
+            description =
+                    "Split each line into key and value where this first occurs; \\t is a tab. Empty lines are then skipped.")
     private @Nullable String separatorText;
 
-    @Option(names = {"-p", "--partition"}, paramLabel = "INDEX", description = "Default: chosen by the key, or without one, a batch at a time.")
+    @Option(
+            names = {"-p", "--partition"},
+            paramLabel = "INDEX",
+            description = "Default: chosen by the key, or without one, a batch at a time.")
     private int partition = NewRecord.ANY_PARTITION;
 
     @Option(names = "--codec", paramLabel = "CODEC", description = "none, gzip, snappy, lz4 or zstd. Default: lz4.")
@@ -60,7 +72,10 @@ final class ProduceCommand extends ClientCommand {
         }
         try (InputStream in = file.equals(STANDARD_INPUT) ? terminal.in() : Files.newInputStream(file);
                 Millrace client = cluster.connect();
-                Producer producer = client.producerBuilder().codec(codec).deliveryTimeout(cluster.timeout()).build()) {
+                Producer producer = client.producerBuilder()
+                        .codec(codec)
+                        .deliveryTimeout(cluster.timeout())
+                        .build()) {
             producer.partitionCount(topic); // a wrong name fails now, not when the first line comes
             sendAll(new Lines(in), separator, producer);
         }
@@ -91,16 +106,21 @@ final class ProduceCommand extends ClientCommand {
         if (position < 0) {
             throw new IOException("Line " + number + " has no " + separator + " to end its key");
         }
-        send(producer, number, Arrays.copyOf(line, position), Arrays.copyOfRange(line, position + separator.length(), line.length));
+        send(
+                producer,
+                number,
+                Arrays.copyOf(line, position),
+                Arrays.copyOfRange(line, position + separator.length(), line.length));
     }
 
     private void send(Producer producer, long number, byte @Nullable [] key, byte[] value) {
-        var unused = producer.send(new NewRecord(topic, partition, NewRecord.NOW, key, value, List.of())).whenComplete((receipt, failure) -> {
-            if (failure == null) {
-                acknowledged.increment();
-            } else if (firstFailure.get() == null) {
-                firstFailure.compareAndSet(null, "Line " + number + " failed: " + Main.describe(failure));
-            }
-        });
+        var unused = producer.send(new NewRecord(topic, partition, NewRecord.NOW, key, value, List.of()))
+                .whenComplete((receipt, failure) -> {
+                    if (failure == null) {
+                        acknowledged.increment();
+                    } else if (firstFailure.get() == null) {
+                        firstFailure.compareAndSet(null, "Line " + number + " failed: " + Main.describe(failure));
+                    }
+                });
     }
 }

@@ -24,21 +24,27 @@ import java.util.regex.Pattern;
 final class Rehearsal {
     private static final Duration READY_WITHIN = Duration.ofSeconds(30);
     /** Packages that only a Kafka client or a second node would load. */
-    private static final Pattern UNREHEARSED = Pattern.compile("(dev/millrace/(?!runtime/sim/)[\\w/$]+"
-            + "|org/apache/kafka/common/(protocol/[\\w/$]+|(message|requests)/(ApiVersions|Metadata|Produce|Fetch|CreateTopics|InitProducerId|ListOffsets|Request|Response)[\\w$]*))\\.class");
+    private static final Pattern UNREHEARSED = Pattern.compile(
+            "(dev/millrace/(?!runtime/sim/)[\\w/$]+"
+                    + "|org/apache/kafka/common/(protocol/[\\w/$]+|(message|requests)/(ApiVersions|Metadata|Produce|Fetch|CreateTopics|InitProducerId|ListOffsets|Request|Response)[\\w$]*))\\.class");
 
     private Rehearsal() {}
 
     public static void main(String[] arguments) throws IOException {
-        Map<String, String> small = Map.of("log.journal.bytes", Integer.toString(8 << 20), "log.cache.bytes", Integer.toString(8 << 20));
+        Map<String, String> small =
+                Map.of("log.journal.bytes", Integer.toString(8 << 20), "log.cache.bytes", Integer.toString(8 << 20));
         try (ScratchFolder folder = ScratchFolder.create();
                 LocalCluster node = LocalCluster.onFreePorts(1, folder.path(), small)) {
             node.start(node.ids(), cause -> {});
             node.awaitReady(READY_WITHIN);
             Map<String, String> environment = Map.of("MILLRACE_SERVER", node.addresses(DefaultPorts.GRPC));
-            for (String command : List.of("server --help", "topic create t", "produce t", "consume t", "topic describe t", "topic list")) {
-                InputStream in = new ByteArrayInputStream("a line\n".repeat(1000).getBytes(UTF_8));
-                Main.run(new Terminal(in, OutputStream.nullOutputStream(), System.err, environment), command.split(" ", -1));
+            for (String command : List.of(
+                    "server --help", "topic create t", "produce t", "consume t", "topic describe t", "topic list")) {
+                InputStream in =
+                        new ByteArrayInputStream("a line\n".repeat(1000).getBytes(UTF_8));
+                Main.run(
+                        new Terminal(in, OutputStream.nullOutputStream(), System.err, environment),
+                        command.split(" ", -1));
             }
         }
         for (String jar : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {

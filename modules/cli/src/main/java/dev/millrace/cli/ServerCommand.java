@@ -18,8 +18,9 @@ import picocli.CommandLine.Option;
 @Command(
         name = "server",
         header = "Run one node.",
-        description = "Settings come from the file, then from MILLRACE_* variables, then from --set; docs/settings.md lists them. "
-                + "With none, this is a cluster of one, on loopback. SIGTERM or Ctrl-C hands its work over and stops it.",
+        description =
+                "Settings come from the file, then from MILLRACE_* variables, then from --set; docs/settings.md lists them. "
+                        + "With none, this is a cluster of one, on loopback. SIGTERM or Ctrl-C hands its work over and stops it.",
         footerHeading = Main.EXAMPLES,
         footer = {
             "  millrace server",
@@ -29,7 +30,10 @@ import picocli.CommandLine.Option;
 final class ServerCommand implements Callable<Integer> {
     private final Terminal terminal;
 
-    @Option(names = {"-c", "--config"}, paramLabel = "FILE", description = "A properties file, such as Kafka's server.properties.")
+    @Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            description = "A properties file, such as Kafka's server.properties.")
     private @Nullable Path file;
 
     @Option(names = "--set", paramLabel = "NAME=VALUE", description = "A setting. May be repeated.")
@@ -42,12 +46,14 @@ final class ServerCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         GivenSettings given = file == null ? new GivenSettings() : new GivenSettings().file(file);
-        ServerSettings settings = ServerSettings.from(given.environment(terminal.environment()).values(overrides, "--set"));
+        ServerSettings settings =
+                ServerSettings.from(given.environment(terminal.environment()).values(overrides, "--set"));
         Logging.show(Level.INFO);
         try {
             NodeProcess.stopOnSignal(Server.start(settings, NodeProcess::halt)::close);
         } catch (PortUnavailable e) {
-            throw new CommandFailure(e.getMessage() + ". Free the port, or change listeners, grpc.listener or http.listener.", e);
+            throw new CommandFailure(
+                    e.getMessage() + ". Free the port, or change listeners, grpc.listener or http.listener.", e);
         }
         return NodeProcess.waitForSignal();
     }

@@ -2,7 +2,6 @@ package dev.millrace.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,21 +15,29 @@ final class Table {
     }
 
     void row(Object... cells) {
-        rows.add(Arrays.stream(cells).map(cell -> LogLine.escape(cell.toString())).toList());
+        rows.add(Arrays.stream(cells)
+                .map(cell -> LogLine.escape(cell.toString()))
+                .toList());
     }
 
     /** Without a line end after the last row. */
     @Override
     public String toString() {
         int[] widths = new int[rows.get(0).size()];
-        Arrays.setAll(widths, column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElseThrow());
+        Arrays.setAll(
+                widths,
+                column -> rows.stream()
+                        .mapToInt(row -> row.get(column).length())
+                        .max()
+                        .orElseThrow());
         return rows.stream().map(row -> line(row, widths)).collect(joining("\n"));
     }
 
     private static String line(List<String> row, int[] widths) {
         StringBuilder line = new StringBuilder();
         for (int column = 0; column < widths.length; column++) {
-            line.append(row.get(column)).append(" ".repeat(widths[column] - row.get(column).length() + 2));
+            line.append(row.get(column))
+                    .append(" ".repeat(widths[column] - row.get(column).length() + 2));
         }
         return line.toString().stripTrailing();
     }

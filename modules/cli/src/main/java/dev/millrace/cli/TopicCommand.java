@@ -1,7 +1,7 @@
 package dev.millrace.cli;
 
-import picocli.CommandLine.Command;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
 
 /** {@code millrace topic}, which only groups its subcommands. */
 @Command(name = "topic", header = "Create, list, describe and delete topics.", synopsisSubcommandLabel = "COMMAND")

@@ -13,20 +13,35 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace topic create}. */
-@Command(name = "create", header = "Create a topic.", description = "Returns once the topic can be used through any node.",
+@Command(
+        name = "create",
+        header = "Create a topic.",
+        description = "Returns once the topic can be used through any node.",
         footerHeading = Main.EXAMPLES,
-        footer = {"  millrace topic create orders --partitions 6", "  millrace topic create clicks -r 2 --set durability=replicated"})
+        footer = {
+            "  millrace topic create orders --partitions 6",
+            "  millrace topic create clicks -r 2 --set durability=replicated"
+        })
 final class TopicCreateCommand extends ClientCommand {
     @Parameters(paramLabel = "TOPIC", description = "Letters, digits, dots, underscores and hyphens.")
     private String name = "";
 
-    @Option(names = {"-p", "--partitions"}, paramLabel = "COUNT", description = "Default: the cluster's num.partitions.")
+    @Option(
+            names = {"-p", "--partitions"},
+            paramLabel = "COUNT",
+            description = "Default: the cluster's num.partitions.")
     private @Nullable Integer partitions;
 
-    @Option(names = {"-r", "--replicas", "--replication-factor"}, paramLabel = "COUNT", description = "Copies of each partition. Default: the cluster's, which is 3 unless set.")
+    @Option(
+            names = {"-r", "--replicas", "--replication-factor"},
+            paramLabel = "COUNT",
+            description = "Copies of each partition. Default: the cluster's, which is 3 unless set.")
     private @Nullable Integer replicas;
 
-    @Option(names = "--set", paramLabel = "NAME=VALUE", description = "A topic setting; see docs/settings.md. May be repeated.")
+    @Option(
+            names = "--set",
+            paramLabel = "NAME=VALUE",
+            description = "A topic setting; see docs/settings.md. May be repeated.")
     private Map<String, String> settings = new LinkedHashMap<>();
 
     @Option(names = "--if-not-exists", description = "Succeed, and change nothing, if the name is taken.")

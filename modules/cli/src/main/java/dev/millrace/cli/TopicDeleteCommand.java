@@ -9,8 +9,12 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace topic delete}. */
-@Command(name = "delete", header = "Delete a topic and its records.", description = "It cannot be undone. The name can be used again at once.",
-        footerHeading = Main.EXAMPLES, footer = "  millrace topic delete orders")
+@Command(
+        name = "delete",
+        header = "Delete a topic and its records.",
+        description = "It cannot be undone. The name can be used again at once.",
+        footerHeading = Main.EXAMPLES,
+        footer = "  millrace topic delete orders")
 final class TopicDeleteCommand extends ClientCommand {
     @Parameters(paramLabel = "TOPIC", description = "The topic's name.")
     private String name = "";

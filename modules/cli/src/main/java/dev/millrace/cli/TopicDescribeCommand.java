@@ -21,7 +21,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace topic describe}. */
-@Command(name = "describe", header = "Show a topic's partitions, offsets and settings.", footerHeading = Main.EXAMPLES,
+@Command(
+        name = "describe",
+        header = "Show a topic's partitions, offsets and settings.",
+        footerHeading = Main.EXAMPLES,
         footer = "  millrace topic describe orders --all-settings")
 final class TopicDescribeCommand extends ClientCommand {
     private static final String UNKNOWN = "-";
@@ -29,7 +32,9 @@ final class TopicDescribeCommand extends ClientCommand {
     @Parameters(paramLabel = "TOPIC", description = "The topic's name.")
     private String name = "";
 
-    @Option(names = {"-a", "--all-settings"}, description = "Also show the settings that have their default value.")
+    @Option(
+            names = {"-a", "--all-settings"},
+            description = "Also show the settings that have their default value.")
     private boolean allSettings;
 
     TopicDescribeCommand(Terminal terminal) {
@@ -45,7 +50,8 @@ final class TopicDescribeCommand extends ClientCommand {
         try (Millrace client = cluster.connect()) {
             DescribeTopicResponse described = client.admin().describeTopic(name);
             Topic topic = described.getTopic();
-            terminal.println(name + ": " + shape(topic) + ", id " + topic.getId() + "\n\n" + partitions(client.admin(), topic));
+            terminal.println(
+                    name + ": " + shape(topic) + ", id " + topic.getId() + "\n\n" + partitions(client.admin(), topic));
             List<Setting> settings = described.getSettingsList().stream()
                     .filter(setting -> allSettings || setting.getSource() != SettingSource.SETTING_SOURCE_DEFAULT)
                     .toList();
@@ -57,7 +63,10 @@ final class TopicDescribeCommand extends ClientCommand {
 
     /** Leaders and replicas matter most when something is down, so they are shown even if offsets cannot be. */
     private Table partitions(Admin admin, Topic topic) {
-        List<TopicPartition> led = topic.getPartitionsList().stream().filter(Partition::hasLeader).map(p -> new TopicPartition(name, p.getIndex())).toList();
+        List<TopicPartition> led = topic.getPartitionsList().stream()
+                .filter(Partition::hasLeader)
+                .map(p -> new TopicPartition(name, p.getIndex()))
+                .toList();
         Map<TopicPartition, Object> starts = new HashMap<>();
         Map<TopicPartition, Object> ends = new HashMap<>();
         try {
@@ -84,7 +93,10 @@ final class TopicDescribeCommand extends ClientCommand {
     private static Table settings(List<Setting> settings) {
         Table table = new Table("SETTING", "VALUE", "FROM");
         for (Setting setting : settings) {
-            table.row(setting.getName(), setting.getValue(), setting.getSource().name().replace("SETTING_SOURCE_", "").toLowerCase(Locale.ROOT));
+            table.row(
+                    setting.getName(),
+                    setting.getValue(),
+                    setting.getSource().name().replace("SETTING_SOURCE_", "").toLowerCase(Locale.ROOT));
         }
         return table;
     }

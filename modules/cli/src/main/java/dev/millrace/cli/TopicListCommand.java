@@ -5,7 +5,11 @@ import java.io.IOException;
 import picocli.CommandLine.Command;
 
 /** {@code millrace topic list}. */
-@Command(name = "list", header = "List the topics.", footerHeading = Main.EXAMPLES, footer = "  millrace topic list --server broker-1:9192")
+@Command(
+        name = "list",
+        header = "List the topics.",
+        footerHeading = Main.EXAMPLES,
+        footer = "  millrace topic list --server broker-1:9192")
 final class TopicListCommand extends ClientCommand {
     TopicListCommand(Terminal terminal) {
         super(terminal);
@@ -15,7 +19,10 @@ final class TopicListCommand extends ClientCommand {
     void run() throws IOException {
         try (Millrace client = cluster.connect()) {
             Table table = new Table("TOPIC", "PARTITIONS", "REPLICAS");
-            client.admin().listTopics().forEach(topic -> table.row(topic.getName(), topic.getPartitionCount(), topic.getReplicationFactor()));
+            client.admin()
+                    .listTopics()
+                    .forEach(topic ->
+                            table.row(topic.getName(), topic.getPartitionCount(), topic.getReplicationFactor()));
             terminal.println(table.toString());
         }
     }

@@ -53,7 +53,8 @@ class ArchitectureTest {
 
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .withImportOption(location -> !location.contains("/dev/millrace/proto/") || location.matches(Pattern.compile(".*/dev/millrace/proto/[^/]*")))
+            .withImportOption(location -> !location.contains("/dev/millrace/proto/")
+                    || location.matches(Pattern.compile(".*/dev/millrace/proto/[^/]*")))
             .importPackages("dev.millrace");
 
     @Test
@@ -61,15 +62,20 @@ class ArchitectureTest {
         for (String module : BELOW.keySet()) {
             Set<String> others = new TreeSet<>(BELOW.keySet());
             others.removeAll(usableBy(module));
-            noClasses().that().resideInAPackage(packageOf(module))
-                    .should().dependOnClassesThat(resideInAnyPackage(packagesOf(others)))
+            noClasses()
+                    .that()
+                    .resideInAPackage(packageOf(module))
+                    .should()
+                    .dependOnClassesThat(resideInAnyPackage(packagesOf(others)))
                     .check(PRODUCT);
         }
     }
 
     @Test
     void everyModuleHasItsPlace() {
-        assertThat(PRODUCT.stream().map(type -> type.getPackageName().split("\\.", -1)[2]).distinct())
+        assertThat(PRODUCT.stream()
+                        .map(type -> type.getPackageName().split("\\.", -1)[2])
+                        .distinct())
                 .containsExactlyInAnyOrderElementsOf(BELOW.keySet());
     }
 
@@ -80,23 +86,41 @@ class ArchitectureTest {
 
     @Test
     void kafkasClassesStayInTheKafkaFrontEndAndTheBench() {
-        noClasses().that().resideOutsideOfPackages(packagesOf(List.of("kafka", "bench")))
-                .should().dependOnClassesThat(resideInAPackage("org.apache.kafka.."))
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packagesOf(List.of("kafka", "bench")))
+                .should()
+                .dependOnClassesThat(resideInAPackage("org.apache.kafka.."))
                 .check(PRODUCT);
     }
 
     @Test
     void theCoreReachesTheWorldOnlyThroughTheRuntimesInterfaces() {
-        noClasses().that().resideInAnyPackage(packagesOf(CORE))
-                .should().dependOnClassesThat(DescribedPredicate.<JavaClass>describe("are threads, sockets, files or clocks", type -> BANNED_TYPES.matcher(type.getName()).matches()))
-                .orShould().accessTargetWhere(DescribedPredicate.<JavaAccess<?>>describe("the time or unseeded randomness is read", access -> BANNED_CALLS.matcher(access.getTarget().getFullName()).matches()))
-                .orShould().dependOnClassesThat(resideInAnyPackage(packageOf("runtime.real"), packageOf("runtime.sim")))
+        noClasses()
+                .that()
+                .resideInAnyPackage(packagesOf(CORE))
+                .should()
+                .dependOnClassesThat(DescribedPredicate.<JavaClass>describe(
+                        "are threads, sockets, files or clocks",
+                        type -> BANNED_TYPES.matcher(type.getName()).matches()))
+                .orShould()
+                .accessTargetWhere(DescribedPredicate.<JavaAccess<?>>describe(
+                        "the time or unseeded randomness is read",
+                        access -> BANNED_CALLS
+                                .matcher(access.getTarget().getFullName())
+                                .matches()))
+                .orShould()
+                .dependOnClassesThat(resideInAnyPackage(packageOf("runtime.real"), packageOf("runtime.sim")))
                 .check(PRODUCT);
     }
 
     @Test
     void everyPackageIsNullMarked() {
-        assertThat(PRODUCT.stream().map(JavaClass::getPackage).distinct().filter(each -> !each.isAnnotatedWith(NullMarked.class))).isEmpty();
+        assertThat(PRODUCT.stream()
+                        .map(JavaClass::getPackage)
+                        .distinct()
+                        .filter(each -> !each.isAnnotatedWith(NullMarked.class)))
+                .isEmpty();
     }
 
     private static Set<String> usableBy(String module) {

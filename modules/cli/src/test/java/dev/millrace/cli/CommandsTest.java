@@ -28,12 +28,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CommandsTest {
     private static final AtomicInteger TOPICS = new AtomicInteger();
 
-    private final Map<String, String> environment = Map.of("MILLRACE_SERVER", TestCluster.shared().grpcBootstrap());
+    private final Map<String, String> environment =
+            Map.of("MILLRACE_SERVER", TestCluster.shared().grpcBootstrap());
     private final String topic = "cli-" + TOPICS.incrementAndGet();
 
     @Test
     void aTopicIsCreatedListedDescribedAndDeleted() {
-        assertThat(run("topic create T -p 2 --set durability=replicated").succeeded()).isEqualTo("Created " + topic + ": 2 partitions, 3 replicas.\n");
+        assertThat(run("topic create T -p 2 --set durability=replicated").succeeded())
+                .isEqualTo("Created " + topic + ": 2 partitions, 3 replicas.\n");
         run("topic create T").failed(Main.FAILED, topic, "exists");
         run("topic create T --if-not-exists").succeeded();
         feed("a\nb\n", "produce T -p 1").succeeded();
@@ -57,11 +59,14 @@ class CommandsTest {
 
     @Test
     void linesOfAFileComeBackAsTheyWentIn(@TempDir Path folder) throws IOException {
-        String lines = IntStream.range(0, 20_000).mapToObj(n -> n % 7 == 3 ? "\n" : "é " + n + "\n").collect(joining());
+        String lines = IntStream.range(0, 20_000)
+                .mapToObj(n -> n % 7 == 3 ? "\n" : "é " + n + "\n")
+                .collect(joining());
         Path file = Files.writeString(folder.resolve("in.txt"), "\uFEFF" + lines.replace("\n", "\r\n"));
         run("topic create T").succeeded();
 
-        assertThat(Run.of(environment, "", "produce", topic, file.toString()).err()).isEqualTo("Wrote 20000 records to " + topic + ".\n");
+        assertThat(Run.of(environment, "", "produce", topic, file.toString()).err())
+                .isEqualTo("Wrote 20000 records to " + topic + ".\n");
         assertThat(run("consume T").succeeded()).isEqualTo(lines);
     }
 
@@ -71,8 +76,12 @@ class CommandsTest {
         feed("a\t1\nb\t1\n\na\t2\tmore\n", "produce T -k \\t").succeeded();
 
         List<String> lines = run("consume T -k = --offsets").succeeded().lines().toList();
-        assertThat(lines).hasSize(3).filteredOn(line -> line.contains("a=")).satisfiesExactly(
-                first -> assertThat(first).matches("0\t\\d\ta=1"), second -> assertThat(second).matches("0\t\\d\ta=2\tmore"));
+        assertThat(lines)
+                .hasSize(3)
+                .filteredOn(line -> line.contains("a="))
+                .satisfiesExactly(
+                        first -> assertThat(first).matches("0\t\\d\ta=1"),
+                        second -> assertThat(second).matches("0\t\\d\ta=2\tmore"));
     }
 
     @Test
@@ -94,8 +103,10 @@ class CommandsTest {
         run("topic create T").succeeded();
         feed("old\n", "produce T").succeeded();
         Pipe pipe = Pipe.open();
-        try (OutputStream out = Channels.newOutputStream(pipe.sink()); InputStream printed = Channels.newInputStream(pipe.source())) {
-            CompletableFuture<Run> following = CompletableFuture.supplyAsync(() -> Run.writingTo(out, environment, "", "consume", topic, "-f", "-n", "2"));
+        try (OutputStream out = Channels.newOutputStream(pipe.sink());
+                InputStream printed = Channels.newInputStream(pipe.source())) {
+            CompletableFuture<Run> following = CompletableFuture.supplyAsync(
+                    () -> Run.writingTo(out, environment, "", "consume", topic, "-f", "-n", "2"));
             assertThat(printed.readNBytes(4)).asString(UTF_8).isEqualTo("old\n");
 
             feed("new\n", "produce T").succeeded();
@@ -111,7 +122,8 @@ class CommandsTest {
         Pipe pipe = Pipe.open();
         pipe.source().close();
         try (OutputStream closedPipe = Channels.newOutputStream(pipe.sink())) {
-            assertThat(Run.writingTo(closedPipe, environment, "", "consume", topic, "--follow")).isEqualTo(new Run(0, "", ""));
+            assertThat(Run.writingTo(closedPipe, environment, "", "consume", topic, "--follow"))
+                    .isEqualTo(new Run(0, "", ""));
         }
 
         OutputStream fullDisk = new OutputStream() {
@@ -128,7 +140,8 @@ class CommandsTest {
         run("topic create T --set max.message.bytes=1000").succeeded();
 
         feed("k=1\nno key\nk=3\n", "produce T -k =").failed(Main.FAILED, "Line 2 has no '='", "written 1 record to");
-        feed("2\n" + "x".repeat(2000) + "\n", "produce T --codec none").failed(Main.FAILED, "Line 2 failed", "written 1 record to");
+        feed("2\n" + "x".repeat(2000) + "\n", "produce T --codec none")
+                .failed(Main.FAILED, "Line 2 failed", "written 1 record to");
         assertThat(run("consume T").succeeded()).isEqualTo("1\n2\n");
     }
 
@@ -136,14 +149,16 @@ class CommandsTest {
     void benchChecksItsRecordsAndLeavesNoTopic() {
         Run run = run("bench --rate 200 --size 100 --producers 2 -p 3 --warm-up 0 --duration 1");
 
-        assertThat(run.succeeded()).containsPattern("All [1-9][\\d,]* acknowledged records were read once and in order");
+        assertThat(run.succeeded())
+                .containsPattern("All [1-9][\\d,]* acknowledged records were read once and in order");
         assertThat(run.err()).contains("1 s", "records/s");
         assertThat(run("topic list").succeeded()).doesNotContain("millrace-bench");
     }
 
     @Test
     void aBenchThatFailsSaysWhyAndLeavesNoTopic() {
-        run("bench --rate 100 --size 2000 --set max.message.bytes=1000 --warm-up 0").failed(Main.FAILED, "1000");
+        run("bench --rate 100 --size 2000 --set max.message.bytes=1000 --warm-up 0")
+                .failed(Main.FAILED, "1000");
         assertThat(run("topic list").succeeded()).doesNotContain("millrace-bench");
     }
 
@@ -153,6 +168,11 @@ class CommandsTest {
 
     /** T stands for this test's topic. */
     private Run feed(String input, String command) {
-        return Run.of(environment, input, Arrays.stream(command.split(" ")).map(word -> word.equals("T") ? topic : word).toArray(String[]::new));
+        return Run.of(
+                environment,
+                input,
+                Arrays.stream(command.split(" "))
+                        .map(word -> word.equals("T") ? topic : word)
+                        .toArray(String[]::new));
     }
 }

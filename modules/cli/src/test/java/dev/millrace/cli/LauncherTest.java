@@ -31,7 +31,9 @@ class LauncherTest {
 
     @BeforeEach
     void layOutACheckout() throws IOException {
-        launcher = script("check out/bin/millrace", Files.readString(Path.of(System.getProperty("millrace.home"), "bin", "millrace")));
+        launcher = script(
+                "check out/bin/millrace",
+                Files.readString(Path.of(System.getProperty("millrace.home"), "bin", "millrace")));
         script("check out/mvnw", """
                 #!/bin/sh
                 echo "$*" | tee -a builds
@@ -44,7 +46,8 @@ class LauncherTest {
 
     @Test
     void buildsOnceThoughThreeStartTogetherAndKeepsStandardOutputClean() throws Exception {
-        List<Process> processes = List.of(start(launcher, "server"), start(launcher, "server"), start(launcher, "server"));
+        List<Process> processes =
+                List.of(start(launcher, "server"), start(launcher, "server"), start(launcher, "server"));
 
         for (Process process : processes) {
             Run run = finish(process);
@@ -57,7 +60,8 @@ class LauncherTest {
 
     @Test
     void worksThroughLinksAndPassesArgumentsAndOptionsOn() throws Exception {
-        Files.createSymbolicLink(Files.createDirectory(root.resolve("a")).resolve("first"), Path.of("../check out/bin/millrace"));
+        Files.createSymbolicLink(
+                Files.createDirectory(root.resolve("a")).resolve("first"), Path.of("../check out/bin/millrace"));
         Path link = Files.createSymbolicLink(root.resolve("second"), root.resolve("a/first"));
         environment.put("MILLRACE_JAVA_OPTS", "-Dx=* -XX:+UseZGC");
 
@@ -71,9 +75,12 @@ class LauncherTest {
     @Test
     void aNewerJarGetsANewArchiveAndADeadLockHolderStopsNobody() throws Exception {
         Process first = start(launcher, "dev");
-        assertThat(finish(first).out()).anyMatch(flag -> flag.startsWith("-XX:SharedArchiveFile=")).doesNotContain("-XX:TieredStopAtLevel=1");
+        assertThat(finish(first).out())
+                .anyMatch(flag -> flag.startsWith("-XX:SharedArchiveFile="))
+                .doesNotContain("-XX:TieredStopAtLevel=1");
         Path target = root.resolve("check out/modules/cli/target");
-        Files.setLastModifiedTime(target.resolve("lib/a.jar"), FileTime.from(Instant.now().plusSeconds(60)));
+        Files.setLastModifiedTime(
+                target.resolve("lib/a.jar"), FileTime.from(Instant.now().plusSeconds(60)));
         Files.createSymbolicLink(target.resolve("launcher.lock"), Path.of(Long.toString(first.pid())));
 
         assertThat(finish(start(launcher, "dev")).exitCode()).isZero();
@@ -116,18 +123,22 @@ class LauncherTest {
     private Path script(String path, String text) throws IOException {
         Path file = root.resolve(path);
         Files.createDirectories(file.getParent());
-        return Files.setPosixFilePermissions(Files.writeString(file, text), PosixFilePermissions.fromString("rwx------"));
+        return Files.setPosixFilePermissions(
+                Files.writeString(file, text), PosixFilePermissions.fromString("rwx------"));
     }
 
     private Process start(Path script, String... arguments) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(script.toString()), Stream.of(arguments)).toList());
+        ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(script.toString()), Stream.of(arguments))
+                .toList());
         builder.environment().remove("MILLRACE_JAVA_OPTS");
         builder.environment().putAll(environment);
         return builder.directory(root.toFile()).start();
     }
 
     private static Run finish(Process process) throws IOException, InterruptedException {
-        List<String> out = new String(process.getInputStream().readAllBytes(), UTF_8).lines().toList();
+        List<String> out = new String(process.getInputStream().readAllBytes(), UTF_8)
+                .lines()
+                .toList();
         String err = new String(process.getErrorStream().readAllBytes(), UTF_8);
         return new Run(process.waitFor(), out, err);
     }

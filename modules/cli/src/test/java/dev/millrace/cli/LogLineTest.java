@@ -14,7 +14,12 @@ class LogLineTest {
     @Test
     void noTextCanPassForAnotherEventOrDriveATerminal() {
         LoggingEvent event = new LoggingEvent(
-                "", new LoggerContext().getLogger("a.b.Thing"), Level.WARN, "Topic {} é", new IOException("one\nERROR two"), new Object[] {"x\ny\u001b[2J"});
+                "",
+                new LoggerContext().getLogger("a.b.Thing"),
+                Level.WARN,
+                "Topic {} é",
+                new IOException("one\nERROR two"),
+                new Object[] {"x\ny\u001b[2J"});
         event.setInstant(Instant.EPOCH);
         event.setThreadName("node-1");
 

@@ -17,19 +17,36 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What the command does before it needs a cluster. */
 class MainTest {
     @ParameterizedTest
-    @ValueSource(strings = {"server", "dev", "topic create", "topic list", "topic describe", "topic delete", "produce", "consume", "bench"})
+    @ValueSource(
+            strings = {
+                "server",
+                "dev",
+                "topic create",
+                "topic list",
+                "topic describe",
+                "topic delete",
+                "produce",
+                "consume",
+                "bench"
+            })
     void everyCommandHasHelpWithExamples(String command) {
-        assertThat(run(command + " --help").succeeded()).contains("Usage: millrace " + command, "Examples:\n  ").doesNotContain("${", "$$");
+        assertThat(run(command + " --help").succeeded())
+                .contains("Usage: millrace " + command, "Examples:\n  ")
+                .doesNotContain("${", "$$");
     }
 
     @Test
     void withNoArgumentsItListsTheCommands() {
-        assertThat(Run.of(Map.of(), "").succeeded()).contains("  dev ", "  server ", "  topic ", "  produce ", "  consume ", "  bench ");
+        assertThat(Run.of(Map.of(), "").succeeded())
+                .contains("  dev ", "  server ", "  topic ", "  produce ", "  consume ", "  bench ");
+        assertThat(run("help topic create")).isEqualTo(run("topic create --help"));
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             consum t                      | Did you mean consume?
+            launch                        | Unknown command 'launch'. See 'millrace --help'.
+            consume t u                   | Unexpected argument 'u'
             topic                         | millrace topic --help
             topic create                  | TOPIC
             topic create t -p 0           | --partitions must be at least 1, not 0
@@ -51,14 +68,17 @@ class MainTest {
         Run run = Run.of(Map.of("MILLRACE_NUM_PARTITIONS", "many"), "", "server", "--set", "log.durabilty=synced");
 
         assertThat(run.exitCode()).isEqualTo(Main.MISUSED);
-        assertThat(run.err().lines()).satisfiesExactly(
-                line -> assertThat(line).contains("(from --set)", "did you mean log.durability?"),
-                line -> assertThat(line).contains("'many' (from MILLRACE_NUM_PARTITIONS)"));
+        assertThat(run.err().lines())
+                .satisfiesExactly(
+                        line -> assertThat(line).contains("(from --set)", "did you mean log.durability?"),
+                        line -> assertThat(line).contains("'many' (from MILLRACE_NUM_PARTITIONS)"));
     }
 
     @Test
     void devSaysThatAPortIsTakenAndWritesNothing(@TempDir Path folder) throws IOException {
-        int port = LocalCluster.onFreePorts(3, folder, Map.of()).address(DefaultPorts.KAFKA, 1).port();
+        int port = LocalCluster.onFreePorts(3, folder, Map.of())
+                .address(DefaultPorts.KAFKA, 1)
+                .port();
         try (ServerSocket taken = new ServerSocket(port + 2, 1, InetAddress.getByName(DefaultPorts.LOOPBACK))) {
             Run.of(Map.of(), "", "dev", "--port", Integer.toString(port), "--data", folder.toString())
                     .failed(Main.FAILED, ":" + taken.getLocalPort(), "--port");

@@ -26,9 +26,21 @@ class ServerProcessTest {
                 http.listener=%s
                 log.journal.bytes=8388608
                 num.io.threads=8
-                """.formatted(free.addresses(DefaultPorts.KAFKA), free.addresses(DefaultPorts.PEER), free.addresses(DefaultPorts.GRPC), free.addresses(DefaultPorts.HTTP)));
+                """.formatted(
+                        free.addresses(DefaultPorts.KAFKA),
+                        free.addresses(DefaultPorts.PEER),
+                        free.addresses(DefaultPorts.GRPC),
+                        free.addresses(DefaultPorts.HTTP)));
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Process process = new ProcessBuilder(java, "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"), Main.class.getName(), "server", "-c", file.toString())
+        Process process = new ProcessBuilder(
+                        java,
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Main.class.getName(),
+                        "server",
+                        "-c",
+                        file.toString())
                 .directory(folder.toFile())
                 .start();
         try (BufferedReader log = process.errorReader(UTF_8)) {
@@ -41,7 +53,9 @@ class ServerProcessTest {
             }
 
             assertThat(process.waitFor()).as(String.join("\n", lines)).isZero();
-            assertThat(lines).anyMatch(line -> line.endsWith("no effect here: num.io.threads")).anyMatch(line -> line.endsWith("Node 1 has stopped"));
+            assertThat(lines)
+                    .anyMatch(line -> line.endsWith("no effect here: num.io.threads"))
+                    .anyMatch(line -> line.endsWith("Node 1 has stopped"));
             assertThat(folder.resolve("data/server")).isNotEmptyDirectory();
         } finally {
             process.destroyForcibly();

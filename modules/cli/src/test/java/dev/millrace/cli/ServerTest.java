@@ -30,7 +30,8 @@ class ServerTest {
         try (LocalCluster cluster = LocalCluster.onFreePorts(3, folder, TestCluster.SETTINGS)) {
             cluster.start(List.of(1), cause -> {});
 
-            assertThat(status(cluster.address(DefaultPorts.HTTP, 1), "/healthz")).isEqualTo(200);
+            assertThat(status(cluster.address(DefaultPorts.HTTP, 1), "/healthz"))
+                    .isEqualTo(200);
             assertThat(status(cluster.address(DefaultPorts.HTTP, 1), "/readyz")).isEqualTo(503);
             assertThat(isOpen(cluster.address(DefaultPorts.PEER, 1))).isTrue();
             assertThat(isOpen(cluster.address(DefaultPorts.KAFKA, 1))).isFalse();
@@ -71,13 +72,16 @@ class ServerTest {
         String inUse = TestCluster.shared().dataFolder(1).toString();
         LocalCluster cluster = LocalCluster.onFreePorts(1, folder, Map.of("log.dirs", inUse));
 
-        assertThatThrownBy(() -> cluster.start(List.of(1), cause -> {})).isInstanceOf(IOException.class).hasMessageContaining(inUse);
+        assertThatThrownBy(() -> cluster.start(List.of(1), cause -> {}))
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining(inUse);
         assertThat(isOpen(cluster.address(DefaultPorts.HTTP, 1))).isFalse();
         assertThat(isOpen(cluster.address(DefaultPorts.PEER, 1))).isFalse();
     }
 
     private static int status(Address http, String path) throws IOException {
-        HttpURLConnection connection = (HttpURLConnection) URI.create("http://" + http + path).toURL().openConnection(Proxy.NO_PROXY);
+        HttpURLConnection connection =
+                (HttpURLConnection) URI.create("http://" + http + path).toURL().openConnection(Proxy.NO_PROXY);
         try {
             return connection.getResponseCode();
         } finally {

@@ -20,10 +20,14 @@ public final class TestCluster implements AutoCloseable {
     private static final Duration READY_WITHIN = Duration.ofSeconds(60);
     /** Leases are long, so that a busy build machine moves no leader behind a test's back. */
     static final Map<String, String> SETTINGS = Map.of(
-            "log.journal.bytes", Integer.toString(16 << 20),
-            "log.cache.bytes", Integer.toString(16 << 20),
-            "broker.session.timeout.ms", "6000",
-            "replica.lag.time.max.ms", "10000");
+            "log.journal.bytes",
+            Integer.toString(16 << 20),
+            "log.cache.bytes",
+            Integer.toString(16 << 20),
+            "broker.session.timeout.ms",
+            "6000",
+            "replica.lag.time.max.ms",
+            "10000");
 
     private static TestCluster shared;
 

@@ -41,17 +41,26 @@ public final class ConsoleServer implements AutoCloseable {
      * @param isReady called on the console's thread
      * @throws IOException naming the address, if it cannot be bound
      */
-    public static ConsoleServer start(Address address, PrometheusMeterRegistry meters, Executor nodeLoop, BooleanSupplier isReady) throws IOException {
+    public static ConsoleServer start(
+            Address address, PrometheusMeterRegistry meters, Executor nodeLoop, BooleanSupplier isReady)
+            throws IOException {
         NettyLoop thread = new NettyLoop("http-" + address.port(), cause -> LOG.error("The HTTP port failed", cause));
         ConsoleServer console = new ConsoleServer(thread, new MetricsPage(meters));
         Map<String, Page> pages = Map.of(
-                "/metrics", console.metrics,
-                "/healthz", new HealthPage(nodeLoop),
-                "/readyz", () -> CompletableFuture.completedFuture(readiness(isReady.getAsBoolean())));
-        ChannelFuture bound = console.bootstrap(pages).bind(address.host(), address.port()).awaitUninterruptibly();
+                "/metrics",
+                console.metrics,
+                "/healthz",
+                new HealthPage(nodeLoop),
+                "/readyz",
+                () -> CompletableFuture.completedFuture(readiness(isReady.getAsBoolean())));
+        ChannelFuture bound =
+                console.bootstrap(pages).bind(address.host(), address.port()).awaitUninterruptibly();
         if (!bound.isSuccess()) {
             console.close();
-            throw new IOException("Cannot listen for HTTP on " + address + ": " + bound.cause().getMessage(), bound.cause());
+            throw new IOException(
+                    "Cannot listen for HTTP on " + address + ": "
+                            + bound.cause().getMessage(),
+                    bound.cause());
         }
         return console;
     }
@@ -71,7 +80,11 @@ public final class ConsoleServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        channel.pipeline().addLast(new HttpServerCodec(), new HttpObjectAggregator(BODY_BYTES_MAX), new Router(pages));
+                        channel.pipeline()
+                                .addLast(
+                                        new HttpServerCodec(),
+                                        new HttpObjectAggregator(BODY_BYTES_MAX),
+                                        new Router(pages));
                         Timer deadline = thread.schedule(CONNECTION_MS_MAX, channel::close);
                         channel.closeFuture().addListener(closed -> deadline.cancel());
                     }

@@ -9,7 +9,8 @@ import java.util.concurrent.TimeUnit;
 final class HealthPage implements Page {
     private static final long PATIENCE_MS = 900; // inside the one second that Kubernetes gives a probe
     private static final Reply HEALTHY = Reply.line(HttpResponseStatus.OK, "ok");
-    private static final Reply STUCK = Reply.line(HttpResponseStatus.SERVICE_UNAVAILABLE, "the node's loop does not respond");
+    private static final Reply STUCK =
+            Reply.line(HttpResponseStatus.SERVICE_UNAVAILABLE, "the node's loop does not respond");
 
     private final Executor loop;
     /** Shared by all who ask while it is out, so that tasks do not pile up behind a stuck loop. */

@@ -28,7 +28,13 @@ final class MetricsPage implements Page, AutoCloseable {
         if (collections == null) {
             JvmGcMetrics gc = new JvmGcMetrics();
             collections = gc;
-            List.of(gc, new JvmMemoryMetrics(), new JvmThreadMetrics(), new ProcessorMetrics(), new FileDescriptorMetrics(), new UptimeMetrics())
+            List.of(
+                            gc,
+                            new JvmMemoryMetrics(),
+                            new JvmThreadMetrics(),
+                            new ProcessorMetrics(),
+                            new FileDescriptorMetrics(),
+                            new UptimeMetrics())
                     .forEach(binder -> binder.bindTo(meters));
         }
         return CompletableFuture.completedFuture(new Reply(HttpResponseStatus.OK, CONTENT_TYPE, meters.scrape()));

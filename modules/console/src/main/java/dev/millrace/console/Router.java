@@ -54,7 +54,9 @@ final class Router extends SimpleChannelInboundHandler<FullHttpRequest> {
         }
         Page page = pages.get(new QueryStringDecoder(request.uri()).rawPath());
         if (page == null) {
-            return refuse(HttpResponseStatus.NOT_FOUND, "no such page; try " + String.join(", ", new TreeSet<>(pages.keySet())));
+            return refuse(
+                    HttpResponseStatus.NOT_FOUND,
+                    "no such page; try " + String.join(", ", new TreeSet<>(pages.keySet())));
         }
         if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
             return refuse(HttpResponseStatus.METHOD_NOT_ALLOWED, "use GET or HEAD");
@@ -74,7 +76,9 @@ final class Router extends SimpleChannelInboundHandler<FullHttpRequest> {
     private static void send(ChannelHandlerContext context, Reply reply) {
         ByteBuf body = Unpooled.wrappedBuffer(reply.body().getBytes(UTF_8));
         FullHttpResponse response = new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, reply.status(), body);
-        response.headers().set(HttpHeaderNames.CONTENT_TYPE, reply.contentType()).set(HttpHeaderNames.ALLOW, "GET, HEAD");
+        response.headers()
+                .set(HttpHeaderNames.CONTENT_TYPE, reply.contentType())
+                .set(HttpHeaderNames.ALLOW, "GET, HEAD");
         HttpUtil.setContentLength(response, body.readableBytes());
         HttpUtil.setKeepAlive(response, false);
         context.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE);

@@ -45,7 +45,11 @@ class ConsoleServerTest {
 
         assertThat(ask("GET /metrics?any=thing"))
                 .startsWith("HTTP/1.1 200")
-                .contains("version=0.0.4", "\nmillrace_things_total 3.0", "\njvm_memory_used_bytes{", "\nprocess_uptime_seconds ");
+                .contains(
+                        "version=0.0.4",
+                        "\nmillrace_things_total 3.0",
+                        "\njvm_memory_used_bytes{",
+                        "\nprocess_uptime_seconds ");
     }
 
     @Test

@@ -13,7 +13,9 @@ import java.util.List;
 final class FrontEnds {
     /** Classes with slow initializers that the first requests need. */
     private static final List<String> SLOW_CLASSES = List.of(
-            "org.apache.kafka.common.protocol.ApiKeys", "dev.millrace.kafka.KafkaServer", "dev.millrace.grpc.GrpcServer");
+            "org.apache.kafka.common.protocol.ApiKeys",
+            "dev.millrace.kafka.KafkaServer",
+            "dev.millrace.grpc.GrpcServer");
 
     private final NettyLoop loop;
     private final ServerSettings settings;

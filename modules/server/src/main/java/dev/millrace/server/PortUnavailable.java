@@ -33,6 +33,8 @@ public final class PortUnavailable extends IOException {
     }
 
     private static String why(IOException cause) {
-        return cause instanceof UnknownHostException ? "the host's name does not resolve" : String.valueOf(cause.getMessage()).toLowerCase(Locale.ROOT);
+        return cause instanceof UnknownHostException
+                ? "the host's name does not resolve"
+                : String.valueOf(cause.getMessage()).toLowerCase(Locale.ROOT);
     }
 }

@@ -117,7 +117,10 @@ public final class Server implements AutoCloseable {
     }
 
     private void open() throws IOException {
-        LOG.info("Node {} is starting, with its data in {}", nodeId, Text.quote(settings.node().dataFolder().toString()));
+        LOG.info(
+                "Node {} is starting, with its data in {}",
+                nodeId,
+                Text.quote(settings.node().dataFolder().toString()));
         if (!settings.withoutEffect().isEmpty()) {
             LOG.warn("These Kafka settings have no effect here: {}", String.join(", ", settings.withoutEffect()));
         }

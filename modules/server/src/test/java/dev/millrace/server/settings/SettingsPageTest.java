@@ -3,7 +3,6 @@ package dev.millrace.server.settings;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
 import java.io.IOException;
 import java.nio.file.Files;
