@@ -158,7 +158,7 @@ public final class Producer implements AutoCloseable {
 
         /** The size at which a batch is full, before compression; a larger record goes alone. 256 KiB by default. */
         public Builder batchBytes(int bytes) {
-            batchBytes = Arguments.within("batchBytes", bytes, 1, Codec.MAX_DECOMPRESSED_BYTES);
+            batchBytes = Arguments.within("batchBytes", bytes, 1, ProducerSettings.MAX_BATCH_BYTES);
             return this;
         }
 

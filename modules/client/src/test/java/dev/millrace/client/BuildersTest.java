@@ -23,7 +23,7 @@ class BuildersTest {
     @Test
     void aBadSettingIsRefusedByName() {
         var producer = new Producer.Builder(null);
-        assertThatThrownBy(() -> producer.batchBytes(0)).hasMessage("batchBytes must be from 1 to 67108864, not 0");
+        assertThatThrownBy(() -> producer.batchBytes(0)).hasMessage("batchBytes must be from 1 to 32505856, not 0");
         assertThatThrownBy(() -> producer.maxBlock(Duration.ofSeconds(-1))).hasMessageContaining("maxBlock");
         assertThatThrownBy(() -> producer.deliveryTimeout(Duration.ofMillis(5)).build())
                 .hasMessageContaining("linger");

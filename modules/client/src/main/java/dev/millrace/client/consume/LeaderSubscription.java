@@ -57,9 +57,12 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
         }
     }
 
+    /** The inbox has room again. */
     void resume() {
         if (call != null) {
             call.resume();
+        } else if (reopening == null) {
+            open();
         }
     }
 
@@ -95,11 +98,8 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     private void open() {
         reopening = null;
         cancelCall();
-        if (readings.isEmpty()) {
-            return;
-        }
-        if (inbox.isFull()) {
-            reopenLater(); // Each new stream would add an answer to it.
+        // Each new stream adds an answer to the inbox, so a full one puts this off until it has room.
+        if (readings.isEmpty() || inbox.isFull()) {
             return;
         }
         var request =

@@ -77,12 +77,15 @@ public final class TopicBuffer {
         if (Batch.HEADER_BYTES + recordBytes > view.maxBatchBytes()) {
             throw tooLarge(
                     Batch.HEADER_BYTES + recordBytes,
-                    "max.message.bytes of topic '" + view.name() + "' is " + view.maxBatchBytes());
+                    "max.message.bytes of topic '" + view.name() + "' is " + view.maxBatchBytes() + "; raise it");
+        }
+        if (Batch.HEADER_BYTES + recordBytes > ProducerSettings.MAX_BATCH_BYTES) {
+            throw tooLarge(Batch.HEADER_BYTES + recordBytes, "a request has room for " + ProducerSettings.MAX_BATCH_BYTES + "; split it");
         }
         if (PendingBatch.OVERHEAD_BYTES + recordBytes > settings.bufferBytes()) {
             throw tooLarge(
                     PendingBatch.OVERHEAD_BYTES + recordBytes,
-                    "the producer's bufferBytes is " + settings.bufferBytes());
+                    "the producer's bufferBytes is " + settings.bufferBytes() + "; raise it");
         }
         return (int) recordBytes;
     }
@@ -90,7 +93,7 @@ public final class TopicBuffer {
     private static MillraceException tooLarge(long bytes, String limit) {
         return MillraceException.of(
                 ErrorCode.BATCH_TOO_LARGE.because(
-                        "the record needs " + bytes + " bytes, but " + limit + "; send less or raise that"),
+                        "the record needs " + bytes + " bytes, but " + limit + ""),
                 false);
     }
 

@@ -30,8 +30,8 @@ public final class GrpcTransport implements Transport, AutoCloseable {
     private static final int WINDOW_BYTES = 4 << 20;
     private static final int MAX_ANSWER_BYTES = 256 << 20;
     private static final WriteBufferWaterMark WATERMARKS = new WriteBufferWaterMark(1 << 20, 2 << 20);
-    /** Just over the least that gRPC servers permit by default. It only finds connections that died while idle. */
-    private static final long KEEPALIVE_SECONDS = 330;
+    /** For a connection that dies under an idle subscription. The metadata watch finds failed nodes far sooner. */
+    private static final long KEEPALIVE_SECONDS = 30;
 
     private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());

@@ -173,6 +173,19 @@ class FetcherTest {
     }
 
     @Test
+    void aStreamThatFindsTheInboxFullOpensAsSoonAsThereIsRoom() throws InterruptedException {
+        read(0, 0);
+        answer(batch(0, 0, 30));
+        read(2, 0);
+        cluster.transport.advance(5_000);
+        assertThat(subscriptions()).containsExactly("node1 [0@0]");
+
+        poll(99);
+
+        assertThat(subscriptions()).containsExactly("node1 [0@0]", "node2 [2@0]");
+    }
+
+    @Test
     void aSeekDiscardsWhatWasPrefetched() throws InterruptedException {
         Reading before = read(0, 0);
         answer(batch(0, 0, 30));

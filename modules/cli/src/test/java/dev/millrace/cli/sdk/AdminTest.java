@@ -1,0 +1,75 @@
+package dev.millrace.cli.sdk;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.cli.TestCluster;
+import dev.millrace.client.Admin;
+import dev.millrace.client.Millrace;
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.TopicPartition;
+import dev.millrace.client.TopicSpec;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.v1.Broker;
+import dev.millrace.proto.v1.DescribeTopicResponse;
+import dev.millrace.proto.v1.QuorumMember;
+import dev.millrace.proto.v1.Topic;
+import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(60)
+class AdminTest {
+    private final Millrace millrace = Millrace.connect(TestCluster.shared().grpcBootstrap());
+    private final Admin admin = millrace.admin();
+
+    @AfterEach
+    void close() {
+        millrace.close();
+    }
+
+    private static void assertRefused(ThrowingCallable call, ErrorCode code) {
+        assertThatThrownBy(call).isInstanceOfSatisfying(MillraceException.class, e -> {
+            assertThat(e.code()).isEqualTo(code);
+            assertThat(e.isOutcomeUnknown()).isFalse();
+        });
+    }
+
+    @Test
+    void aTopicIsCreatedDescribedGrownAndDeleted() {
+        Topic created = admin.createTopic(TopicSpec.named("sdk-admin").assignments(List.of(List.of(3, 1))).setting("min.insync.replicas", "1"));
+        admin.growTopic("sdk-admin", 4);
+
+        DescribeTopicResponse described = admin.describeTopic("sdk-admin");
+        assertThat(described.getTopic().getId()).isEqualTo(created.getId());
+        assertThat(described.getTopic().getPartitionsList()).hasSize(4);
+        assertThat(described.getTopic().getPartitions(0).getReplicasList()).containsExactly(3, 1);
+        assertThat(described.getSettingsList()).map(setting -> setting.getName() + "=" + setting.getValue()).contains("min.insync.replicas=1");
+        assertThat(admin.listTopics()).map(Topic::getName).contains("sdk-admin");
+
+        admin.deleteTopic("sdk-admin");
+        assertThat(admin.listTopics()).map(Topic::getName).doesNotContain("sdk-admin");
+    }
+
+    @Test
+    void mistakesAreRefusedWithTheirCodes() {
+        admin.createTopic(TopicSpec.named("sdk-taken").partitions(2));
+
+        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-taken")), ErrorCode.TOPIC_EXISTS);
+        assertRefused(() -> admin.createTopic(TopicSpec.named("no spaces")), ErrorCode.INVALID_TOPIC_NAME);
+        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4)), ErrorCode.INVALID_REPLICATION_FACTOR);
+        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red")), ErrorCode.INVALID_SETTING);
+        assertRefused(() -> admin.growTopic("sdk-taken", 1), ErrorCode.INVALID_PARTITIONS);
+        assertRefused(() -> admin.deleteTopic("sdk-bad"), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+        assertRefused(() -> admin.describeTopic("sdk-bad"), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+        assertRefused(() -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+    }
+
+    @Test
+    void theClusterAndItsQuorumAreDescribed() {
+        assertThat(admin.describeCluster().getBrokersList()).map(Broker::getNodeId).containsExactly(1, 2, 3);
+        assertThat(admin.describeQuorum().getVotersList()).map(QuorumMember::getNodeId).containsExactlyInAnyOrder(1, 2, 3);
+    }
+}
