@@ -65,7 +65,6 @@ final class ActiveController {
         switch (request.getKindCase()) {
             case REGISTER_BROKER -> brokers.register(caller, request.getRegisterBroker());
             case HEARTBEAT -> {
-                caller.acknowledge();
                 if (brokers.heartbeat(caller.nodeId(), request.getHeartbeat())) {
                     topics.brokerActivated();
                 }

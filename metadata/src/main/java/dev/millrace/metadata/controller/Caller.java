@@ -16,8 +16,4 @@ record Caller(Link link, long sequence) {
         link.send((result.isOk() ? field.apply(reply, result.value()) : reply.setFailure(result.failure().toProto()))
                 .build());
     }
-
-    void acknowledge() {
-        reply(Result.ok(sequence), ControlReply.Builder::setSequence);
-    }
 }

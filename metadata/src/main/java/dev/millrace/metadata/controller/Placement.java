@@ -32,11 +32,12 @@ final class Placement {
         }
     }
 
-    private static final Comparator<Load> AS_LEADER =
-            Comparator.<Load>comparingInt(load -> load.topicLeaders).thenComparingInt(load -> load.leaders);
     private static final Comparator<Load> AS_FOLLOWER = Comparator.<Load, Boolean>comparing(load -> !load.active)
             .thenComparingInt(load -> load.topicReplicas)
             .thenComparingInt(load -> load.replicas);
+    private static final Comparator<Load> AS_LEADER = Comparator.<Load>comparingInt(load -> load.topicLeaders)
+            .thenComparingInt(load -> load.leaders)
+            .thenComparing(AS_FOLLOWER);
 
     private final Map<Integer, Load> loads = new TreeMap<>();
     private final List<Load> active;

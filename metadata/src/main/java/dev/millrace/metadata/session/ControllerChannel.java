@@ -34,7 +34,6 @@ public final class ControllerChannel implements LinkListener<ControlReply> {
     private Peers.@Nullable Dial dial;
     private @Nullable Link link;
     private long lastSequence;
-    private long replies;
 
     public ControllerChannel(Peers peers, Map<Integer, Address> voters) {
         this.peers = peers;
@@ -86,19 +85,6 @@ public final class ControllerChannel implements LinkListener<ControlReply> {
         linkWatchers.add(task);
     }
 
-    /** Rises for as long as the controller is heard from. */
-    long replies() {
-        return replies;
-    }
-
-    /** Gives up on a link that has gone quiet, and dials another. */
-    void reconnect() {
-        if (link != null) {
-            link.close();
-            link = null;
-        }
-    }
-
     @Override
     public void opened(Link opened) {
         link = opened;
@@ -108,7 +94,6 @@ public final class ControllerChannel implements LinkListener<ControlReply> {
 
     @Override
     public void received(Link from, ControlReply reply, ByteBuf body) {
-        replies++;
         Call call = calls.remove(reply.getSequence());
         if (call != null) {
             call.callback().accept(reply.hasFailure() ? Failure.of(reply.getFailure()).asResult() : Result.ok(reply));

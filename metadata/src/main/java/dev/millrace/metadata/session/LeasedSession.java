@@ -52,8 +52,6 @@ public final class LeasedSession implements BrokerSession {
     private long grantedEpoch = PENDING;
     private long stoppedEnd = PENDING;
     private boolean refusalLogged;
-    private long repliesSeen;
-    private int unansweredBeats;
 
     public LeasedSession(
             Loop loop,
@@ -76,11 +74,10 @@ public final class LeasedSession implements BrokerSession {
     public void start() {
         metadata.watch(this::changed);
         channel.onNewLink(() -> {
-            unansweredBeats = 0;
             heartbeat();
             logEnds.repeatAll();
         });
-        pulse = loop.repeat(settings.heartbeatMs(), this::beat);
+        pulse = loop.repeat(settings.heartbeatMs(), this::heartbeat);
         register();
     }
 
@@ -166,21 +163,8 @@ public final class LeasedSession implements BrokerSession {
         loop.execute(this::heartbeat); // by then the other watchers have acted on the change
     }
 
-    /** Counting beats, not time, keeps a pause of this node from being taken for the link's silence. */
-    private void beat() {
-        if (channel.replies() != repliesSeen) {
-            repliesSeen = channel.replies();
-            unansweredBeats = 0;
-        } else if (++unansweredBeats * settings.heartbeatMs() > settings.leaseMs()) {
-            unansweredBeats = 0;
-            channel.reconnect();
-        }
-        heartbeat();
-    }
-
-    /** Before the image holds the registration, a heartbeat only tests the link. */
     private void heartbeat() {
-        if (phase != Phase.STOPPED) {
+        if (phase != Phase.STOPPED && brokerEpoch() != NO_EPOCH) {
             channel.send(ControlRequest.newBuilder()
                     .setHeartbeat(BrokerHeartbeat.newBuilder()
                             .setBrokerEpoch(brokerEpoch())

@@ -85,10 +85,15 @@ public final class Records {
     public static MetadataRecord partitionChanged(PartitionId id, PartitionState state, ElectionReason election) {
         return MetadataRecord.newBuilder()
                 .setPartitionChanged(PartitionChanged.newBuilder()
-                        .setPartition(id.toProto())
+                        .setTopicId(Protos.encode(id.topicId()))
+.setIndex(id.index())
                         .setState(Protos.encode(state))
                         .setElection(election))
                 .build();
+    }
+
+    static PartitionId partitionOf(PartitionChanged record) {
+        return new PartitionId(Protos.decode(record.getTopicId()), record.getIndex());
     }
 
     public static MetadataRecord topicDeleted(UUID id) {

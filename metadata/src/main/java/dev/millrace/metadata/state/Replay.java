@@ -105,7 +105,7 @@ final class Replay {
     }
 
     private static ClusterState changePartition(ClusterState state, PartitionChanged record) {
-        PartitionId id = PartitionId.of(record.getPartition());
+        PartitionId id = Records.partitionOf(record);
         Topic topic = topic(state, id.topicId());
         PartitionState before = known(topic.partition(id.index()), "partition", id);
         PartitionState after = Protos.decode(record.getState(), before.replicas());

@@ -1,0 +1,152 @@
+package dev.millrace.metadata;
+
+import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.metadata.SimulatedCluster.Node;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Result;
+import dev.millrace.raft.QuorumStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Admin calls over the real quorum. All times are virtual. */
+class ClusterAdminTest {
+    private static final NewTopic ORDERS = NewTopic.withDefaults("orders");
+
+    @Test
+    void aChangeIsAnsweredOnlyWhenEveryLiveBrokerHasIt() {
+        var cluster = SimulatedCluster.started(1, 4);
+        cluster.node(4).machine.pause(500);
+        Topic topic = cluster.create("orders", 3);
+        assertThat(cluster.nodes).allSatisfy(node -> assertThat(node.image().topic("orders")).isEqualTo(topic));
+
+        cluster.node(4).machine.cutPower();
+        cluster.create("refunds", 3);
+        assertThat(cluster.controller().image().broker(4).isLive()).isFalse();
+    }
+
+    @Test
+    void validatingChangesNothing() {
+        var cluster = SimulatedCluster.started(1, 3);
+        Result<CreatedTopic> result = cluster.call(done -> cluster.node(1).admin().createTopic(ORDERS, true, 1000, done));
+        assertThat(result.value().replicationFactor()).isEqualTo(3);
+        cluster.sim.runFor(500);
+        assertThat(cluster.controller().image().topics()).isEmpty();
+    }
+
+    @Test
+    void aTopicAskedForAtStartUpWaitsForTheBrokersThatAreComing() {
+        var cluster = new SimulatedCluster(1, 3);
+        cluster.node(1).start(true);
+        cluster.node(2).start(true);
+        cluster.node(3).startWithoutBroker();
+        cluster.sim.runUntil(cluster.node(1)::isReady, PATIENCE_MS);
+        cluster.sim.schedule(1000, () -> cluster.node(3).openSession(true));
+
+        assertThat(cluster.create("orders", 3).partitions())
+                .allSatisfy(p -> assertThat(p.isr()).hasSize(3))
+                .extracting(PartitionState::leader)
+                .containsExactlyInAnyOrder(1, 2, 3);
+    }
+
+    @Test
+    void aTopicIsRefusedRatherThanMadeThinIfABrokerNeverComes() {
+        var cluster = new SimulatedCluster(1, 3);
+        cluster.node(1).start(true);
+        cluster.node(2).start(true);
+        cluster.node(3).startWithoutBroker();
+        Result<CreatedTopic> result =
+                cluster.call(done -> cluster.node(1).admin().createTopic(ORDERS, false, PATIENCE_MS, done));
+        assertThat(result.failure().code()).isEqualTo(ErrorCode.INVALID_REPLICATION_FACTOR);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void callsTakeEffectOnceThoughTheControllerDiesBeforeItAnswers(long seed) {
+        var cluster = SimulatedCluster.started(seed, 4);
+        ClusterAdmin admin = cluster.node(4).admin();
+
+        CreatedTopic created = acrossFailover(cluster, done -> admin.createTopic(ORDERS, false, PATIENCE_MS, done));
+        UUID grown = acrossFailover(cluster, done -> admin.growTopic("orders", 4, List.of(), false, PATIENCE_MS, done));
+        assertThat(cluster.node(4).image().topic(created.id()).partitions()).hasSize(4);
+        UUID deleted = acrossFailover(cluster, done -> admin.deleteTopic("orders", PATIENCE_MS, done));
+
+        assertThat(List.of(grown, deleted)).containsOnly(created.id());
+        assertThat(cluster.node(4).image().topics()).isEmpty();
+    }
+
+    @Test
+    void whatADeposedControllerDecidedAloneIsForgotten() {
+        var cluster = SimulatedCluster.started(1, 3);
+        Node deposed = cluster.controller();
+        cluster.sim.isolate(deposed.machine);
+        List<Result<CreatedTopic>> results = new ArrayList<>();
+        deposed.admin().createTopic(ORDERS, false, 5000, results::add);
+        deposed.admin().createTopic(ORDERS, false, 5000, results::add); // refused, but only on uncommitted grounds
+        cluster.sim.runFor(6000);
+        assertThat(results).extracting(r -> r.failure().code()).containsExactly(ErrorCode.TIMED_OUT, ErrorCode.TIMED_OUT);
+
+        cluster.sim.heal();
+        cluster.sim.runFor(3000);
+        assertThat(deposed.image().topics()).isEmpty();
+        assertThat(cluster.create("orders", 1).name()).isEqualTo("orders");
+    }
+
+    @Test
+    void producerIdsNeverRepeatAcrossNodesRunsAndControllers() {
+        var cluster = SimulatedCluster.started(1, 3);
+        List<Long> ids = new ArrayList<>();
+        for (int round = 1; round <= 2; round++) {
+            for (Node node : cluster.nodes) {
+                for (int i = 0; i < 1200; i++) {
+                    node.admin().newProducerId(PATIENCE_MS, id -> ids.add(id.value()));
+                }
+            }
+            int expected = round * 3600;
+            cluster.sim.runUntil(() -> ids.size() == expected, PATIENCE_MS);
+            cluster.controller().start(false);
+        }
+        assertThat(ids).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aNewControllerCommitsItsOwnTopicDefaults() {
+        var cluster = SimulatedCluster.started(1, 3);
+        cluster.create("orders", 1);
+        cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"));
+        cluster.nodes.forEach(node -> node.start(false));
+        cluster.awaitAll(Node::isReady);
+        assertThat(cluster.node(1).image().topic("orders").settings().isSynced()).isFalse();
+    }
+
+    @Test
+    void anyNodeDescribesTheQuorumAsItsLeaderSeesIt() {
+        var cluster = SimulatedCluster.started(1, 4);
+        Result<QuorumStatus> status = cluster.call(done -> cluster.node(4).admin().describeQuorum(1000, done));
+        assertThat(status.value().leaderId()).isEqualTo(cluster.controller().id);
+        assertThat(status.value().voters()).hasSize(3);
+        assertThat(status.value().observers()).extracting(QuorumStatus.Member::nodeId).containsExactly(4);
+    }
+
+    /** Kills the controller as soon as it has committed the call's entry, and starts it again afterwards. */
+    private static <T> T acrossFailover(SimulatedCluster cluster, Consumer<Consumer<Result<T>>> call) {
+        cluster.sim.runFor(500);
+        Node controller = cluster.controller();
+        long end = controller.image().end();
+        Result<T> result = cluster.call(done -> {
+            call.accept(done);
+            cluster.sim.runUntil(() -> controller.image().end() > end, PATIENCE_MS);
+            controller.machine.kill();
+        });
+        controller.start(false);
+        cluster.awaitAll(Node::isReady);
+        return result.value();
+    }
+}

@@ -1,0 +1,153 @@
+package dev.millrace.metadata.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.peer.RegisterBroker;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class BrokerDecisionsTest {
+    private final Story story = new Story(3);
+    private final PartitionId synced = story.partitionOn(List.of(1, 2, 3), Map.of());
+    private final PartitionId unsynced = story.partitionOn(List.of(1, 2, 3), Map.of("durability", "replicated"));
+
+    @Test
+    void onlyThoseThatLeaveBelowTheMinimumStayEligible() {
+        story.fence(1);
+        assertThat(story.show(synced)).isEqualTo("leader 2, isr [2, 3]");
+        story.fence(2);
+        assertThat(story.show(synced)).isEqualTo("leader 3, isr [3], eligible [2]");
+        story.fence(3);
+        story.activate(1);
+        assertThat(story.show(synced)).isEqualTo("no leader, eligible [2, 3]");
+        story.activate(2);
+        assertThat(story.show(synced)).isEqualTo("leader 2, isr [2], eligible [3]");
+        story.send(story.proposal(synced, List.of(1, 2)));
+        assertThat(story.show(synced)).isEqualTo("leader 2, isr [1, 2]");
+    }
+
+    @Test
+    void theLastReplicaStandingDoesNotLeadAfterLosingItsUnsyncedTail() {
+        story.fence(3, 2);
+        story.restartAfterCrash(1);
+        story.report(unsynced, 1, 0, 5);
+        story.stopWaitingForReports();
+        assertThat(story.show(unsynced)).isEqualTo("no leader, eligible [2], doubtful [1]");
+        story.activate(2);
+        assertThat(story.show(unsynced)).isEqualTo("leader 2, isr [2], doubtful [1]");
+    }
+
+    @Test
+    void aSyncedDoubtfulReplicaDoesNotWaitForAFencedEligibleOne() {
+        story.fence(3, 2);
+        story.activate(3);
+        story.restartAfterCrash(1);
+        story.report(synced, 1, 0, 9);
+        story.report(synced, 3, 0, 4);
+        assertThat(story.show(synced)).isEqualTo("leader 1, isr [1], eligible [2]");
+    }
+
+    @Test
+    void afterAPowerCutTheHighestLogLeadsThoughItsBrokerWasFirstToLeaveTheIsr() {
+        List.of(3, 1, 2).forEach(story::restartAfterCrash);
+        assertThat(story.show(unsynced)).isEqualTo("no leader, doubtful [1, 2]");
+        story.report(unsynced, 1, 0, 7);
+        story.report(unsynced, 2, 0, 8);
+        assertThat(story.show(unsynced)).startsWith("no leader");
+        story.report(unsynced, 3, 0, 9);
+        assertThat(story.show(unsynced)).isEqualTo("leader 3, isr [3], doubtful [1, 2]");
+    }
+
+    @Test
+    void anUnsyncedTopicWaitsForEveryDoubtfulReplicaAndASyncedOneOnlyBriefly() {
+        List.of(1, 2, 3).forEach(story::restartAfterCrash);
+        story.report(synced, 2, 0, 7);
+        story.report(unsynced, 2, 0, 7);
+        assertThat(story.show(synced)).startsWith("no leader");
+        story.stopWaitingForReports();
+        assertThat(story.show(synced)).startsWith("leader 2");
+        assertThat(story.show(unsynced)).startsWith("no leader");
+    }
+
+    @Test
+    void aDeposedLeadersPrivateTailDoesNotBeatRecordsCommittedAfterIt() {
+        story.fence(1); // it had sent record 10, of epoch 0, to broker 3 alone
+        story.fence(2); // it led in epoch 1, and wrote its own record 10
+        story.activate(1);
+        story.send(story.proposal(synced, List.of(1, 3))); // under broker 3, the first record 10 is committed
+        List.of(1, 2, 3).forEach(story::restartAfterCrash);
+
+        story.report(synced, 1, 0, 11);
+        story.report(synced, 2, 1, 11);
+        story.report(synced, 3, 0, 11);
+        assertThat(story.show(synced)).startsWith("leader 1");
+    }
+
+    @Test
+    void aReportLapsesWithTheRunThatMadeIt() {
+        List.of(1, 2, 3).forEach(story::restartAfterCrash);
+        story.report(synced, 1, 0, 9);
+        story.restartWiped(1);
+        story.report(synced, 2, 0, 7);
+        story.stopWaitingForReports();
+        assertThat(story.show(synced)).startsWith("leader 2");
+    }
+
+    @Test
+    void anEmptyReplicaNeverLeads() {
+        PartitionId lone = story.partitionOn(List.of(1), Map.of());
+        story.fence(3, 2, 1);
+        story.restartWiped(1);
+        story.report(lone, 1, -1, 0);
+        story.stopWaitingForReports();
+        assertThat(story.show(synced)).isEqualTo("no leader, eligible [2]");
+        assertThat(story.show(lone)).isEqualTo("no leader");
+    }
+
+    @Test
+    void aRestartedBrokerNeverResumesALeaderEpoch() {
+        PartitionId lone = story.partitionOn(List.of(1), Map.of());
+        story.restartCleanly(1);
+        assertThat(story.show(lone)).isEqualTo("leader 1, isr [1]");
+        assertThat(story.partition(lone).leaderEpoch()).isEqualTo(2);
+    }
+
+    @Test
+    void registeringAgainFromTheSameRunChangesNothing() {
+        RegisterBroker run = story.run(story.state.image().broker(1).storageId(), false);
+        assertThat(story.register(1, run, true).value()).isEqualTo(2);
+        story.activate(1);
+        var before = story.state;
+        assertThat(story.register(1, run, true).value()).isEqualTo(2);
+        assertThat(story.state).isSameAs(before);
+    }
+
+    @Test
+    void aSecondProcessCannotTakeTheIdOfALiveBroker() {
+        RegisterBroker impostor = story.run(story.newId(), true);
+        assertThat(story.register(1, impostor, true).failure().code()).isEqualTo(ErrorCode.DUPLICATE_BROKER);
+        assertThat(story.show(synced)).isEqualTo("leader 1, isr [1, 2, 3]");
+    }
+
+    @Test
+    void aStoppingBrokerKeepsOnlyWhatNobodyElseCanLead() {
+        PartitionId lone = story.partitionOn(List.of(1), Map.of());
+        story.beginStop(1);
+        assertThat(story.show(synced)).isEqualTo("leader 2, isr [2, 3]");
+        assertThat(story.show(lone)).isEqualTo("leader 1, isr [1]");
+        story.fence(1);
+        assertThat(story.show(lone)).isEqualTo("no leader, eligible [1]");
+    }
+
+    @Test
+    void aLowerMinimumEndsEligibilityWhereCommitsResume() {
+        PartitionId offline = story.partitionOn(List.of(2, 3), Map.of());
+        story.fence(3, 2);
+        story.setDefaults(Map.of("min.insync.replicas", "1"));
+        assertThat(story.show(synced)).isEqualTo("leader 1, isr [1]");
+        assertThat(story.show(offline)).isEqualTo("no leader, eligible [2, 3]");
+    }
+}
