@@ -18,7 +18,8 @@ public record MetadataChange(
         Collection<Topic> deletedTopics) {
     /** The partitions of the deleted topics. */
     public Stream<PartitionId> deletedPartitions() {
-        return deletedTopics.stream().flatMap(topic -> IntStream.range(0, topic.partitions().size())
-                .mapToObj(index -> new PartitionId(topic.id(), index)));
+        return deletedTopics.stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitions().size())
+                        .mapToObj(index -> new PartitionId(topic.id(), index)));
     }
 }

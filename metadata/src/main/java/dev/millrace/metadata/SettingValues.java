@@ -92,6 +92,9 @@ record SettingValues(TopicSetting.Type type, String description, Function<String
     private static List<String> items(String text) {
         return text.isEmpty()
                 ? List.of()
-                : Arrays.stream(text.split(",", -1)).map(String::strip).distinct().toList();
+                : Arrays.stream(text.split(",", -1))
+                        .map(String::strip)
+                        .distinct()
+                        .toList();
     }
 }

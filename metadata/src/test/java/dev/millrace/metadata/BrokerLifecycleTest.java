@@ -29,11 +29,18 @@ class BrokerLifecycleTest {
         Node controller = cluster.controller();
         cluster.sim.runFor(100);
         assertThat(controller.gauge("millrace.cluster.brokers.fenced")).isEqualTo(1);
-        assertThat(controller.gauge("millrace.cluster.partitions.under.replicated")).isEqualTo(6);
+        assertThat(controller.gauge("millrace.cluster.partitions.under.replicated"))
+                .isEqualTo(6);
         assertThat(controller.gauge("millrace.cluster.partitions.offline")).isZero();
-        assertThat(controller.meters.counter("millrace.controller.elections", "reason", "in_sync").count())
+        assertThat(controller
+                        .meters
+                        .counter("millrace.controller.elections", "reason", "in_sync")
+                        .count())
                 .isEqualTo(2);
-        assertThat(controller.meters.counter("millrace.controller.isr.changes", "kind", "shrink").count())
+        assertThat(controller
+                        .meters
+                        .counter("millrace.controller.isr.changes", "kind", "shrink")
+                        .count())
                 .isEqualTo(6);
     }
 
@@ -67,7 +74,8 @@ class BrokerLifecycleTest {
     void aBrokenLinkFencesNobody() {
         var cluster = SimulatedCluster.started(1, 3);
         Topic before = cluster.create("orders", 6);
-        cluster.sim.resetConnections(cluster.controller().machine, cluster.others().get(0).machine);
+        cluster.sim.resetConnections(
+                cluster.controller().machine, cluster.others().get(0).machine);
         cluster.sim.runFor(5000);
         assertThat(cluster.controller().image().topic("orders")).isEqualTo(before);
     }
@@ -91,7 +99,9 @@ class BrokerLifecycleTest {
         cluster.create("orders", 6);
         Node leaving = cluster.others().get(0);
         List<Standing> standings = new ArrayList<>();
-        leaving.metadata.view().watch(change -> standings.add(change.after().broker(leaving.id).standing()));
+        leaving.metadata
+                .view()
+                .watch(change -> standings.add(change.after().broker(leaving.id).standing()));
 
         AtomicBoolean stopped = new AtomicBoolean();
         leaving.session.stop(() -> stopped.set(true));
@@ -209,7 +219,10 @@ class BrokerLifecycleTest {
         List<Node> rest = cluster.nodes.stream().filter(node -> node != victim).toList();
         fault.accept(victim);
 
-        cluster.sim.runUntil(() -> rest.stream().noneMatch(node -> node.image().broker(victim.id).isLive()), limitMs);
+        cluster.sim.runUntil(
+                () -> rest.stream()
+                        .noneMatch(node -> node.image().broker(victim.id).isLive()),
+                limitMs);
         cluster.sim.runFor(PATIENCE_MS / 4);
         assertThat(rest.get(0).image().topic("orders").partitions()).allSatisfy(p -> {
             assertThat(p.isr()).hasSize(2).contains(p.leader()).doesNotContain(victim.id);

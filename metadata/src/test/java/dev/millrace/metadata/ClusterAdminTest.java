@@ -25,7 +25,8 @@ class ClusterAdminTest {
         var cluster = SimulatedCluster.started(1, 4);
         cluster.node(4).machine.pause(500);
         Topic topic = cluster.create("orders", 3);
-        assertThat(cluster.nodes).allSatisfy(node -> assertThat(node.image().topic("orders")).isEqualTo(topic));
+        assertThat(cluster.nodes)
+                .allSatisfy(node -> assertThat(node.image().topic("orders")).isEqualTo(topic));
 
         cluster.node(4).machine.cutPower();
         cluster.create("refunds", 3);
@@ -35,7 +36,8 @@ class ClusterAdminTest {
     @Test
     void validatingChangesNothing() {
         var cluster = SimulatedCluster.started(1, 3);
-        Result<CreatedTopic> result = cluster.call(done -> cluster.node(1).admin().createTopic(ORDERS, true, 1000, done));
+        Result<CreatedTopic> result =
+                cluster.call(done -> cluster.node(1).admin().createTopic(ORDERS, true, 1000, done));
         assertThat(result.value().replicationFactor()).isEqualTo(3);
         cluster.sim.runFor(500);
         assertThat(cluster.controller().image().topics()).isEmpty();
@@ -91,7 +93,9 @@ class ClusterAdminTest {
         deposed.admin().createTopic(ORDERS, false, 5000, results::add);
         deposed.admin().createTopic(ORDERS, false, 5000, results::add); // refused, but only on uncommitted grounds
         cluster.sim.runFor(6000);
-        assertThat(results).extracting(r -> r.failure().code()).containsExactly(ErrorCode.TIMED_OUT, ErrorCode.TIMED_OUT);
+        assertThat(results)
+                .extracting(r -> r.failure().code())
+                .containsExactly(ErrorCode.TIMED_OUT, ErrorCode.TIMED_OUT);
 
         cluster.sim.heal();
         cluster.sim.runFor(3000);
@@ -123,16 +127,20 @@ class ClusterAdminTest {
         cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"));
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(Node::isReady);
-        assertThat(cluster.node(1).image().topic("orders").settings().isSynced()).isFalse();
+        assertThat(cluster.node(1).image().topic("orders").settings().isSynced())
+                .isFalse();
     }
 
     @Test
     void anyNodeDescribesTheQuorumAsItsLeaderSeesIt() {
         var cluster = SimulatedCluster.started(1, 4);
-        Result<QuorumStatus> status = cluster.call(done -> cluster.node(4).admin().describeQuorum(1000, done));
+        Result<QuorumStatus> status =
+                cluster.call(done -> cluster.node(4).admin().describeQuorum(1000, done));
         assertThat(status.value().leaderId()).isEqualTo(cluster.controller().id);
         assertThat(status.value().voters()).hasSize(3);
-        assertThat(status.value().observers()).extracting(QuorumStatus.Member::nodeId).containsExactly(4);
+        assertThat(status.value().observers())
+                .extracting(QuorumStatus.Member::nodeId)
+                .containsExactly(4);
     }
 
     /** Kills the controller as soon as it has committed the call's entry, and starts it again afterwards. */

@@ -67,12 +67,14 @@ final class SimulatedCluster {
         void openSession(boolean stoppedCleanly) {
             Endpoints endpoints = new Endpoints(machine.address(PEER_PORT), machine.address(9001), Map.of(), null);
             session = metadata.openSession(storageId, endpoints, stoppedCleanly);
-            metadata.view().watch(change -> change.partitions().forEach(partition -> {
-                PartitionState state = change.after().partition(partition);
-                if (state.leader() == PartitionState.NO_LEADER && state.replicas().contains(id)) {
-                    session.reportLogEnd(new BrokerSession.LogEnd(partition, state.leaderEpoch(), 0, 100));
-                }
-            }));
+            metadata.view()
+                    .watch(change -> change.partitions().forEach(partition -> {
+                        PartitionState state = change.after().partition(partition);
+                        if (state.leader() == PartitionState.NO_LEADER
+                                && state.replicas().contains(id)) {
+                            session.reportLogEnd(new BrokerSession.LogEnd(partition, state.leaderEpoch(), 0, 100));
+                        }
+                    }));
         }
 
         MetadataImage image() {
@@ -84,7 +86,8 @@ final class SimulatedCluster {
         }
 
         boolean isReady() {
-            return session.brokerEpoch() != BrokerSession.NO_EPOCH && image().broker(id).isLive();
+            return session.brokerEpoch() != BrokerSession.NO_EPOCH
+                    && image().broker(id).isLive();
         }
 
         boolean isController() {
@@ -124,7 +127,9 @@ final class SimulatedCluster {
 
     /** The running nodes other than the controller. */
     List<Node> others() {
-        return nodes.stream().filter(node -> node.machine.isUp() && !node.isController()).toList();
+        return nodes.stream()
+                .filter(node -> node.machine.isUp() && !node.isController())
+                .toList();
     }
 
     Topic create(String name, int partitions) {

@@ -23,7 +23,8 @@ class TopicSettingTest {
                 assertThat(TopicSetting.namedOnNode(setting.nodeName())).contains(setting);
             }
         }
-        assertThat(Arrays.stream(TopicSetting.values()).map(TopicSetting::topicName)).isSorted();
+        assertThat(Arrays.stream(TopicSetting.values()).map(TopicSetting::topicName))
+                .isSorted();
     }
 
     @Test
@@ -34,10 +35,7 @@ class TopicSettingTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             retention.ms              | soon       | retention.ms must be a whole number of at least -1, not 'soon'
             segment.bytes             | 4294967296 | from 1048576 to 2147483647
             durability                | fast       | one of synced, replicated
@@ -55,7 +53,9 @@ class TopicSettingTest {
 
     @Test
     void aMissingValueIsRefusedAndAWildNameGetsNoGuess() {
-        assertThat(TopicSetting.validate(Collections.singletonMap("durability", null)).failure().message())
+        assertThat(TopicSetting.validate(Collections.singletonMap("durability", null))
+                        .failure()
+                        .message())
                 .contains("needs a value");
         assertThat(TopicSetting.validate(Map.of("zzz\nzzz", "1")).failure().message())
                 .isEqualTo("Unknown topic setting 'zzz\\nzzz'");

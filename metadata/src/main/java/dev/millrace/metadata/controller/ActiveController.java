@@ -78,7 +78,9 @@ final class ActiveController {
                 caller.reply(Result.ok(Protos.encode(quorum.status())), ControlReply.Builder::setQuorum);
             case KIND_NOT_SET ->
                 caller.reply(
-                        ErrorCode.INVALID_REQUEST.because("The controller does not know this request").asResult(),
+                        ErrorCode.INVALID_REQUEST
+                                .because("The controller does not know this request")
+                                .asResult(),
                         (reply, nothing) -> reply);
         }
     }
@@ -137,8 +139,10 @@ final class ActiveController {
     private void reserveProducerIds(Caller caller) {
         Draft draft = ledger.draft();
         long first = draft.image().nextProducerId();
-        ProducerIdBlock block =
-                ProducerIdBlock.newBuilder().setFirst(first).setEnd(first + PRODUCER_ID_BLOCK).build();
+        ProducerIdBlock block = ProducerIdBlock.newBuilder()
+                .setFirst(first)
+                .setEnd(first + PRODUCER_ID_BLOCK)
+                .build();
         draft.add(Records.nextProducerId(block.getEnd()));
         ledger.propose(draft);
         ledger.afterCommit(() -> caller.reply(Result.ok(block), ControlReply.Builder::setProducerIds));

@@ -79,13 +79,16 @@ final class Assignments {
                     .asResult();
         }
         Placement placement = new Placement(state, existing);
-        return Result.ok(Stream.generate(() -> placement.next(replicationFactor)).limit(count).toList());
+        return Result.ok(Stream.generate(() -> placement.next(replicationFactor))
+                .limit(count)
+                .toList());
     }
 
     private Result<List<List<Integer>>> accept(List<AssignedReplicas> given, int count, int replicationFactor) {
         if (given.size() != count) {
             return INVALID_ASSIGNMENT
-                    .because("The assignment lists " + given.size() + " partition(s), but " + count + " are to be added")
+                    .because(
+                            "The assignment lists " + given.size() + " partition(s), but " + count + " are to be added")
                     .asResult();
         }
         for (int i = 0; i < count; i++) {

@@ -43,7 +43,8 @@ final class BrokerCalls {
         int nodeId = caller.nodeId();
         Draft draft = ledger.draft();
         String history = history(draft.image().broker(nodeId), request);
-        Result<Long> brokerEpoch = decisions.register(draft, nodeId, request, leases.holders().contains(nodeId));
+        Result<Long> brokerEpoch =
+                decisions.register(draft, nodeId, request, leases.holders().contains(nodeId));
         if (!draft.records().isEmpty()) {
             ledger.propose(draft, "Registered broker " + nodeId + " with epoch " + brokerEpoch.value() + history);
             catchUpEnds.put(nodeId, ledger.proposedEnd());

@@ -37,14 +37,16 @@ final class BrokerDecisions {
      * @param leaseIsLive whether the run that is registered under this node id may still be there
      */
     Result<Long> register(Draft draft, int nodeId, RegisterBroker request, boolean leaseIsLive) {
-        long known = draft.state().brokerEpoch(nodeId, Protos.decode(request.getRun().getRunId()));
+        long known =
+                draft.state().brokerEpoch(nodeId, Protos.decode(request.getRun().getRunId()));
         if (known != BrokerSession.NO_EPOCH) {
             return Result.ok(known);
         }
         Registration last = draft.image().broker(nodeId);
         Revision revision = request.getStoppedCleanly() ? ReplicaSets::withAbsent : ReplicaSets::withCrashed;
         // The same folder means that the last run is over, since a folder is locked while in use.
-        if (last != null && !last.storageId().equals(Protos.decode(request.getRun().getStorageId()))) {
+        if (last != null
+                && !last.storageId().equals(Protos.decode(request.getRun().getStorageId()))) {
             if (leaseIsLive) {
                 return ErrorCode.DUPLICATE_BROKER
                         .because("Node id " + nodeId + " belongs to a live broker with another data folder ("
@@ -99,7 +101,8 @@ final class BrokerDecisions {
         }
         ClusterState state = draft.state();
         boolean synced = draft.topic(id).settings().isSynced();
-        Winner winner = Election.hold(sets, synced, state::isActive, reports.evidence(state, id)).orElse(NOBODY);
+        Winner winner = Election.hold(sets, synced, state::isActive, reports.evidence(state, id))
+                .orElse(NOBODY);
         int leader = winner.nodeId();
         if (leader != PartitionState.NO_LEADER && !sets.isr().contains(leader)) {
             draft.change(id, ReplicaSets.withIsr(sets, List.of(leader), draft.minIsr(id)), leader, winner.reason());

@@ -13,7 +13,9 @@ record Caller(Link link, long sequence) {
 
     <T> void reply(Result<T> result, BiFunction<ControlReply.Builder, T, ControlReply.Builder> field) {
         ControlReply.Builder reply = ControlReply.newBuilder().setSequence(sequence);
-        link.send((result.isOk() ? field.apply(reply, result.value()) : reply.setFailure(result.failure().toProto()))
+        link.send((result.isOk()
+                        ? field.apply(reply, result.value())
+                        : reply.setFailure(result.failure().toProto()))
                 .build());
     }
 }

@@ -25,14 +25,18 @@ final class ControllerMeters {
         Gauge.builder("millrace.cluster.brokers.fenced", () -> fenced(state.get()))
                 .description("Registered brokers that are fenced")
                 .register(registry);
-        Gauge.builder("millrace.cluster.partitions.offline", () -> state.get().index().counts().offline())
+        Gauge.builder(
+                        "millrace.cluster.partitions.offline",
+                        () -> state.get().index().counts().offline())
                 .description("Partitions without a leader")
                 .register(registry);
-        Gauge.builder("millrace.cluster.partitions.under.replicated", () -> state.get().index().counts().underReplicated())
+        Gauge.builder(
+                        "millrace.cluster.partitions.under.replicated",
+                        () -> state.get().index().counts().underReplicated())
                 .description("Partitions with a replica outside the ISR")
                 .register(registry);
-        for (ElectionReason reason :
-                EnumSet.complementOf(EnumSet.of(ElectionReason.ELECTION_REASON_UNSPECIFIED, ElectionReason.UNRECOGNIZED))) {
+        for (ElectionReason reason : EnumSet.complementOf(
+                EnumSet.of(ElectionReason.ELECTION_REASON_UNSPECIFIED, ElectionReason.UNRECOGNIZED))) {
             elections.put(
                     reason,
                     Counter.builder("millrace.controller.elections")
@@ -62,6 +66,8 @@ final class ControllerMeters {
     }
 
     private static long fenced(ClusterState state) {
-        return state.image().brokers().values().stream().filter(broker -> !broker.isLive()).count();
+        return state.image().brokers().values().stream()
+                .filter(broker -> !broker.isLive())
+                .count();
     }
 }

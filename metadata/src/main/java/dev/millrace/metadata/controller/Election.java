@@ -38,7 +38,8 @@ final class Election {
 
     /** Nobody wins while no active replica is known to be fit. */
     static Optional<Winner> hold(PartitionState partition, boolean synced, IntPredicate isActive, Evidence evidence) {
-        List<Integer> active = partition.replicas().stream().filter(isActive::test).toList();
+        List<Integer> active =
+                partition.replicas().stream().filter(isActive::test).toList();
         return first(active, partition.isr(), ElectionReason.ELECTION_REASON_IN_SYNC)
                 .or(() -> first(active, partition.eligible(), ElectionReason.ELECTION_REASON_ELIGIBLE))
                 .or(() -> compareLogs(partition, synced, active, evidence));
@@ -50,8 +51,10 @@ final class Election {
 
     private static Optional<Winner> compareLogs(
             PartitionState partition, boolean synced, List<Integer> active, Evidence evidence) {
-        List<Integer> heard = active.stream().filter(evidence.tips()::containsKey).toList();
-        List<Integer> witnesses = heard.stream().filter(partition.doubtful()::contains).toList();
+        List<Integer> heard =
+                active.stream().filter(evidence.tips()::containsKey).toList();
+        List<Integer> witnesses =
+                heard.stream().filter(partition.doubtful()::contains).toList();
         boolean awaitsMore = partition.replicas().stream()
                 .anyMatch(nodeId -> !heard.contains(nodeId) && isAwaited(nodeId, partition, synced, evidence));
         if (witnesses.isEmpty() || awaitsMore) {

@@ -44,7 +44,8 @@ final class IsrDecisions {
             TopicSettings settings = new TopicSettings(topic.settings().given(), defaults);
             int index = 0;
             for (PartitionState p : topic.partitions()) {
-                PartitionState sets = ReplicaSets.withIsr(p, p.isr(), settings.minInSyncReplicas(p.replicas().size()));
+                PartitionState sets = ReplicaSets.withIsr(
+                        p, p.isr(), settings.minInSyncReplicas(p.replicas().size()));
                 if (!sets.equals(p)) {
                     thawed.put(new PartitionId(topic.id(), index), sets);
                 }
@@ -63,7 +64,9 @@ final class IsrDecisions {
         }
         Optional<Failure> refusal = judge(draft.state(), partition, nodeId, brokerEpoch, change);
         if (refusal.isEmpty()) {
-            draft.change(id, ReplicaSets.withIsr(partition, change.getBrokerEpochsMap().keySet(), draft.minIsr(id)));
+            draft.change(
+                    id,
+                    ReplicaSets.withIsr(partition, change.getBrokerEpochsMap().keySet(), draft.minIsr(id)));
         } else if (refusal.get().code() == ErrorCode.INELIGIBLE_REPLICA) {
             // The member may become active before a late copy arrives: only a new partition epoch shuts that out.
             draft.change(id, partition);

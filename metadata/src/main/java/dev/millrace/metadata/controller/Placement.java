@@ -45,7 +45,9 @@ final class Placement {
     /** For a topic that has these partitions already. */
     Placement(ClusterState state, List<PartitionState> existing) {
         for (int nodeId : state.image().brokers().keySet()) {
-            loads.put(nodeId, new Load(nodeId, state.isActive(nodeId), state.index().holdings(nodeId)));
+            loads.put(
+                    nodeId,
+                    new Load(nodeId, state.isActive(nodeId), state.index().holdings(nodeId)));
         }
         active = loads.values().stream().filter(load -> load.active).toList();
         for (PartitionState partition : existing) {

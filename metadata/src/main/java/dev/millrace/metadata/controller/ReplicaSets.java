@@ -18,7 +18,9 @@ final class ReplicaSets {
         return withSets(
                 p,
                 isr::contains,
-                id -> frozen && !isr.contains(id) && (p.isr().contains(id) || p.eligible().contains(id)),
+                id -> frozen
+                        && !isr.contains(id)
+                        && (p.isr().contains(id) || p.eligible().contains(id)),
                 id -> frozen && !isr.contains(id) && p.doubtful().contains(id));
     }
 

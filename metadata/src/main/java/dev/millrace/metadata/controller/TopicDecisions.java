@@ -43,15 +43,16 @@ final class TopicDecisions {
         if (earlier != null) {
             return Result.ok(earlier);
         }
-        Result<TopicOutcome> outcome =
-                switch (call.getKindCase()) {
-                    case CREATE -> create(draft, callId, call.getCreate());
-                    case GROW -> named(draft, call.getGrow().getName()).flatMap(t -> grow(draft, t, call.getGrow()));
-                    case DELETE_NAME -> named(draft, call.getDeleteName()).map(topic -> delete(draft, topic));
-                    case DELETE_ID -> withId(draft, Protos.decode(call.getDeleteId())).map(t -> delete(draft, t));
-                    case KIND_NOT_SET ->
-                        ErrorCode.INVALID_REQUEST.because("The controller does not know this call").asResult();
-                };
+        Result<TopicOutcome> outcome = switch (call.getKindCase()) {
+            case CREATE -> create(draft, callId, call.getCreate());
+            case GROW -> named(draft, call.getGrow().getName()).flatMap(t -> grow(draft, t, call.getGrow()));
+            case DELETE_NAME -> named(draft, call.getDeleteName()).map(topic -> delete(draft, topic));
+            case DELETE_ID -> withId(draft, Protos.decode(call.getDeleteId())).map(t -> delete(draft, t));
+            case KIND_NOT_SET ->
+                ErrorCode.INVALID_REQUEST
+                        .because("The controller does not know this call")
+                        .asResult();
+        };
         if (outcome.isOk()) {
             draft.add(Records.callAnswered(callId, outcome.value()));
         }
@@ -59,7 +60,9 @@ final class TopicDecisions {
     }
 
     int unregisteredBrokers(ClusterState state) {
-        return (int) expectedBrokers.stream().filter(id -> state.image().broker(id) == null).count();
+        return (int) expectedBrokers.stream()
+                .filter(id -> state.image().broker(id) == null)
+                .count();
     }
 
     private Result<TopicOutcome> create(Draft draft, UUID id, TopicToCreate request) {
@@ -108,8 +111,9 @@ final class TopicDecisions {
 
     private static Result<TopicOutcome> addPartitions(Draft draft, Topic topic, List<List<Integer>> assignment) {
         ClusterState state = draft.state();
-        List<PartitionState> partitions =
-                assignment.stream().map(replicas -> newPartition(state, topic, replicas)).toList();
+        List<PartitionState> partitions = assignment.stream()
+                .map(replicas -> newPartition(state, topic, replicas))
+                .toList();
         draft.add(Records.partitionsAdded(topic.id(), partitions));
         return withId(draft, topic.id()).map(TopicDecisions::outcome);
     }
@@ -170,7 +174,9 @@ final class TopicDecisions {
     }
 
     private static Result<Topic> unknown(String which) {
-        return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because("There is no topic " + which).asResult();
+        return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                .because("There is no topic " + which)
+                .asResult();
     }
 
     private static TopicOutcome outcome(Topic topic) {

@@ -96,7 +96,8 @@ public final class ControllerChannel implements LinkListener<ControlReply> {
     public void received(Link from, ControlReply reply, ByteBuf body) {
         Call call = calls.remove(reply.getSequence());
         if (call != null) {
-            call.callback().accept(reply.hasFailure() ? Failure.of(reply.getFailure()).asResult() : Result.ok(reply));
+            call.callback()
+                    .accept(reply.hasFailure() ? Failure.of(reply.getFailure()).asResult() : Result.ok(reply));
         }
     }
 

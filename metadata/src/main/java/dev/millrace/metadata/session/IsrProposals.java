@@ -39,9 +39,12 @@ final class IsrProposals {
                     .setPartitionEpoch(proposal.partitionEpoch())
                     .putAllBrokerEpochs(new TreeMap<>(proposal.brokerEpochs())));
         }
-        channel.call(ControlRequest.newBuilder().setChangeIsrs(request), reply -> reply.value()
-                .getIsrRefusals()
-                .getFailuresMap()
-                .forEach((position, failure) -> batch.get(position).onRefused().accept(Failure.of(failure))));
+        channel.call(
+                ControlRequest.newBuilder().setChangeIsrs(request),
+                reply -> reply.value()
+                        .getIsrRefusals()
+                        .getFailuresMap()
+                        .forEach((position, failure) ->
+                                batch.get(position).onRefused().accept(Failure.of(failure))));
     }
 }

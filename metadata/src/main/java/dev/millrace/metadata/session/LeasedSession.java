@@ -138,7 +138,9 @@ public final class LeasedSession implements BrokerSession {
         }
         if (!refusalLogged) {
             refusalLogged = true;
-            log.warn("Cannot register yet, and will keep trying: {}", reply.failure().message());
+            log.warn(
+                    "Cannot register yet, and will keep trying: {}",
+                    reply.failure().message());
         }
         loop.schedule(settings.heartbeatMs(), this::register);
     }

@@ -95,7 +95,11 @@ public final class RemoteAdmin implements ClusterAdmin {
             Consumer<Result<UUID>> callback) {
         TopicToGrow.Builder grow =
                 TopicToGrow.newBuilder().setName(name).setTotal(total).addAllAssignment(encode(assignment));
-        change(TopicCall.newBuilder().setGrow(grow).setValidateOnly(validateOnly), timeoutMs, RemoteAdmin::id, callback);
+        change(
+                TopicCall.newBuilder().setGrow(grow).setValidateOnly(validateOnly),
+                timeoutMs,
+                RemoteAdmin::id,
+                callback);
     }
 
     @Override
@@ -105,7 +109,11 @@ public final class RemoteAdmin implements ClusterAdmin {
 
     @Override
     public void describeQuorum(long timeoutMs, Consumer<Result<QuorumStatus>> callback) {
-        ask(ControlRequest.newBuilder().setDescribeQuorum(true), timeoutMs, r -> Protos.decode(r.getQuorum()), callback);
+        ask(
+                ControlRequest.newBuilder().setDescribeQuorum(true),
+                timeoutMs,
+                r -> Protos.decode(r.getQuorum()),
+                callback);
     }
 
     private <T> void change(
@@ -122,7 +130,10 @@ public final class RemoteAdmin implements ClusterAdmin {
     }
 
     private <T> void ask(
-            ControlRequest.Builder request, long timeoutMs, Function<ControlReply, T> read, Consumer<Result<T>> callback) {
+            ControlRequest.Builder request,
+            long timeoutMs,
+            Function<ControlReply, T> read,
+            Consumer<Result<T>> callback) {
         await(timeoutMs, callback, answer -> {
             long sequence = channel.call(request, reply -> answer.accept(reply.map(read)));
             return () -> channel.cancel(sequence);
@@ -130,7 +141,8 @@ public final class RemoteAdmin implements ClusterAdmin {
     }
 
     /** Starts something that gives one answer, and cancels it, by the task that it returns, if that takes too long. */
-    private <T> void await(long timeoutMs, Consumer<Result<T>> callback, Function<Consumer<Result<T>>, Runnable> start) {
+    private <T> void await(
+            long timeoutMs, Consumer<Result<T>> callback, Function<Consumer<Result<T>>, Runnable> start) {
         if (waiting == WAITING_MAX) {
             refuse(
                     ErrorCode.TIMED_OUT.because(WAITING_MAX + " calls are waiting for the controller; try again later"),
@@ -161,7 +173,8 @@ public final class RemoteAdmin implements ClusterAdmin {
 
     private static List<AssignedReplicas> encode(List<List<Integer>> assignment) {
         return assignment.stream()
-                .map(replicas -> AssignedReplicas.newBuilder().addAllNodeIds(replicas).build())
+                .map(replicas ->
+                        AssignedReplicas.newBuilder().addAllNodeIds(replicas).build())
                 .toList();
     }
 

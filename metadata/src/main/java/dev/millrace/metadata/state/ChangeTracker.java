@@ -25,7 +25,8 @@ final class ChangeTracker {
     void note(MetadataRecord record) {
         switch (record.getKindCase()) {
             case PARTITION_CHANGED -> changed.add(Records.partitionOf(record.getPartitionChanged()));
-            case PARTITIONS_ADDED -> grown.add(Protos.decode(record.getPartitionsAdded().getTopicId()));
+            case PARTITIONS_ADDED ->
+                grown.add(Protos.decode(record.getPartitionsAdded().getTopicId()));
             case TOPIC_DELETED -> deleted.add(Protos.decode(record.getTopicDeleted()));
             case TOPIC_DEFAULTS_SET -> noteAnything();
             default -> {}

@@ -74,7 +74,10 @@ public final class Protos {
     }
 
     private static HostPort encode(Address address) {
-        return HostPort.newBuilder().setHost(address.host()).setPort(address.port()).build();
+        return HostPort.newBuilder()
+                .setHost(address.host())
+                .setPort(address.port())
+                .build();
     }
 
     private static QuorumDescription.Member encode(QuorumStatus.Member member) {

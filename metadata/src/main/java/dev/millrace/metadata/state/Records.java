@@ -63,7 +63,8 @@ public final class Records {
 
     public static MetadataRecord standingChanged(int nodeId, Standing standing) {
         return MetadataRecord.newBuilder()
-                .setStandingChanged(StandingChanged.newBuilder().setNodeId(nodeId).setStanding(Protos.encode(standing)))
+                .setStandingChanged(
+                        StandingChanged.newBuilder().setNodeId(nodeId).setStanding(Protos.encode(standing)))
                 .build();
     }
 
@@ -86,7 +87,7 @@ public final class Records {
         return MetadataRecord.newBuilder()
                 .setPartitionChanged(PartitionChanged.newBuilder()
                         .setTopicId(Protos.encode(id.topicId()))
-.setIndex(id.index())
+                        .setIndex(id.index())
                         .setState(Protos.encode(state))
                         .setElection(election))
                 .build();
@@ -106,7 +107,9 @@ public final class Records {
 
     public static MetadataRecord callAnswered(UUID callId, TopicOutcome outcome) {
         return MetadataRecord.newBuilder()
-                .setCallAnswered(CallAnswered.newBuilder().setCallId(Protos.encode(callId)).setOutcome(outcome))
+                .setCallAnswered(CallAnswered.newBuilder()
+                        .setCallId(Protos.encode(callId))
+                        .setOutcome(outcome))
                 .build();
     }
 }

@@ -29,7 +29,8 @@ final class Replay {
     static ClusterState apply(ClusterState state, MetadataRecord record) {
         return switch (record.getKindCase()) {
             case FORMAT_LEVEL -> setFormatLevel(state, record.getFormatLevel());
-            case TOPIC_DEFAULTS_SET -> setDefaults(state, record.getTopicDefaultsSet().getValuesMap());
+            case TOPIC_DEFAULTS_SET ->
+                setDefaults(state, record.getTopicDefaultsSet().getValuesMap());
             case BROKER_REGISTERED -> register(state, record.getBrokerRegistered());
             case STANDING_CHANGED -> changeStanding(state, record.getStandingChanged());
             case TOPIC_CREATED -> createTopic(state, record.getTopicCreated());
@@ -40,7 +41,8 @@ final class Replay {
             case CALL_ANSWERED -> rememberCall(state, record.getCallAnswered());
             case KIND_NOT_SET ->
                 throw new BrokenInvariant("A metadata record is of no kind that format level " + state.formatLevel()
-                        + " has; its fields are " + record.getUnknownFields().asMap().keySet());
+                        + " has; its fields are "
+                        + record.getUnknownFields().asMap().keySet());
         };
     }
 
@@ -65,7 +67,8 @@ final class Replay {
         return new ClusterState(
                 state.image().with(Protos.decode(record)),
                 state.formatLevel(),
-                state.runIds().plus(record.getNodeId(), Protos.decode(record.getRun().getRunId())),
+                state.runIds()
+                        .plus(record.getNodeId(), Protos.decode(record.getRun().getRunId())),
                 state.calls(),
                 state.index());
     }

@@ -56,7 +56,8 @@ record Snapshot(ClusterState state) implements Iterable<ByteString> {
         image.brokers().values().forEach(broker -> head.add(record(broker)));
         Stream<List<MetadataRecord>> calls = state.calls().outcomes().entrySet().stream()
                 .map(call -> List.of(Records.callAnswered(call.getKey(), call.getValue())));
-        return Stream.concat(Stream.concat(Stream.of(head), calls), image.topics().stream().map(Snapshot::records));
+        return Stream.concat(
+                Stream.concat(Stream.of(head), calls), image.topics().stream().map(Snapshot::records));
     }
 
     private MetadataRecord record(Registration broker) {

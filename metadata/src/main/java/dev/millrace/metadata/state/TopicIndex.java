@@ -29,7 +29,9 @@ public record TopicIndex(
     TopicIndex plusPartition(PartitionId id, PartitionState partition) {
         PSortedMap<Integer, Holdings> held = byBroker;
         for (int nodeId : partition.replicas()) {
-            held = held.plus(nodeId, holdings(nodeId).plus(id, nodeId == partition.replicas().get(0)));
+            held = held.plus(
+                    nodeId,
+                    holdings(nodeId).plus(id, nodeId == partition.replicas().get(0)));
         }
         return new TopicIndex(held, namesByKey, counts.plus(partition));
     }

@@ -34,8 +34,10 @@ class ElectionTest {
 
         PartitionState last = model.partition();
         model.check(last);
-        boolean allHoldersWiped = last.leader() == PartitionState.NO_LEADER && last.doubtful().isEmpty();
-        assertThat(last.leader() != PartitionState.NO_LEADER || (model.anyWiped && allHoldersWiped)).isTrue();
+        boolean allHoldersWiped =
+                last.leader() == PartitionState.NO_LEADER && last.doubtful().isEmpty();
+        assertThat(last.leader() != PartitionState.NO_LEADER || (model.anyWiped && allHoldersWiped))
+                .isTrue();
     }
 
     /** A log is the leader epoch of each record. */
@@ -98,29 +100,36 @@ class ElectionTest {
             if (nodeId == p.leader() || action == 0) {
                 log.add(p.leaderEpoch());
             } else if (action == 1) {
-                story.send(story.proposal(id, p.isr().stream().filter(member -> member != nodeId).toList()));
+                story.send(story.proposal(
+                        id, p.isr().stream().filter(member -> member != nodeId).toList()));
             } else {
                 logs.put(nodeId, new ArrayList<>(log));
-                story.send(story.proposal(id, Stream.concat(p.isr().stream(), Stream.of(nodeId)).toList()));
+                story.send(story.proposal(
+                        id, Stream.concat(p.isr().stream(), Stream.of(nodeId)).toList()));
             }
             List<Integer> isr = partition().isr();
-            if (isr.size() >= minIsr && isr.stream().allMatch(member -> logs.get(member).equals(log))) {
+            if (isr.size() >= minIsr
+                    && isr.stream().allMatch(member -> logs.get(member).equals(log))) {
                 committed = List.copyOf(log);
             }
         }
 
         void check(PartitionState before) {
             PartitionState p = partition();
-            List<Integer> trusted = Stream.of(p.isr(), p.eligible(), p.doubtful()).flatMap(List::stream).toList();
+            List<Integer> trusted = Stream.of(p.isr(), p.eligible(), p.doubtful())
+                    .flatMap(List::stream)
+                    .toList();
             assertThat(trusted).doesNotHaveDuplicates().allMatch(this::holdsAllCommitted);
             assertThat(p.isr().contains(p.leader())).isEqualTo(!p.isr().isEmpty());
             assertThat(p.isr().stream().allMatch(story.state::isLive)).isTrue();
-            assertThat(p.leaderEpoch()).isGreaterThanOrEqualTo(before.leaderEpoch() + (p.leader() == before.leader() ? 0 : 1));
+            assertThat(p.leaderEpoch())
+                    .isGreaterThanOrEqualTo(before.leaderEpoch() + (p.leader() == before.leader() ? 0 : 1));
         }
 
         private boolean holdsAllCommitted(int nodeId) {
             List<Integer> log = logs.get(nodeId);
-            return log.size() >= committed.size() && log.subList(0, committed.size()).equals(committed);
+            return log.size() >= committed.size()
+                    && log.subList(0, committed.size()).equals(committed);
         }
     }
 }

@@ -59,24 +59,32 @@ class PlacementTest {
     private static void assertEven(Story story, int brokers, int replicaSlack) {
         List<PartitionState> placed = partitions(story);
         assertThat(placed).allSatisfy(p -> assertThat(p.replicas()).doesNotHaveDuplicates());
-        assertThat(spread(placed, 1, brokers, (p, nodeId) -> p.leader() == nodeId)).isLessThanOrEqualTo(1);
+        assertThat(spread(placed, 1, brokers, (p, nodeId) -> p.leader() == nodeId))
+                .isLessThanOrEqualTo(1);
         assertThat(spread(placed, 1, brokers, (p, nodeId) -> p.replicas().contains(nodeId)))
                 .isLessThanOrEqualTo(replicaSlack);
 
         story.fence(1);
-        assertThat(spread(partitions(story), 2, brokers, (p, nodeId) -> p.replicas().get(0) == 1 && p.leader() == nodeId))
+        assertThat(spread(
+                        partitions(story),
+                        2,
+                        brokers,
+                        (p, nodeId) -> p.replicas().get(0) == 1 && p.leader() == nodeId))
                 .isLessThanOrEqualTo(1);
     }
 
     private static long spread(
             List<PartitionState> partitions, int first, int last, BiPredicate<PartitionState, Integer> counts) {
         IntSummaryStatistics each = IntStream.rangeClosed(first, last)
-                .map(nodeId -> (int) partitions.stream().filter(p -> counts.test(p, nodeId)).count())
+                .map(nodeId -> (int)
+                        partitions.stream().filter(p -> counts.test(p, nodeId)).count())
                 .summaryStatistics();
         return each.getMax() - each.getMin();
     }
 
     private static List<PartitionState> partitions(Story story) {
-        return story.state.image().topics().stream().flatMap(topic -> topic.partitions().stream()).toList();
+        return story.state.image().topics().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .toList();
     }
 }

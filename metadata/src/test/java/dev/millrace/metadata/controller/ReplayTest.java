@@ -78,7 +78,9 @@ class ReplayTest {
             String name = "t" + random.nextInt(5);
             int nodeId = 1 + random.nextInt(4);
             switch (random.nextInt(9)) {
-                case 0, 1 -> story.create(topic(name, 1 + random.nextInt(4), 1 + random.nextInt(3)).putSettings("retention.ms", "5"));
+                case 0, 1 ->
+                    story.create(topic(name, 1 + random.nextInt(4), 1 + random.nextInt(3))
+                            .putSettings("retention.ms", "5"));
                 case 2 -> story.grow(name, random.nextInt(8));
                 case 3 -> story.delete(name);
                 case 4 -> story.fence(nodeId);
@@ -112,7 +114,9 @@ class ReplayTest {
         for (Topic topic : change.after().topics()) {
             Topic old = change.before().topic(topic.id());
             for (int index = 0; index < topic.partitions().size(); index++) {
-                if (old == null || !old.settings().equals(topic.settings()) || !topic.partition(index).equals(old.partition(index))) {
+                if (old == null
+                        || !old.settings().equals(topic.settings())
+                        || !topic.partition(index).equals(old.partition(index))) {
                     changed.add(new PartitionId(topic.id(), index));
                 }
             }
@@ -125,10 +129,14 @@ class ReplayTest {
     }
 
     private static PartitionCounts recount(ClusterState state) {
-        List<PartitionState> all = state.image().topics().stream().flatMap(t -> t.partitions().stream()).toList();
+        List<PartitionState> all = state.image().topics().stream()
+                .flatMap(t -> t.partitions().stream())
+                .toList();
         return new PartitionCounts(
                 all.size(),
-                (int) all.stream().filter(p -> p.leader() == PartitionState.NO_LEADER).count(),
+                (int) all.stream()
+                        .filter(p -> p.leader() == PartitionState.NO_LEADER)
+                        .count(),
                 (int) all.stream().filter(p -> !p.isr().equals(p.replicas())).count());
     }
 

@@ -58,7 +58,8 @@ final class Story {
 
     RegisterBroker run(UUID storageId, boolean stoppedCleanly) {
         Address address = new Address("host", 1);
-        Endpoints endpoints = new Endpoints(address, address, Map.of("PLAINTEXT", address), lastId % 2 == 0 ? "a" : null);
+        Endpoints endpoints =
+                new Endpoints(address, address, Map.of("PLAINTEXT", address), lastId % 2 == 0 ? "a" : null);
         return RegisterBroker.newBuilder()
                 .setRun(Protos.encode(newId(), storageId, endpoints))
                 .setStoppedCleanly(stoppedCleanly)
@@ -103,12 +104,16 @@ final class Story {
     }
 
     static TopicToCreate.Builder topic(String name, int partitions, int replicationFactor) {
-        return TopicToCreate.newBuilder().setName(name).setPartitions(partitions).setReplicationFactor(replicationFactor);
+        return TopicToCreate.newBuilder()
+                .setName(name)
+                .setPartitions(partitions)
+                .setReplicationFactor(replicationFactor);
     }
 
     static TopicToCreate.Builder assigned(String name, List<List<Integer>> assignment) {
         TopicToCreate.Builder topic = topic(name, NewTopic.DEFAULT, NewTopic.DEFAULT);
-        assignment.forEach(replicas -> topic.addAssignment(AssignedReplicas.newBuilder().addAllNodeIds(replicas)));
+        assignment.forEach(
+                replicas -> topic.addAssignment(AssignedReplicas.newBuilder().addAllNodeIds(replicas)));
         return topic;
     }
 
@@ -118,7 +123,8 @@ final class Story {
 
     /** A new topic's only partition. */
     PartitionId partitionOn(List<Integer> replicas, Map<String, String> settings) {
-        TopicOutcome topic = create(assigned("t" + lastId, List.of(replicas)).putAllSettings(settings)).value();
+        TopicOutcome topic = create(assigned("t" + lastId, List.of(replicas)).putAllSettings(settings))
+                .value();
         return new PartitionId(Protos.decode(topic.getTopicId()), 0);
     }
 
@@ -147,7 +153,12 @@ final class Story {
                 .setPartitionEpoch(partition.partitionEpoch());
         isr.forEach(nodeId -> change.putBrokerEpochs(nodeId, brokerEpoch(nodeId)));
         int leader = partition.leader();
-        return new Proposal(leader, ChangeIsrs.newBuilder().setBrokerEpoch(brokerEpoch(leader)).addChanges(change).build());
+        return new Proposal(
+                leader,
+                ChangeIsrs.newBuilder()
+                        .setBrokerEpoch(brokerEpoch(leader))
+                        .addChanges(change)
+                        .build());
     }
 
     record Proposal(int sender, ChangeIsrs request) {}

@@ -62,8 +62,10 @@ class TopicDecisionsTest {
         story.create(topic("t", DEFAULT, DEFAULT));
         assertThat(story.show(new PartitionId(story.state.image().topic("t").id(), 0)))
                 .isEqualTo("leader 1, isr [1], eligible [2, 3]");
-        assertThat(new Story(2).create(topic("t", 1, DEFAULT)).value().getReplicationFactor()).isEqualTo(2);
-        assertThat(new Story(5).create(topic("t", 1, DEFAULT)).value().getReplicationFactor()).isEqualTo(3);
+        assertThat(new Story(2).create(topic("t", 1, DEFAULT)).value().getReplicationFactor())
+                .isEqualTo(2);
+        assertThat(new Story(5).create(topic("t", 1, DEFAULT)).value().getReplicationFactor())
+                .isEqualTo(3);
     }
 
     @Test
@@ -125,7 +127,8 @@ class TopicDecisionsTest {
         long changeBytes = Records.pack(
                         List.of(Records.partitionChanged(id, partition, ElectionReason.ELECTION_REASON_IN_SYNC)))
                 .size();
-        long additionBytes = Records.partitionsAdded(id.topicId(), List.of(partition)).getSerializedSize();
+        long additionBytes =
+                Records.partitionsAdded(id.topicId(), List.of(partition)).getSerializedSize();
 
         assertThat(List.of(changeBytes * BROKER_PARTITIONS_MAX, additionBytes * TOPIC_PARTITIONS_MAX))
                 .allMatch(bytes -> bytes < Quorum.ENTRY_BYTES_MAX - (1 << 20));
