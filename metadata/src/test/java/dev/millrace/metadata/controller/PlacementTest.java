@@ -73,7 +73,7 @@ class PlacementTest {
                 .isLessThanOrEqualTo(1);
     }
 
-    private static long spread(
+    private static int spread(
             List<PartitionState> partitions, int first, int last, BiPredicate<PartitionState, Integer> counts) {
         IntSummaryStatistics each = IntStream.rangeClosed(first, last)
                 .map(nodeId -> (int)
