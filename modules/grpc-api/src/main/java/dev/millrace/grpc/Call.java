@@ -38,7 +38,6 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
     private static final int UNSENT_BYTES_MAX = 1 << 20;
 
     private static final Logger LOG = LoggerFactory.getLogger(Call.class);
-    private static final Runnable NOTHING = () -> {};
 
     private final Loop loop;
     private final ServerCall<ByteBuf, R> transport;
@@ -48,8 +47,8 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
     private final List<Runnable> onEnd = new ArrayList<>(2);
     private Consumer<ByteBuf> onRequest = bytes -> {};
     private Runnable onLastRequest = this::requireRequest;
-    private Runnable onRoom = NOTHING;
-    private Runnable onStop = NOTHING;
+    private Runnable onRoom = () -> {};
+    private Runnable onStop = () -> {};
     private boolean hadRequest;
     private boolean mayHaveWritten;
     private boolean sentHeaders;

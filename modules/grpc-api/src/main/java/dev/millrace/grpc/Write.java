@@ -29,6 +29,7 @@ final class Write {
      * @param outcome that of its first batch, if all were written
      * @param offsets of its plain records, in the order in which they were added
      */
+    @SuppressWarnings("ArrayRecordComponent") // It is read once and never compared; a list would box each offset.
     record Ended(AppendOutcome outcome, long[] offsets) {}
 
     private static final long[] NO_OFFSETS = {};

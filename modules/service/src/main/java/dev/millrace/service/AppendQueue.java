@@ -56,10 +56,6 @@ final class AppendQueue {
         this.onIdle = onIdle;
     }
 
-    PartitionId partition() {
-        return partition;
-    }
-
     void add(ByteBuffer batch, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
         waiting.add(new Append(++lastNumber, batch, acks, router.loop.nowMs() + timeoutMs, callback));
         sendWaiting();

@@ -30,7 +30,6 @@ public final class RoutedLogs implements Logs {
 
     private final Router router;
     private final Map<PartitionId, AppendQueue> appends = new HashMap<>();
-    private final Consumer<AppendQueue> forgetQueue = queue -> appends.remove(queue.partition(), queue);
 
     /** Also starts to serve what other nodes forward to this one. */
     public RoutedLogs(int nodeId, Loop loop, Peers peers, MetadataView metadata, Logs local) {
@@ -42,7 +41,7 @@ public final class RoutedLogs implements Logs {
     @Override
     public void append(
             PartitionId partition, ByteBuffer batch, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
-        appends.computeIfAbsent(partition, id -> new AppendQueue(router, id, forgetQueue))
+        appends.computeIfAbsent(partition, id -> new AppendQueue(router, id, idle -> appends.remove(id, idle)))
                 .add(batch, acks, Math.min(timeoutMs, Integer.MAX_VALUE), callback);
     }
 

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
+@SuppressWarnings("FutureReturnValueIgnored") // These futures only hold answers, and never fail.
 class RoutedLogsTest {
     private final RoutingCluster cluster = new RoutingCluster(1);
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@SuppressWarnings("FutureReturnValueIgnored") // These futures only hold answers, and never fail.
 class RoutedSubscriptionTest {
     private static final int MIB = 1 << 20;
 
