@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 
 /** Reads requests, and hands each to the handler of its API. Handlers and their messages load on first use. */
 final class Dispatcher {
-    private static final Logger log = LoggerFactory.getLogger(Dispatcher.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
     /** The API key, the version and the correlation id. */
     private static final int MIN_REQUEST_BYTES = 8;
@@ -86,7 +86,7 @@ final class Dispatcher {
             if (exchange.keepsRequest()) {
                 throw e; // An append that throws may leave a log half changed.
             }
-            log.debug("Cannot serve {}", header, e);
+            LOG.debug("Cannot serve {}", header, e);
             connection.hangUp(header + " failed: " + e);
         }
     }

@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 
 /** One request, from its arrival until its answer is handed to the socket. This is all that a handler sees of either. */
 final class Exchange {
-    private static final Logger log = LoggerFactory.getLogger(Exchange.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
 
     private final Connection connection;
     private final RequestHeader header;
@@ -86,7 +86,7 @@ final class Exchange {
             frame = ResponseWriter.write(connection.allocator(), header, body, copiedBytes);
         } catch (RuntimeException e) {
             // Callers are often the core's callbacks, where an exception would stop the node.
-            log.debug("Cannot write an answer to {}", header, e);
+            LOG.debug("Cannot write an answer to {}", header, e);
             connection.hangUp("the answer to " + header + " cannot be written: " + e);
         }
         finish(frame);

@@ -6,8 +6,8 @@ import org.apache.kafka.common.message.FetchResponseData;
 
 /** Finds or opens a request's session, moves its places, and polls it. */
 final class FetchHandler implements Handler<FetchRequestData> {
-    /** Kafka's default for {@code fetch.max.bytes}. */
-    static final int MAX_ANSWER_BYTES = 55 << 20;
+    /** Of batches, apart from a first one that is larger. A connection has room for a few such answers. */
+    static final int MAX_ANSWER_BYTES = 16 << 20;
 
     /** Well within the time after which a quiet connection is closed. */
     static final long MAX_WAIT_MS = Traffic.MAX_IDLE_MS / 2;

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 
 /** A node's Kafka listeners. */
 public final class KafkaServer implements AutoCloseable {
-    private static final Logger log = LoggerFactory.getLogger(KafkaServer.class);
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaServer.class);
     private static final long CLOSE_TIMEOUT_MS = 5000;
 
     private final NettyLoop loop;
@@ -93,6 +93,6 @@ public final class KafkaServer implements AutoCloseable {
                     bound.cause());
         }
         listeners.add(bound.channel());
-        log.info("Serving the Kafka protocol on {} ({})", address, name);
+        LOG.info("Serving the Kafka protocol on {} ({})", address, name);
     }
 }

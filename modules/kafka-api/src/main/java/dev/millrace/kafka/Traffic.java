@@ -12,7 +12,7 @@ import org.slf4j.LoggerFactory;
 
 /** What the connections of a node share: their count, the memory that they hold, and the log of hang-ups. */
 final class Traffic {
-    private static final Logger log = LoggerFactory.getLogger(Traffic.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Traffic.class);
 
     /** Of Produce requests whose appends have not answered. Beyond it, the next ones wait, and their reads pause. */
     static final long MAX_KEPT_BYTES = 128 << 20;
@@ -100,7 +100,7 @@ final class Traffic {
             return;
         }
         String others = unloggedHangUps == 0 ? "" : " (and " + unloggedHangUps + " others since the last such line)";
-        log.warn("Closed the Kafka connection from {}{}: {}", client, others, cause);
+        LOG.warn("Closed the Kafka connection from {}{}: {}", client, others, cause);
         nextHangUpLogMs = loop.nowMs() + HANG_UP_LOG_PERIOD_MS;
         unloggedHangUps = 0;
     }

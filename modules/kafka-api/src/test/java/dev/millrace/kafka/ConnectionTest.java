@@ -126,11 +126,11 @@ class ConnectionTest extends PortFixture {
         for (int i = 0; i < 10; i++) {
             client.send(new FetchRequestData().setMaxBytes(40 * MIB), 12);
         }
-        assertThat(logs.readers).hasSize(2);
+        assertThat(logs.readers).hasSize(4);
 
         logs.readers.get(0).answer();
         settle();
-        assertThat(logs.readers).hasSize(3);
+        assertThat(logs.readers).hasSize(5);
     }
 
     @Test
