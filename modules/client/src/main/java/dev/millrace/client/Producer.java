@@ -9,9 +9,9 @@ import dev.millrace.records.Codec;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +29,8 @@ public final class Producer implements AutoCloseable {
     private final Dispatcher dispatcher;
     private final long maxBlockMs;
     private final Runnable closer = this::close;
-    private final AtomicBoolean closed = new AtomicBoolean();
+    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+    private volatile boolean closed;
 
     private Producer(Session session, ProducerSettings settings, long maxBlockMs) {
         this.session = session;
@@ -52,7 +53,7 @@ public final class Producer implements AutoCloseable {
      * @throws IllegalStateException if the producer is closed
      */
     public CompletableFuture<Receipt> send(NewRecord record) {
-        if (closed.get()) {
+        if (closed) {
             throw new IllegalStateException("the producer is closed");
         }
         try {
@@ -98,35 +99,33 @@ public final class Producer implements AutoCloseable {
         close(ChronoUnit.FOREVER.getDuration());
     }
 
-    /** The same, but records that have no outcome after this long fail as timed out. */
+    /** The same, but records that have no outcome after this long, or at an interrupt, fail as timed out. */
     public void close(Duration timeout) {
         long timeoutMs = Arguments.millis("the time-out", timeout, 0);
-        session.requireMayBlock();
-        if (closed.getAndSet(true)) {
+        if (stopped.isDone()) {
             return;
         }
-        var finished = new CompletableFuture<Boolean>();
+        session.requireMayBlock();
+        closed = true;
         session.transport.execute(() -> {
-            Runnable finish = () -> {
-                dispatcher.close(
-                        ErrorCode.TIMED_OUT.because("the producer was closed before the record was delivered"));
-                finished.complete(true);
-            };
-            Transport.Timer timer = session.transport.schedule(timeoutMs, finish);
+            Transport.Timer timer = session.transport.schedule(timeoutMs, this::stop);
             var unused = dispatcher
                     .flushed()
-                    .thenRunAsync(
-                            () -> {
-                                timer.cancel();
-                                finish.run();
-                            },
-                            session.transport);
+                    .thenRunAsync(this::stop, session.transport)
+                    .thenRun(timer::cancel);
         });
         try {
-            session.await(finished);
-        } finally {
-            session.forget(closer);
+            session.await(stopped);
+        } catch (CancellationException interrupted) {
+            session.transport.execute(this::stop);
         }
+    }
+
+    /** On the I/O thread. */
+    private void stop() {
+        dispatcher.close(ErrorCode.TIMED_OUT.because("the producer was closed before the record was delivered"));
+        session.forget(closer);
+        stopped.complete(true);
     }
 
     /** Each method throws {@link IllegalArgumentException} for a value out of range. */

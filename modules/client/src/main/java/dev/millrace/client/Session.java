@@ -12,7 +12,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What one client's producers, consumers and admin share, and the way from callers' threads to the I/O thread. */
@@ -47,9 +46,10 @@ final class Session {
     }
 
     <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> operation) {
-        return CompletableFuture.supplyAsync(operation, transport).thenCompose(Function.identity());
+        return CompletableFuture.completedFuture(operation).thenComposeAsync(Supplier::get, transport);
     }
 
+    @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
     <T> T await(CompletableFuture<T> result) {
         awaited.add(result);
         try {
@@ -62,7 +62,7 @@ final class Session {
                 failure.fillInStackTrace(); // The caller's stack says more than the I/O thread's.
                 throw failure;
             }
-            throw new IllegalStateException(e.getCause().getMessage(), e.getCause());
+            throw new IllegalStateException(e.getCause());
         } finally {
             awaited.remove(result);
         }
@@ -96,11 +96,8 @@ final class Session {
     }
 
     void close() {
-        try {
-            closers.forEach(Runnable::run);
-        } finally {
-            closed = true;
-            awaited.forEach(result -> result.completeExceptionally(new IllegalStateException("the client was closed")));
-        }
+        closers.forEach(Runnable::run);
+        closed = true;
+        awaited.forEach(result -> result.completeExceptionally(new IllegalStateException("the client was closed")));
     }
 }

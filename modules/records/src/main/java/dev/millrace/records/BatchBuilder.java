@@ -1,7 +1,6 @@
 package dev.millrace.records;
 
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -113,7 +112,7 @@ public final class BatchBuilder {
             out.reserve(Batch.HEADER_BYTES);
             out.advance(Batch.HEADER_BYTES);
             codec.compress(plain.written().position(Batch.HEADER_BYTES), out);
-            return ByteBuffer.wrap(Arrays.copyOf(out.written().array(), out.size()));
+            return ByteBuffer.wrap(out.copy());
         } finally {
             out.clear();
         }

@@ -65,6 +65,10 @@ final class ByteSink extends OutputStream {
         return ByteBuffer.wrap(array, 0, size);
     }
 
+    byte[] copy() {
+        return Arrays.copyOf(array, size);
+    }
+
     void clear() {
         size = 0;
         if (array.length > KEPT_BYTES) {

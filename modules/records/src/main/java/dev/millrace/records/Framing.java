@@ -11,6 +11,11 @@ interface Framing {
     /** The input is not trusted. Decompression stops within a block of the limit on its size. */
     void decompress(ByteBuffer in, ByteSink out) throws IOException;
 
+    @SuppressWarnings("ByteBufferBackingArray") // It goes together with start, which adds the array's offset.
+    static byte[] array(ByteBuffer in) {
+        return in.array();
+    }
+
     /** Where the buffer's position lies in its array. */
     static int start(ByteBuffer in) {
         return in.arrayOffset() + in.position();

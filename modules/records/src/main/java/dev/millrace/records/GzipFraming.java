@@ -13,13 +13,13 @@ final class GzipFraming implements Framing {
     @Override
     public void compress(ByteBuffer in, ByteSink out) throws IOException {
         try (var gzip = new GZIPOutputStream(out, STEP_BYTES)) {
-            gzip.write(in.array(), Framing.start(in), in.remaining());
+            gzip.write(Framing.array(in), Framing.start(in), in.remaining());
         }
     }
 
     @Override
     public void decompress(ByteBuffer in, ByteSink out) throws IOException {
-        var source = new ByteArrayInputStream(in.array(), Framing.start(in), in.remaining());
+        var source = new ByteArrayInputStream(Framing.array(in), Framing.start(in), in.remaining());
         try (var gzip = new GZIPInputStream(source, STEP_BYTES)) {
             int read;
             while ((read = gzip.read(out.reserve(STEP_BYTES), out.size(), out.room())) >= 0) {

@@ -50,7 +50,7 @@ final class Lz4Framing implements Framing {
         int plainBytes = block.remaining();
         byte[] target = out.reserve(Integer.BYTES + Library.COMPRESSOR.maxCompressedLength(plainBytes));
         int length = Library.COMPRESSOR.compress(
-                block.array(), Framing.start(block), plainBytes, target, out.size() + Integer.BYTES);
+                Framing.array(block), Framing.start(block), plainBytes, target, out.size() + Integer.BYTES);
         boolean shrank = length < plainBytes;
         ByteBuffer.wrap(target)
                 .order(ByteOrder.LITTLE_ENDIAN)
@@ -98,10 +98,15 @@ final class Lz4Framing implements Framing {
 
     private static void decompressBlock(ByteBuffer block, int maxBytes, ByteSink out) {
         out.advance(Library.DECOMPRESSOR.decompress(
-                block.array(), Framing.start(block), block.remaining(), out.reserve(maxBytes), out.size(), maxBytes));
+                Framing.array(block),
+                Framing.start(block),
+                block.remaining(),
+                out.reserve(maxBytes),
+                out.size(),
+                maxBytes));
     }
 
     private static int hash(ByteBuffer bytes) {
-        return Library.HASH.hash(bytes.array(), Framing.start(bytes), bytes.remaining(), 0);
+        return Library.HASH.hash(Framing.array(bytes), Framing.start(bytes), bytes.remaining(), 0);
     }
 }

@@ -26,7 +26,7 @@ final class SnappyFraming implements Framing {
             ByteBuffer block = Framing.take(in, Math.min(BLOCK_BYTES, in.remaining()));
             byte[] target = out.reserve(Integer.BYTES + Snappy.maxCompressedLength(block.remaining()));
             int length = Snappy.compress(
-                    block.array(), Framing.start(block), block.remaining(), target, out.size() + Integer.BYTES);
+                    Framing.array(block), Framing.start(block), block.remaining(), target, out.size() + Integer.BYTES);
             ByteBuffer.wrap(target).putInt(out.size(), length);
             out.advance(Integer.BYTES + length);
         }
@@ -53,11 +53,11 @@ final class SnappyFraming implements Framing {
 
     private static void decompressBlock(ByteBuffer block, ByteSink out) throws IOException {
         // The native code writes as much as the block claims, so the claim is checked and room is made first.
-        int claimed = Snappy.uncompressedLength(block.array(), Framing.start(block), block.remaining());
+        int claimed = Snappy.uncompressedLength(Framing.array(block), Framing.start(block), block.remaining());
         Framing.require(
                 claimed >= 0 && claimed <= (long) BEST_RATIO * block.remaining(), "a block claims an impossible size");
         Framing.requireWithinLimit((long) out.size() + claimed);
         out.advance(Snappy.uncompress(
-                block.array(), Framing.start(block), block.remaining(), out.reserve(claimed), out.size()));
+                Framing.array(block), Framing.start(block), block.remaining(), out.reserve(claimed), out.size()));
     }
 }

@@ -17,7 +17,7 @@ final class ZstdFraming implements Framing {
     public void compress(ByteBuffer in, ByteSink out) {
         byte[] target = out.reserve((int) Zstd.compressBound(in.remaining()));
         out.advance((int) Zstd.compressByteArray(
-                target, out.size(), out.room(), in.array(), Framing.start(in), in.remaining(), LEVEL));
+                target, out.size(), out.room(), Framing.array(in), Framing.start(in), in.remaining(), LEVEL));
     }
 
     @Override
@@ -27,7 +27,7 @@ final class ZstdFraming implements Framing {
             while (in.hasRemaining()) {
                 // The magic keeps input away from the library's decoders for formats older than 1.0.
                 Framing.require(in.getInt(in.position()) == MAGIC, "it is not a Zstandard frame");
-                long frameBytes = Zstd.findFrameCompressedSize(in.array(), Framing.start(in), in.remaining());
+                long frameBytes = Zstd.findFrameCompressedSize(Framing.array(in), Framing.start(in), in.remaining());
                 decompressFrame(context, Framing.take(in, (int) frameBytes), out);
             }
         }
@@ -40,7 +40,7 @@ final class ZstdFraming implements Framing {
             byte[] target = out.reserve((int) Math.min(wanted, Codec.MAX_DECOMPRESSED_BYTES - out.size()));
             try {
                 out.advance(context.decompressByteArray(
-                        target, out.size(), out.room(), frame.array(), Framing.start(frame), frame.remaining()));
+                        target, out.size(), out.room(), Framing.array(frame), Framing.start(frame), frame.remaining()));
                 Framing.requireWithinLimit(out.size());
                 return;
             } catch (ZstdException e) {

@@ -39,14 +39,17 @@ class AdminTest {
 
     @Test
     void aTopicIsCreatedDescribedGrownAndDeleted() {
-        Topic created = admin.createTopic(TopicSpec.named("sdk-admin").assignments(List.of(List.of(3, 1))).setting("min.insync.replicas", "1"));
+        Topic created = admin.createTopic(
+                TopicSpec.named("sdk-admin").assignments(List.of(List.of(3, 1))).setting("min.insync.replicas", "1"));
         admin.growTopic("sdk-admin", 4);
 
         DescribeTopicResponse described = admin.describeTopic("sdk-admin");
         assertThat(described.getTopic().getId()).isEqualTo(created.getId());
         assertThat(described.getTopic().getPartitionsList()).hasSize(4);
         assertThat(described.getTopic().getPartitions(0).getReplicasList()).containsExactly(3, 1);
-        assertThat(described.getSettingsList()).map(setting -> setting.getName() + "=" + setting.getValue()).contains("min.insync.replicas=1");
+        assertThat(described.getSettingsList())
+                .map(setting -> setting.getName() + "=" + setting.getValue())
+                .contains("min.insync.replicas=1");
         assertThat(admin.listTopics()).map(Topic::getName).contains("sdk-admin");
 
         admin.deleteTopic("sdk-admin");
@@ -59,17 +62,27 @@ class AdminTest {
 
         assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-taken")), ErrorCode.TOPIC_EXISTS);
         assertRefused(() -> admin.createTopic(TopicSpec.named("no spaces")), ErrorCode.INVALID_TOPIC_NAME);
-        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4)), ErrorCode.INVALID_REPLICATION_FACTOR);
-        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red")), ErrorCode.INVALID_SETTING);
+        assertRefused(
+                () -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4)),
+                ErrorCode.INVALID_REPLICATION_FACTOR);
+        assertRefused(
+                () -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red")),
+                ErrorCode.INVALID_SETTING);
         assertRefused(() -> admin.growTopic("sdk-taken", 1), ErrorCode.INVALID_PARTITIONS);
         assertRefused(() -> admin.deleteTopic("sdk-bad"), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
         assertRefused(() -> admin.describeTopic("sdk-bad"), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
-        assertRefused(() -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+        assertRefused(
+                () -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))),
+                ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
     }
 
     @Test
     void theClusterAndItsQuorumAreDescribed() {
-        assertThat(admin.describeCluster().getBrokersList()).map(Broker::getNodeId).containsExactly(1, 2, 3);
-        assertThat(admin.describeQuorum().getVotersList()).map(QuorumMember::getNodeId).containsExactlyInAnyOrder(1, 2, 3);
+        assertThat(admin.describeCluster().getBrokersList())
+                .map(Broker::getNodeId)
+                .containsExactly(1, 2, 3);
+        assertThat(admin.describeQuorum().getVotersList())
+                .map(QuorumMember::getNodeId)
+                .containsExactlyInAnyOrder(1, 2, 3);
     }
 }

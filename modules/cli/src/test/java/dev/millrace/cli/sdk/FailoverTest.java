@@ -29,12 +29,15 @@ class FailoverTest {
         try (var cluster = TestCluster.start(3);
                 var millrace = Millrace.connect(cluster.grpcAddress(1).toString())) {
             millrace.admin().createTopic(TopicSpec.named("orders").partitions(PARTITIONS));
-            assertThat(millrace.admin().describeTopic("orders").getTopic().getPartitionsList()).map(Partition::getLeader).contains(1);
+            assertThat(millrace.admin().describeTopic("orders").getTopic().getPartitionsList())
+                    .map(Partition::getLeader)
+                    .contains(1);
             Consumer consumer = millrace.consumer();
             consumer.assign(consumer.partitionsOf("orders"));
             var stopSending = new AtomicBoolean();
             Producer producer = millrace.producerBuilder().bufferBytes(32 << 10).build();
-            var sending = CompletableFuture.supplyAsync(() -> sendUntil(stopSending, producer), task -> new Thread(task).start());
+            var sending = CompletableFuture.supplyAsync(
+                    () -> sendUntil(stopSending, producer), task -> new Thread(task).start());
 
             List<StoredRecord> read = new ArrayList<>();
             try {
@@ -44,7 +47,8 @@ class FailoverTest {
             } finally {
                 stopSending.set(true);
             }
-            List<Receipt> receipts = sending.join().stream().map(CompletableFuture::join).toList();
+            List<Receipt> receipts =
+                    sending.join().stream().map(CompletableFuture::join).toList();
             read.addAll(Reads.atLeast(receipts.size() - read.size(), consumer));
 
             assertThat(endOfAll(consumer)).isEqualTo(receipts.size());
@@ -61,12 +65,15 @@ class FailoverTest {
     private static List<CompletableFuture<Receipt>> sendUntil(AtomicBoolean stop, Producer producer) {
         List<CompletableFuture<Receipt>> receipts = new ArrayList<>();
         for (int number = 0; !stop.get(); number++) {
-            receipts.add(producer.send(NewRecord.of("orders", null, bytes(number)).withPartition(number % PARTITIONS)));
+            receipts.add(
+                    producer.send(NewRecord.of("orders", null, bytes(number)).withPartition(number % PARTITIONS)));
         }
         return receipts;
     }
 
     private static long endOfAll(Consumer consumer) {
-        return consumer.endOffsets(consumer.assignment()).values().stream().mapToLong(Long::longValue).sum();
+        return consumer.endOffsets(consumer.assignment()).values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
     }
 }

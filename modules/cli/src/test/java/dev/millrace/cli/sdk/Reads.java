@@ -20,7 +20,9 @@ final class Reads {
         List<StoredRecord> records = new ArrayList<>();
         while (records.size() < count) {
             List<StoredRecord> polled = consumer.poll(PATIENCE);
-            assertThat(polled).as("records after the first %d of %d", records.size(), count).isNotEmpty();
+            assertThat(polled)
+                    .as("records after the first %d of %d", records.size(), count)
+                    .isNotEmpty();
             records.addAll(polled);
         }
         return records;
@@ -29,7 +31,11 @@ final class Reads {
     static List<StoredRecord> wholeTopic(Millrace millrace, String topic) {
         try (Consumer consumer = millrace.consumer()) {
             consumer.assign(consumer.partitionsOf(topic));
-            return atLeast(consumer.endOffsets(consumer.assignment()).values().stream().mapToInt(Long::intValue).sum(), consumer);
+            return atLeast(
+                    consumer.endOffsets(consumer.assignment()).values().stream()
+                            .mapToInt(Long::intValue)
+                            .sum(),
+                    consumer);
         }
     }
 

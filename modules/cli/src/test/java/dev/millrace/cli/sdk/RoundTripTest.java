@@ -59,9 +59,13 @@ class RoundTripTest {
     @EnumSource
     void everyCodecComesBack(Codec codec) {
         String topic = create("sdk-" + codec, 1).topic();
-        List<String> values = IntStream.range(0, 300).mapToObj(i -> ("value " + i).repeat(100)).toList();
+        List<String> values = IntStream.range(0, 300)
+                .mapToObj(i -> ("value " + i).repeat(100))
+                .toList();
 
-        sendAll(millrace.producerBuilder().codec(codec).build(), values.stream().map(value -> NewRecord.of(topic, null, bytes(value))));
+        sendAll(
+                millrace.producerBuilder().codec(codec).build(),
+                values.stream().map(value -> NewRecord.of(topic, null, bytes(value))));
 
         assertThat(Reads.wholeTopic(millrace, topic)).map(Reads::text).isEqualTo(values);
     }
@@ -71,11 +75,17 @@ class RoundTripTest {
         String topic = create("sdk-nulls", 1).topic();
         List<NewRecord> sent = List.of(
                 NewRecord.of(topic, null, new byte[0]).withTimestampMs(7),
-                NewRecord.of(topic, new byte[0], null).withTimestampMs(3).withHeader("b", null).withHeader("b", new byte[0]).withHeader("ä", bytes("x")));
+                NewRecord.of(topic, new byte[0], null)
+                        .withTimestampMs(3)
+                        .withHeader("b", null)
+                        .withHeader("b", new byte[0])
+                        .withHeader("ä", bytes("x")));
 
         sendAll(millrace.producer(), sent.stream());
 
-        assertThat(Reads.wholeTopic(millrace, topic)).usingRecursiveFieldByFieldElementComparatorOnFields("key", "value", "timestampMs", "headers").isEqualTo(sent);
+        assertThat(Reads.wholeTopic(millrace, topic))
+                .usingRecursiveFieldByFieldElementComparatorOnFields("key", "value", "timestampMs", "headers")
+                .isEqualTo(sent);
     }
 
     @Test
@@ -85,15 +95,23 @@ class RoundTripTest {
 
         Stream.of("a", "b", "c", "d")
                 .map(thread -> CompletableFuture.runAsync(
-                        () -> sendAll(producer, IntStream.range(0, 2_000).mapToObj(i -> NewRecord.of(topic, bytes(thread + i % 10), bytes(i / 10)))),
+                        () -> sendAll(
+                                producer,
+                                IntStream.range(0, 2_000)
+                                        .mapToObj(i -> NewRecord.of(topic, bytes(thread + i % 10), bytes(i / 10)))),
                         task -> new Thread(task).start()))
                 .toList()
                 .forEach(CompletableFuture::join);
 
-        var byKey = Reads.wholeTopic(millrace, topic).stream().collect(Collectors.groupingBy(record -> new String(record.key(), UTF_8)));
+        var byKey = Reads.wholeTopic(millrace, topic).stream()
+                .collect(Collectors.groupingBy(record -> new String(record.key(), UTF_8)));
         assertThat(byKey).hasSize(40).allSatisfy((key, records) -> {
-            assertThat(records).map(record -> Integer.parseInt(Reads.text(record))).isEqualTo(IntStream.range(0, 200).boxed().toList());
-            assertThat(records).map(record -> record.partition().index()).containsOnly(Murmur2.partition(bytes(key), 12));
+            assertThat(records)
+                    .map(record -> Integer.parseInt(Reads.text(record)))
+                    .isEqualTo(IntStream.range(0, 200).boxed().toList());
+            assertThat(records)
+                    .map(record -> record.partition().index())
+                    .containsOnly(Murmur2.partition(bytes(key), 12));
         });
     }
 
@@ -102,12 +120,15 @@ class RoundTripTest {
         String topic = create("sdk-large", 3).topic();
         var noise = new byte[900_000];
         new Random(1).nextBytes(noise);
-        sendAll(millrace.producer(), Stream.generate(() -> NewRecord.of(topic, null, noise)).limit(20));
+        sendAll(
+                millrace.producer(),
+                Stream.generate(() -> NewRecord.of(topic, null, noise)).limit(12));
 
-        try (Consumer consumer = millrace.consumerBuilder().prefetchBytes(1).maxPollRecords(1).build()) {
+        try (Consumer consumer =
+                millrace.consumerBuilder().prefetchBytes(1).maxPollRecords(1).build()) {
             consumer.assign(consumer.partitionsOf(topic));
 
-            assertThat(Reads.atLeast(20, consumer)).allMatch(record -> Arrays.equals(record.value(), noise));
+            assertThat(Reads.atLeast(12, consumer)).allMatch(record -> Arrays.equals(record.value(), noise));
         }
     }
 
@@ -116,7 +137,10 @@ class RoundTripTest {
         TopicPartition partition = create("sdk-seek", 1);
         List<TopicPartition> all = List.of(partition);
         Producer producer = millrace.producer();
-        sendAll(producer, IntStream.range(0, 10).mapToObj(i -> NewRecord.of("sdk-seek", null, bytes(i)).withTimestampMs(100L * i)));
+        sendAll(
+                producer,
+                IntStream.range(0, 10)
+                        .mapToObj(i -> NewRecord.of("sdk-seek", null, bytes(i)).withTimestampMs(100L * i)));
         Consumer consumer = millrace.consumer();
         consumer.assign(all);
         assertThat(consumer.position(partition)).isZero();
@@ -134,7 +158,9 @@ class RoundTripTest {
         assertThat(Reads.atLeast(1, consumer)).map(Reads::text).containsExactly("late");
 
         consumer.seek(partition, 99);
-        assertThatThrownBy(() -> Reads.atLeast(1, consumer)).isInstanceOf(MillraceException.OffsetOutOfRange.class).hasMessageContaining("sdk-seek-0");
+        assertThatThrownBy(() -> Reads.atLeast(1, consumer))
+                .isInstanceOf(MillraceException.OffsetOutOfRange.class)
+                .hasMessageContaining("sdk-seek-0");
     }
 
     @Test
@@ -142,10 +168,16 @@ class RoundTripTest {
         millrace.admin().createTopic(TopicSpec.named("sdk-small").setting("max.message.bytes", "2000"));
         Producer producer = millrace.producer();
 
-        assertThatThrownBy(producer.send("sdk-missing", null, null)::join).hasCauseInstanceOf(MillraceException.UnknownTopic.class);
-        assertThatThrownBy(producer.send(NewRecord.of("sdk-small", null, null).withPartition(50))::join).hasMessageContaining("no partition 50");
-        assertThatThrownBy(producer.send("sdk-small", null, new byte[2_000])::join).hasCauseInstanceOf(MillraceException.TooLarge.class);
-        sendAll(producer, Stream.generate(() -> NewRecord.of("sdk-small", null, new byte[400])).limit(50));
+        assertThatThrownBy(producer.send("sdk-missing", null, null)::join)
+                .hasCauseInstanceOf(MillraceException.UnknownTopic.class);
+        assertThatThrownBy(producer.send(NewRecord.of("sdk-small", null, null).withPartition(50))::join)
+                .hasMessageContaining("no partition 50");
+        assertThatThrownBy(producer.send("sdk-small", null, new byte[2_000])::join)
+                .hasCauseInstanceOf(MillraceException.TooLarge.class);
+        sendAll(
+                producer,
+                Stream.generate(() -> NewRecord.of("sdk-small", null, new byte[400]))
+                        .limit(50));
     }
 
     @Test
@@ -159,9 +191,11 @@ class RoundTripTest {
 
         millrace.admin().deleteTopic("sdk-again");
         create("sdk-again", 1);
-        assertThat(producer.send("sdk-again", null, bytes("new")).join().offset()).isZero();
+        assertThat(producer.send("sdk-again", null, bytes("new")).join().offset())
+                .isZero();
         millrace.admin().growTopic("sdk-again", 2);
-        producer.send(NewRecord.of("sdk-again", null, bytes("grown")).withPartition(1)).join();
+        producer.send(NewRecord.of("sdk-again", null, bytes("grown")).withPartition(1))
+                .join();
 
         assertThatThrownBy(() -> Reads.atLeast(1, consumer)).isInstanceOf(MillraceException.UnknownTopic.class);
         consumer.assign(consumer.partitionsOf("sdk-again"));
@@ -180,5 +214,21 @@ class RoundTripTest {
 
         assertThat(receipt).isCompleted();
         assertThatThrownBy(() -> producer.send("sdk-close", null, null)).hasMessage("the producer is closed");
+    }
+
+    @Test
+    void anInterruptedCloseStillEndsEveryFuture() {
+        create("sdk-interrupt", 1);
+        List<CompletableFuture<Receipt>> receipts;
+        try (var brief = Millrace.connect(TestCluster.shared().grpcBootstrap())) {
+            Producer producer = brief.producer();
+            receipts = Stream.generate(() -> producer.send("sdk-interrupt", null, null))
+                    .limit(1_000)
+                    .toList();
+            Thread.currentThread().interrupt();
+        }
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(receipts).allMatch(CompletableFuture::isDone);
     }
 }

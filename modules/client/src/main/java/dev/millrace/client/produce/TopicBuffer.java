@@ -80,7 +80,9 @@ public final class TopicBuffer {
                     "max.message.bytes of topic '" + view.name() + "' is " + view.maxBatchBytes() + "; raise it");
         }
         if (Batch.HEADER_BYTES + recordBytes > ProducerSettings.MAX_BATCH_BYTES) {
-            throw tooLarge(Batch.HEADER_BYTES + recordBytes, "a request has room for " + ProducerSettings.MAX_BATCH_BYTES + "; split it");
+            throw tooLarge(
+                    Batch.HEADER_BYTES + recordBytes,
+                    "a request has room for " + ProducerSettings.MAX_BATCH_BYTES + "; split it");
         }
         if (PendingBatch.OVERHEAD_BYTES + recordBytes > settings.bufferBytes()) {
             throw tooLarge(
@@ -92,9 +94,7 @@ public final class TopicBuffer {
 
     private static MillraceException tooLarge(long bytes, String limit) {
         return MillraceException.of(
-                ErrorCode.BATCH_TOO_LARGE.because(
-                        "the record needs " + bytes + " bytes, but " + limit + ""),
-                false);
+                ErrorCode.BATCH_TOO_LARGE.because("the record needs " + bytes + " bytes, but " + limit + ""), false);
     }
 
     private PartitionSender choosePartition(NewRecord record, int recordBytes) {
