@@ -49,6 +49,7 @@ final class Writer {
         producer.flush();
     }
 
+    @SuppressWarnings("NullAway") // On JDK 17 it cannot see, in a class file, that an array parameter is nullable.
     private void send(int partition, byte[] value, long dueNanos) {
         var unused = producer.send(new NewRecord(topic, partition, NewRecord.NOW, null, value, List.of()))
                 .whenComplete((receipt, failure) -> {

@@ -113,6 +113,7 @@ final class ProduceCommand extends ClientCommand {
                 Arrays.copyOfRange(line, position + separator.length(), line.length));
     }
 
+    @SuppressWarnings("NullAway") // On JDK 17 it cannot see, in a class file, that an array parameter is nullable.
     private void send(Producer producer, long number, byte @Nullable [] key, byte[] value) {
         var unused = producer.send(new NewRecord(topic, partition, NewRecord.NOW, key, value, List.of()))
                 .whenComplete((receipt, failure) -> {

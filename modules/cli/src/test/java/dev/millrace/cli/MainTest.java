@@ -79,7 +79,7 @@ class MainTest {
         int port = LocalCluster.onFreePorts(3, folder, Map.of())
                 .address(DefaultPorts.KAFKA, 1)
                 .port();
-        try (ServerSocket taken = new ServerSocket(port + 2, 1, InetAddress.getByName(DefaultPorts.LOOPBACK))) {
+        try (ServerSocket taken = new ServerSocket(port + 2, 1, InetAddress.getLoopbackAddress())) {
             Run.of(Map.of(), "", "dev", "--port", Integer.toString(port), "--data", folder.toString())
                     .failed(Main.FAILED, ":" + taken.getLocalPort(), "--port");
         }

@@ -59,7 +59,7 @@ class ServerTest {
     void aTakenClientPortFailsTheStartBeforeAnythingIsWritten() throws IOException {
         LocalCluster cluster = LocalCluster.onFreePorts(3, folder, TestCluster.SETTINGS);
         Address grpc = cluster.address(DefaultPorts.GRPC, 1);
-        try (ServerSocket taken = new ServerSocket(grpc.port(), 1, InetAddress.getByName(grpc.host()))) {
+        try (ServerSocket taken = new ServerSocket(grpc.port(), 1, InetAddress.getLoopbackAddress())) {
             assertThatThrownBy(() -> cluster.start(List.of(1), cause -> {}))
                     .isInstanceOf(PortUnavailable.class)
                     .hasMessageContaining(taken.getLocalPort() + " for gRPC");

@@ -85,7 +85,9 @@ public final class ConsoleServer implements AutoCloseable {
                                         new HttpServerCodec(),
                                         new HttpObjectAggregator(BODY_BYTES_MAX),
                                         new Router(pages));
-                        Timer deadline = thread.schedule(CONNECTION_MS_MAX, channel::close);
+                        Timer deadline = thread.schedule(CONNECTION_MS_MAX, () -> {
+                            var unused = channel.close();
+                        });
                         channel.closeFuture().addListener(closed -> deadline.cancel());
                     }
                 });

@@ -28,7 +28,7 @@ class ConsoleServerTest {
 
     @BeforeEach
     void start() throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             address = new Address("127.0.0.1", free.getLocalPort());
         }
         console = ConsoleServer.start(address, meters, this::runOnLoop, ready::get);

@@ -9,7 +9,7 @@ public enum DefaultPorts {
     HTTP(9292),
     PEER(9392);
 
-    public static final String LOOPBACK = "127.0.0.1";
+    private static final String LOOPBACK = "127.0.0.1";
 
     private final int port;
 
