@@ -24,14 +24,15 @@ public final class ChaosRun {
     private ChaosRun(Simulation simulation, Shape shape) {
         this.cluster = new SimulatedCluster(simulation, shape);
         this.random = simulation.random();
+        boolean synced = shape.brokers().size() == 1 || random.nextInt(5) > 0;
         this.partitions = cluster.createTopic(new NewTopic(
                 "orders",
                 random.nextInt(1, 4),
                 NewTopic.DEFAULT,
                 List.of(),
-                Map.of("segment.bytes", Integer.toString(Shape.SEGMENT_BYTES))));
+                Map.of("segment.bytes", Integer.toString(Shape.SEGMENT_BYTES), "durability", synced ? "synced" : "replicated")));
         this.churn = new TopicChurn(cluster);
-        this.nemesis = new Nemesis(cluster);
+        this.nemesis = new Nemesis(cluster, synced);
     }
 
     /** Runs the seed to its end. A broken guarantee is an {@link AssertionError} that says how to replay it. */
@@ -62,9 +63,8 @@ public final class ChaosRun {
             addProducer(partition);
             readers.add(new Reader(cluster, partition));
         }
-        for (long elapsedMs = 0; elapsedMs < FAULTS_MS; elapsedMs += Nemesis.STEP_MS) {
-            // Faults come at any instant, not only on the ticks of the clients.
-            cluster.simulation().runFor(random.nextLong(1, 2 * Nemesis.STEP_MS));
+        long endMs = cluster.simulation().nowMs() + FAULTS_MS;
+        while (cluster.simulation().nowMs() < endMs) {
             nemesis.step();
             actAsClients();
         }

@@ -14,10 +14,8 @@ import org.slf4j.LoggerFactory;
 
 /** Injects faults that overlap, undoes them at random moments, and counts those that took effect. */
 final class Nemesis {
-    /** How often {@link #step} is to be called. */
-    static final long STEP_MS = 20;
-
     private static final Logger LOG = LoggerFactory.getLogger(Nemesis.class);
+    private static final long STEP_MS = 20;
     private static final int FILE_OPERATIONS_MAX = 60;
     private static final int PAUSE_MS_MAX = 5_000;
 
@@ -34,9 +32,14 @@ final class Nemesis {
     private final Map<SimulatedNode, Fault> armed = new HashMap<>();
 
     private final Map<Fault, Integer> fired = new EnumMap<>(Fault.class);
+    private final boolean synced;
     private long pausedUntilMs;
+    /** A node has crashed, and the cluster has not been whole since. */
+    private boolean memoryWasLost;
 
-    Nemesis(SimulatedCluster cluster) {
+    /** @param synced whether writes are synced before they are acknowledged; if not, one node crashes at a time */
+    Nemesis(SimulatedCluster cluster, boolean synced) {
+        this.synced = synced;
         this.cluster = cluster;
         this.simulation = cluster.simulation();
         this.random = simulation.random();
@@ -52,7 +55,9 @@ final class Nemesis {
         return fired;
     }
 
+    /** Lets a little time pass, and perhaps repairs something or breaks something. */
     void step() {
+        boolean inChange = awaitMoment();
         for (SimulatedNode node : nodes) {
             countArmedCrash(node);
             if (!node.isUp() && happensEvery(meanMsToRepair)) {
@@ -63,12 +68,56 @@ final class Nemesis {
             LOG.info("At {} ms: heal", simulation.nowMs());
             simulation.heal();
         }
-        if (happensEvery(meanMsBetweenFaults)) {
-            SimulatedNode victim = random.nextInt(4) == 0 ? cluster.controller().orElse(pick(nodes)) : pick(nodes);
-            if (victim.isUp()) {
-                inject(pick(repertoire), victim);
+        memoryWasLost &= !armed.isEmpty() || !cluster.isSettled();
+        if (inChange || happensEvery(meanMsBetweenFaults)) {
+            SimulatedNode victim = pickVictim();
+            Fault fault = pick(repertoire);
+            if (victim.isUp() && isCovered(fault, victim)) {
+                memoryWasLost |= fault.loss != Fault.Loss.NOTHING;
+                inject(fault, victim);
             }
         }
+    }
+
+    /** Now and then it stops just as the metadata changes, which is when a fault does most harm, and says so. */
+    private boolean awaitMoment() {
+        long stepMs = random.nextLong(1, 2 * STEP_MS);
+        if (random.nextInt(8) > 0) {
+            simulation.runFor(stepMs);
+            return false;
+        }
+        long metadataEnd = cluster.image().end();
+        boolean changed = simulation.tryRunUntil(() -> cluster.image().end() != metadataEnd, stepMs);
+        simulation.runFor(random.nextInt(3));
+        return changed;
+    }
+
+    /** Favours the nodes on which most depends. */
+    private SimulatedNode pickVictim() {
+        List<SimulatedNode> loneLeaders = cluster.history().partitions().stream()
+                .map(cluster::state)
+                .filter(state -> state.isr().equals(List.of(state.leader())) && state.replicas().size() > 1)
+                .map(state -> cluster.node(state.leader()))
+                .toList();
+        if (!loneLeaders.isEmpty() && random.nextBoolean()) {
+            return pick(loneLeaders);
+        }
+        return random.nextInt(4) == 0 ? cluster.controller().orElse(pick(nodes)) : pick(nodes);
+    }
+
+    /** Whether the guarantees still hold with this fault on top of the earlier ones. */
+    private boolean isCovered(Fault fault, SimulatedNode victim) {
+        return switch (fault.loss) {
+            case NOTHING -> true;
+            case ONE_MEMORY -> synced || !memoryWasLost;
+            case EVERY_MEMORY -> synced;
+            case ONE_DISK -> (synced || !memoryWasLost) && !fired.containsKey(fault) && hasOtherCopies(victim);
+        };
+    }
+
+    private boolean hasOtherCopies(SimulatedNode node) {
+        Shape shape = cluster.shape();
+        return !shape.voters().equals(List.of(node.id())) && !shape.brokers().equals(List.of(node.id()));
     }
 
     /** Calls off the crashes that are still to come, and waits for pauses to end. */
@@ -101,12 +150,14 @@ final class Nemesis {
                     return;
                 }
             }
-            case PLANNED_STOP -> {
-                armed.remove(victim);
-                victim.stop();
-            }
-            case PAUSE -> pause(machine);
+            case PLANNED_STOP -> victim.stop();
+            case DISK_LOSS -> crash(List.of(victim), Machine::wipeDisk);
+            case DISK_STALL -> machine.stallDisk(hold());
+            case PAUSE -> machine.pause(hold());
             case ISOLATION -> simulation.isolate(machine);
+            case STRANDING -> cluster.brokers().stream()
+                    .filter(broker -> !broker.isController())
+                    .forEach(broker -> simulation.partition(machine, broker.machine()));
             case SPLIT -> split();
             case ONE_WAY_PARTITION -> simulation.partitionOneWay(machine, other);
             case CONNECTION_RESET -> simulation.resetConnections(machine, other);
@@ -133,15 +184,16 @@ final class Nemesis {
 
     private void countArmedCrash(SimulatedNode node) {
         Fault fault = node.isUp() ? null : armed.remove(node);
-        if (fault != null) {
+        if (fault != null && !node.stoppedAsPlanned()) {
             count(fault, node);
         }
     }
 
-    private void pause(Machine machine) {
+    /** Picks the length of a pause or a stall. */
+    private long hold() {
         int durationMs = random.nextInt(PAUSE_MS_MAX);
-        machine.pause(durationMs);
         pausedUntilMs = Math.max(pausedUntilMs, simulation.nowMs() + durationMs);
+        return durationMs;
     }
 
     private void split() {

@@ -28,8 +28,8 @@ public record Shape(List<Integer> voters, List<Integer> brokers, StoreSettings s
         int voters = List.of(1, 3, 3, 3, 5).get(random.nextInt(5));
         Shape roles = random.nextBoolean() ? combined(voters) : separate(voters, random.nextInt(2, 6));
         var store = new StoreSettings(
-                (256 << 10) << random.nextInt(4),
-                (256 << 10) << random.nextInt(4),
+                (32 << 10) << random.nextInt(7),
+                (32 << 10) << random.nextInt(7),
                 SEGMENT_BYTES,
                 200L << random.nextInt(7));
         return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6));

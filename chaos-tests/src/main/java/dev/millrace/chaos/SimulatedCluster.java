@@ -29,6 +29,7 @@ public final class SimulatedCluster {
     private static final long LOOK_PERIOD_MS = 5;
 
     private final Simulation simulation;
+    private final Shape shape;
     private final Map<Integer, SimulatedNode> nodes = new TreeMap<>();
     private final List<SimulatedNode> brokers;
     private final History history = new History();
@@ -37,6 +38,7 @@ public final class SimulatedCluster {
     /** Starts every node on an empty disk, and waits until all are ready. */
     public SimulatedCluster(Simulation simulation, Shape shape) {
         this.simulation = simulation;
+        this.shape = shape;
         Stream.concat(shape.voters().stream(), shape.brokers().stream())
                 .distinct()
                 .forEach(id -> nodes.put(id, new SimulatedNode(simulation, shape, id)));
@@ -46,6 +48,10 @@ public final class SimulatedCluster {
 
     public Simulation simulation() {
         return simulation;
+    }
+
+    public Shape shape() {
+        return shape;
     }
 
     public History history() {
@@ -168,8 +174,12 @@ public final class SimulatedCluster {
         simulation.heal();
         await("all nodes to be ready, with the same metadata and full ISRs", () -> {
             nodes().stream().filter(node -> !node.isUp()).forEach(SimulatedNode::start);
-            return nodes().stream().allMatch(SimulatedNode::isReady) && brokers.stream().allMatch(this::isCurrent) && areIsrsFull();
+            return isSettled();
         });
+    }
+
+    boolean isSettled() {
+        return nodes().stream().allMatch(SimulatedNode::isReady) && brokers.stream().allMatch(this::isCurrent) && areIsrsFull();
     }
 
     private boolean isCurrent(SimulatedNode node) {

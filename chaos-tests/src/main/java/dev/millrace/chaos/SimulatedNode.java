@@ -13,7 +13,12 @@ import dev.millrace.service.Service;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -29,6 +34,7 @@ public final class SimulatedNode {
     private MeterRegistry meters = new SimpleMeterRegistry();
     private @Nullable Node node;
     private boolean stopping;
+    private boolean stopped;
 
     SimulatedNode(Simulation simulation, Shape shape, int id) {
         this.machine = simulation.addMachine(host(id));
@@ -98,6 +104,7 @@ public final class SimulatedNode {
     public void start() {
         node = null;
         stopping = false;
+        stopped = false;
         meters = new SimpleMeterRegistry();
         machine.restart();
         machine.run(() -> {
@@ -111,7 +118,33 @@ public final class SimulatedNode {
         if (isUp() && !stopping) {
             stopping = true;
             Node running = node();
-            machine.loop().execute(() -> running.stop(() -> {}, machine::kill));
+            machine.loop().execute(() -> running.stop(() -> {}, this::exit));
+        }
+    }
+
+    private void exit() {
+        stopped = true;
+        machine.kill();
+    }
+
+    /** Whether the latest run came to the end of a planned stop. */
+    public boolean stoppedAsPlanned() {
+        return stopped;
+    }
+
+    /** Every file and folder on its disk. */
+    public List<Path> paths() {
+        return walk(Path.of("/")).toList();
+    }
+
+    private Stream<Path> walk(Path path) {
+        try {
+            Stream<Path> below = machine.disk().list(path).stream().map(path::resolve).flatMap(this::walk);
+            return Stream.concat(Stream.of(path), below);
+        } catch (NotDirectoryException file) {
+            return Stream.of(path);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

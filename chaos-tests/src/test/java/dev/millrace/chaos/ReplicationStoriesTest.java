@@ -153,11 +153,11 @@ class ReplicationStoriesTest {
     }
 
     @Test
-    void aTopicMadeAgainDuringAnAbsenceGetsNoneOfTheOldRecords() throws IOException {
+    void aTopicMadeAgainDuringAnAbsenceGetsNoneOfTheOldRecords() {
         PartitionId old = createOrders("synced");
         cluster.produce(old);
         c.stop();
-        cluster.await("c to stop", () -> !c.isUp());
+        cluster.await("c to stop", c::stoppedAsPlanned);
         assertThat(filesOf(c, old)).isNotEmpty();
 
         cluster.deleteTopic("orders");
@@ -169,7 +169,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
-    void aDeletedTopicLeavesNoFilesEvenAfterAPowerCut() throws IOException {
+    void aDeletedTopicLeavesNoFilesEvenAfterAPowerCut() {
         PartitionId orders = createOrders("synced");
         Producer producer = new Producer(cluster, orders, Producer.Route.DIRECT);
         sim.runFor(6_000);
@@ -185,21 +185,9 @@ class ReplicationStoriesTest {
         }
     }
 
-    private static List<Path> filesOf(SimulatedNode node, PartitionId partition) throws IOException {
-        return walk(node.machine().disk(), Path.of("/")).stream()
+    private static List<Path> filesOf(SimulatedNode node, PartitionId partition) {
+        return node.paths().stream()
                 .filter(path -> path.toString().contains(partition.topicId().toString()))
                 .toList();
-    }
-
-    private static List<Path> walk(Disk disk, Path path) throws IOException {
-        List<Path> paths = new ArrayList<>(List.of(path));
-        try {
-            for (String name : disk.list(path)) {
-                paths.addAll(walk(disk, path.resolve(name)));
-            }
-            return paths;
-        } catch (NotDirectoryException file) {
-            return paths;
-        }
     }
 }

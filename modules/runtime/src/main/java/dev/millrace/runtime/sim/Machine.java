@@ -126,6 +126,11 @@ public final class Machine {
         loop.pause(durationMs);
     }
 
+    /** Holds up the workers' jobs, while the loop runs on. */
+    public void stallDisk(long durationMs) {
+        loop.stallWorkers(durationMs);
+    }
+
     /** Kills the process and swaps the disk for an empty one. */
     public void wipeDisk() {
         files = new FileTree();

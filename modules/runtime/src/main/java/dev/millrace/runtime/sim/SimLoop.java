@@ -35,6 +35,7 @@ final class SimLoop implements Loop {
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private final Queue<Runnable> heldByPause = new ArrayDeque<>();
     private int pauses;
+    private long stalledUntilNanos;
     private boolean alive = true;
 
     SimLoop(Simulation simulation, Machine machine) {
@@ -108,6 +109,10 @@ final class SimLoop implements Loop {
                 runNow(heldByPause.remove());
             }
         });
+    }
+
+    void stallWorkers(long durationMs) {
+        stalledUntilNanos = Math.max(stalledUntilNanos, simulation.nowNanos() + durationMs * NANOS_PER_MS);
     }
 
     void after(long delayNanos, Runnable event) {
@@ -193,7 +198,8 @@ final class SimLoop implements Loop {
         }
 
         private void startNext() {
-            after(simulation.latencyNanos(JOB_MICROS / 2), () -> {
+            long stallNanos = Math.max(stalledUntilNanos - simulation.nowNanos(), 0);
+            after(stallNanos + simulation.latencyNanos(JOB_MICROS / 2), () -> {
                 Runnable callback = jobs.element().get();
                 after(simulation.latencyNanos(JOB_MICROS / 2), () -> finish(callback));
             });

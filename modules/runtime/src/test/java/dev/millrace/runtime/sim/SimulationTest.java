@@ -93,6 +93,15 @@ class SimulationTest {
     }
 
     @Test
+    void aStalledDiskHoldsJobsButNotTheLoop() {
+        machine.stallDisk(100);
+        loop.newWorker("w").submit(() -> "job", events::add, loop::fail);
+        loop.schedule(99, () -> events.add("timer"));
+        sim.runFor(200);
+        assertThat(events).containsExactly("timer", "job");
+    }
+
+    @Test
     void nothingOfADeadProcessRunsAfterARestart() {
         loop.execute(() -> events.add("task"));
         loop.schedule(10, () -> events.add("timer"));
