@@ -50,7 +50,9 @@ final class Audit {
             throw new AssertionError("the healed cluster did not take " + last + "\n" + cluster);
         }
         Reader reader = new Reader(cluster, partition);
-        cluster.await("a reader to reach " + last, () -> reader.end() > last.acknowledgedOffset().getAsLong());
+        cluster.await(
+                "a reader to reach " + last,
+                () -> reader.end() > last.acknowledgedOffset().getAsLong());
         reader.stop();
         return reader.log();
     }
@@ -90,7 +92,9 @@ final class Audit {
 
     private List<Placed> readAll(SimulatedNode node, Log log) {
         List<Placed> found = new ArrayList<>();
-        for (long next = log.start(); next < log.end(); next = found.get(found.size() - 1).end()) {
+        for (long next = log.start();
+                next < log.end();
+                next = found.get(found.size() - 1).end()) {
             long offset = next;
             if (log.isCached(offset)) {
                 log.readCached(

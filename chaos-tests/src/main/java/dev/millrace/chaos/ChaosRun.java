@@ -30,7 +30,11 @@ public final class ChaosRun {
                 random.nextInt(1, 4),
                 NewTopic.DEFAULT,
                 List.of(),
-                Map.of("segment.bytes", Integer.toString(Shape.SEGMENT_BYTES), "durability", synced ? "synced" : "replicated")));
+                Map.of(
+                        "segment.bytes",
+                        Integer.toString(Shape.SEGMENT_BYTES),
+                        "durability",
+                        synced ? "synced" : "replicated")));
         this.churn = new TopicChurn(cluster);
         this.nemesis = new Nemesis(cluster, synced);
     }
@@ -45,7 +49,8 @@ public final class ChaosRun {
             return run;
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError(
-                    "replay with -Dchaos.seed=" + seed + "; at " + simulation.nowMs() + " ms in " + shape + ": " + e, e);
+                    "replay with -Dchaos.seed=" + seed + "; at " + simulation.nowMs() + " ms in " + shape + ": " + e,
+                    e);
         }
     }
 

@@ -85,7 +85,9 @@ public final class History {
             if (write.partition().equals(partition) && write.wasAcknowledged()) {
                 Placed batch = byWrite.get(write.id());
                 require(
-                        batch != null && batch.baseOffset() == write.acknowledgedOffset().getAsLong(),
+                        batch != null
+                                && batch.baseOffset()
+                                        == write.acknowledgedOffset().getAsLong(),
                         "%s is lost or has moved: the log, which ends at %s, has it as %s",
                         write,
                         end,

@@ -96,7 +96,8 @@ final class Nemesis {
     private SimulatedNode pickVictim() {
         List<SimulatedNode> loneLeaders = cluster.history().partitions().stream()
                 .map(cluster::state)
-                .filter(state -> state.isr().equals(List.of(state.leader())) && state.replicas().size() > 1)
+                .filter(state -> state.isr().equals(List.of(state.leader()))
+                        && state.replicas().size() > 1)
                 .map(state -> cluster.node(state.leader()))
                 .toList();
         if (!loneLeaders.isEmpty() && random.nextBoolean()) {
@@ -155,9 +156,10 @@ final class Nemesis {
             case DISK_STALL -> machine.stallDisk(hold());
             case PAUSE -> machine.pause(hold());
             case ISOLATION -> simulation.isolate(machine);
-            case STRANDING -> cluster.brokers().stream()
-                    .filter(broker -> !broker.isController())
-                    .forEach(broker -> simulation.partition(machine, broker.machine()));
+            case STRANDING ->
+                cluster.brokers().stream()
+                        .filter(broker -> !broker.isController())
+                        .forEach(broker -> simulation.partition(machine, broker.machine()));
             case SPLIT -> split();
             case ONE_WAY_PARTITION -> simulation.partitionOneWay(machine, other);
             case CONNECTION_RESET -> simulation.resetConnections(machine, other);

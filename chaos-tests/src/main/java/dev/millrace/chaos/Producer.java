@@ -72,7 +72,9 @@ public final class Producer {
         }
         Connection open = connection;
         if (open != null && producerId != Batch.NO_PRODUCER && !finishing) {
-            for (int burst = simulation.random().nextInt(4); burst > 0 && unacknowledged.size() < IN_FLIGHT_MAX; burst--) {
+            for (int burst = simulation.random().nextInt(4);
+                    burst > 0 && unacknowledged.size() < IN_FLIGHT_MAX;
+                    burst--) {
                 send(open, newWrite());
             }
         }
@@ -82,7 +84,8 @@ public final class Producer {
     private boolean isUseless(Connection open) {
         return open.isBroken()
                 || simulation.nowMs() - lastNewsMs > TIMEOUT_MS
-                || (route == Route.DIRECT && cluster.state(partition).leader() != open.node().id());
+                || (route == Route.DIRECT
+                        && cluster.state(partition).leader() != open.node().id());
     }
 
     private void connect() {

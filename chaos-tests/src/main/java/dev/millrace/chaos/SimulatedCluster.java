@@ -90,15 +90,15 @@ public final class SimulatedCluster {
 
     /** A node that takes itself for the active controller. */
     public Optional<SimulatedNode> controller() {
-        return nodes().stream().filter(SimulatedNode::isController)
-                .findFirst();
+        return nodes().stream().filter(SimulatedNode::isController).findFirst();
     }
 
     /** Any broker that a client could connect to now. */
     Optional<SimulatedNode> anyBroker() {
-        List<SimulatedNode> open =
-                brokers.stream().filter(SimulatedNode::isUp).toList();
-        return open.isEmpty() ? Optional.empty() : Optional.of(open.get(simulation.random().nextInt(open.size())));
+        List<SimulatedNode> open = brokers.stream().filter(SimulatedNode::isUp).toList();
+        return open.isEmpty()
+                ? Optional.empty()
+                : Optional.of(open.get(simulation.random().nextInt(open.size())));
     }
 
     /** Creates a topic, and returns its partitions. */
@@ -179,11 +179,14 @@ public final class SimulatedCluster {
     }
 
     boolean isSettled() {
-        return nodes().stream().allMatch(SimulatedNode::isReady) && brokers.stream().allMatch(this::isCurrent) && areIsrsFull();
+        return nodes().stream().allMatch(SimulatedNode::isReady)
+                && brokers.stream().allMatch(this::isCurrent)
+                && areIsrsFull();
     }
 
     private boolean isCurrent(SimulatedNode node) {
-        return node.service().metadata().image().end() == image().end() && Objects.requireNonNull(image().broker(node.id())).isLive();
+        return node.service().metadata().image().end() == image().end()
+                && Objects.requireNonNull(image().broker(node.id())).isLive();
     }
 
     private boolean areIsrsFull() {
@@ -210,7 +213,8 @@ public final class SimulatedCluster {
             }
         }
         image().brokers().values().forEach(broker -> text.append("\n  ").append(broker));
-        image().topics().forEach(topic -> text.append("\n  ").append(topic.name()).append(topic.partitions()));
+        image().topics()
+                .forEach(topic -> text.append("\n  ").append(topic.name()).append(topic.partitions()));
         return text.toString();
     }
 }

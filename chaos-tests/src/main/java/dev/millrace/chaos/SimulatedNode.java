@@ -18,10 +18,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A real {@link Node} on a simulated machine, through any number of runs. */
@@ -139,7 +139,8 @@ public final class SimulatedNode {
 
     private Stream<Path> walk(Path path) {
         try {
-            Stream<Path> below = machine.disk().list(path).stream().map(path::resolve).flatMap(this::walk);
+            Stream<Path> below =
+                    machine.disk().list(path).stream().map(path::resolve).flatMap(this::walk);
             return Stream.concat(Stream.of(path), below);
         } catch (NotDirectoryException file) {
             return Stream.of(path);

@@ -33,8 +33,8 @@ final class TopicChurn {
                 NewTopic topic = NewTopic.withDefaults("churn-" + created++);
                 node.machine()
                         .loop()
-                        .execute(() ->
-                                admin.createTopic(topic, false, TIMEOUT_MS, answer -> note(topic.name(), true, answer)));
+                        .execute(() -> admin.createTopic(
+                                topic, false, TIMEOUT_MS, answer -> note(topic.name(), true, answer)));
             }
         });
     }

@@ -51,7 +51,9 @@ final class Coverage extends AppenderBase<ILoggingEvent> implements AutoCloseabl
         for (SimulatedNode node : cluster.brokers()) {
             var journal = node.meters().get("millrace.storage.written").tag("to", "journal");
             note(Reached.JOURNAL_WRAP, journal.counter().count() > store.journalBytes());
-            note(Reached.CHECKPOINT, node.meters().get("millrace.storage.checkpoint").timer().count() > 0);
+            note(
+                    Reached.CHECKPOINT,
+                    node.meters().get("millrace.storage.checkpoint").timer().count() > 0);
             for (long logBytes : bytesByLog(node).values()) {
                 note(Reached.SEGMENT_ROLL, logBytes > 2L * Shape.SEGMENT_BYTES);
                 // The audit has read every log from its start.

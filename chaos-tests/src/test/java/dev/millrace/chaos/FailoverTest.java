@@ -29,13 +29,15 @@ class FailoverTest {
     @ParameterizedTest
     @MethodSource("victims")
     void aCrashStallsWritesForUnderASecond(Victim victim, int seed) {
-        assertThat(longestStallMs(victim, seed, "synced", node -> node.machine().kill())).isLessThan(1_000);
+        assertThat(longestStallMs(victim, seed, "synced", node -> node.machine().kill()))
+                .isLessThan(1_000);
     }
 
     @ParameterizedTest
     @MethodSource("victims")
     void aSilentNodeStallsWritesForUnderThreeSeconds(Victim victim, int seed) {
-        assertThat(longestStallMs(victim, seed, "synced", node -> node.machine().cutPower())).isLessThan(3_000);
+        assertThat(longestStallMs(victim, seed, "synced", node -> node.machine().cutPower()))
+                .isLessThan(3_000);
     }
 
     @ParameterizedTest
@@ -47,15 +49,16 @@ class FailoverTest {
     @ParameterizedTest
     @MethodSource("victims")
     void writesAcknowledgedFromMemorySurviveOneNodesPowerCut(Victim victim, int seed) {
-        assertThat(longestStallMs(victim, seed, "replicated", node -> node.machine().cutPower())).isLessThan(3_000);
+        assertThat(longestStallMs(
+                        victim, seed, "replicated", node -> node.machine().cutPower()))
+                .isLessThan(3_000);
     }
 
     /** Strikes under load, at the moment of an acknowledgement, and audits the cluster afterwards. */
     private static long longestStallMs(Victim victim, int seed, String durability, Consumer<SimulatedNode> fault) {
         var sim = new Simulation(seed);
         var cluster = new SimulatedCluster(sim, Shape.combined(3));
-        var partitions =
-                cluster.createTopic(new NewTopic("orders", 3, 3, List.of(), Map.of("durability", durability)));
+        var partitions = cluster.createTopic(new NewTopic("orders", 3, 3, List.of(), Map.of("durability", durability)));
         List<Producer> producers = partitions.stream()
                 .map(partition -> new Producer(cluster, partition, Producer.Route.DIRECT))
                 .toList();

@@ -32,7 +32,8 @@ class HistoryTest {
 
     private void check(Write... log) {
         history.check(
-                ORDERS, IntStream.range(0, log.length).mapToObj(i -> at(i, log[i])).toList());
+                ORDERS,
+                IntStream.range(0, log.length).mapToObj(i -> at(i, log[i])).toList());
     }
 
     @Test

@@ -8,12 +8,8 @@ import dev.millrace.metadata.NewTopic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
-import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.sim.Simulation;
-import java.io.IOException;
-import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -135,7 +131,8 @@ class ReplicationStoriesTest {
         assertThat(awaitAnswer(stranded).lastOutcome().orElseThrow())
                 .isInstanceOfSatisfying(
                         AppendOutcome.Unknown.class,
-                        unknown -> assertThat(unknown.failure().code().isRetriable()).isTrue());
+                        unknown -> assertThat(unknown.failure().code().isRetriable())
+                                .isTrue());
     }
 
     @Test
