@@ -3,29 +3,22 @@ package dev.millrace.broker;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
-import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Failure;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One leader's view of its in-sync replicas: how far they all reach, and who should leave or join. Only the controller
  * changes the ISR, so until it has spoken a commit waits for the old members and the proposed ones alike.
  */
 final class Isr {
-    private static final Logger LOG = LoggerFactory.getLogger(Isr.class);
 
     private final BrokerParts broker;
     private final PartitionLeader leader;
     private final List<Progress> followers;
     private PartitionState state;
-    private BrokerSession.@Nullable IsrProposal proposal;
-    private long proposeAfterMs = Long.MIN_VALUE;
+    private boolean proposing;
 
     Isr(BrokerParts broker, PartitionLeader leader, List<Progress> followers, PartitionState state) {
         this.broker = broker;
@@ -43,9 +36,10 @@ final class Isr {
     void update(PartitionState next) {
         if (next.partitionEpoch() != state.partitionEpoch()) {
             state = next;
-            dropProposal();
+            proposing = false;
             for (Progress follower : followers) {
                 follower.inIsr = next.isr().contains(follower.nodeId());
+                follower.proposed = false;
                 follower.joining = false;
             }
         }
@@ -84,7 +78,7 @@ final class Isr {
                 laggard.barredUntilMs = nowMs + limitMs;
             }
         }
-        if (mayPropose(nowMs) && laggards.stream().anyMatch(laggard -> laggard.inIsr)) {
+        if (!proposing && laggards.stream().anyMatch(laggard -> laggard.inIsr)) {
             laggards.stream().filter(laggard -> laggard.inIsr).forEach(laggard -> laggard.stream.reportLag(nowMs));
             propose(follower -> follower.inIsr && !laggards.contains(follower));
         }
@@ -101,7 +95,7 @@ final class Isr {
             follower.joining = nowMs >= follower.barredUntilMs
                     && follower.keepsUp(broker.settings().replicaLagMs() / 4, nowMs);
         }
-        if (isReady(follower) && mayPropose(nowMs)) {
+        if (isReady(follower) && !proposing) {
             propose(other -> other.inIsr || isReady(other));
         }
     }
@@ -118,10 +112,6 @@ final class Isr {
                 && registration.brokerEpoch() == follower.brokerEpoch;
     }
 
-    private boolean mayPropose(long nowMs) {
-        return proposal == null && nowMs >= proposeAfterMs;
-    }
-
     private void propose(Predicate<Progress> member) {
         Map<Integer, Long> brokerEpochs = new LinkedHashMap<>();
         brokerEpochs.put(broker.nodeId(), broker.session().brokerEpoch());
@@ -131,24 +121,9 @@ final class Isr {
                 brokerEpochs.put(follower.nodeId(), follower.inIsr ? BrokerSession.NO_EPOCH : follower.brokerEpoch);
             }
         }
-        var sent =
-                new BrokerSession.IsrProposal(leader.id(), state.leaderEpoch(), state.partitionEpoch(), brokerEpochs);
-        proposal = sent;
-        broker.session().proposeIsr(sent, failure -> refused(sent, failure));
-    }
-
-    private void refused(BrokerSession.IsrProposal sent, Failure failure) {
-        LOG.debug("ISR {} of {} was refused: {}", sent.brokerEpochs().keySet(), leader.id(), failure);
-        // Any other refusal means that the partition has changed, and the image is about to say how.
-        if (sent.equals(proposal) && failure.code() == ErrorCode.INELIGIBLE_REPLICA) {
-            dropProposal();
-            proposeAfterMs = broker.loop().nowMs() + Upkeep.PERIOD_MS;
-            leader.requestUpkeep();
-        }
-    }
-
-    private void dropProposal() {
-        proposal = null;
-        followers.forEach(follower -> follower.proposed = false);
+        proposing = true;
+        broker.session()
+                .proposeIsr(new BrokerSession.IsrProposal(
+                        leader.id(), state.leaderEpoch(), state.partitionEpoch(), brokerEpochs));
     }
 }

@@ -12,7 +12,6 @@ import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
@@ -114,7 +113,7 @@ final class ScriptedCluster {
         }
 
         @Override
-        public void proposeIsr(IsrProposal proposal, Consumer<Failure> onRefused) {
+        public void proposeIsr(IsrProposal proposal) {
             proposals.add(proposal);
         }
 

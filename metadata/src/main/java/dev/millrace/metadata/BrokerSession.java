@@ -1,9 +1,7 @@
 package dev.millrace.metadata;
 
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /**
  * A broker's standing with the controller. It registers, keeps its lease, and asks to be active once it has applied its
@@ -22,11 +20,11 @@ public interface BrokerSession {
     long brokerEpoch();
 
     /**
-     * Sends the proposal until the controller answers. If it is taken, the image shows that. The task runs only if the
-     * proposal is not, and never will be, committed against that partition epoch. A member's broker epoch of
+     * Sends the proposal until the controller answers. Taken or not, the image then shows a new partition epoch or
+     * broker epoch, and until it does the proposal may yet be committed. A member's broker epoch of
      * {@link #NO_EPOCH} is allowed for one that is in the ISR already.
      */
-    void proposeIsr(IsrProposal proposal, Consumer<Failure> onRefused);
+    void proposeIsr(IsrProposal proposal);
 
     /** Keeps every controller told of this until the partition's leader epoch moves on. */
     void reportLogEnd(LogEnd end);

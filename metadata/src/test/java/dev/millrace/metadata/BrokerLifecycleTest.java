@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.metadata.BrokerSession.IsrProposal;
 import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.SimulatedCluster.Node;
-import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import java.util.ArrayList;
 import java.util.List;
@@ -191,16 +189,16 @@ class BrokerLifecycleTest {
         dead.start(false);
         cluster.awaitAll(Node::isReady);
 
-        List<Failure> refusals = new ArrayList<>();
+        int partitionEpoch = leader.image().partition(led.get(1)).partitionEpoch();
         long epoch = dead.session.brokerEpoch();
-        leader.session.proposeIsr(expansion(leader, led.get(0), dead.id, epoch), refusals::add);
-        leader.session.proposeIsr(expansion(leader, led.get(1), dead.id, epoch - 1), refusals::add);
+        leader.session.proposeIsr(expansion(leader, led.get(0), dead.id, epoch));
+        leader.session.proposeIsr(expansion(leader, led.get(1), dead.id, epoch - 1));
         cluster.sim.resetConnections(leader.machine, cluster.controller().machine);
         cluster.sim.runFor(1000);
 
         assertThat(leader.image().partition(led.get(0)).isr()).contains(dead.id);
         assertThat(leader.image().partition(led.get(1)).isr()).doesNotContain(dead.id);
-        assertThat(refusals).extracting(Failure::code).containsExactly(ErrorCode.INELIGIBLE_REPLICA);
+        assertThat(leader.image().partition(led.get(1)).partitionEpoch()).isGreaterThan(partitionEpoch);
     }
 
     private static IsrProposal expansion(Node leader, PartitionId id, int member, long brokerEpoch) {

@@ -8,16 +8,17 @@ import dev.millrace.proto.peer.IsrChange;
 import dev.millrace.runtime.Loop;
 import java.util.List;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Takes a leader's ISR proposals to the controller, many to a message, and brings back the refusals. */
+/** Takes a leader's ISR proposals to the controller, many to a message. */
 final class IsrProposals {
-    private record Pending(IsrProposal proposal, Consumer<Failure> onRefused) {}
+    private static final Logger LOG = LoggerFactory.getLogger(IsrProposals.class);
 
     private final ControllerChannel channel;
     private final LongSupplier brokerEpoch;
-    private final Batcher<Pending> batcher;
+    private final Batcher<IsrProposal> batcher;
 
     IsrProposals(Loop loop, ControllerChannel channel, LongSupplier brokerEpoch) {
         this.channel = channel;
@@ -25,14 +26,13 @@ final class IsrProposals {
         batcher = new Batcher<>(loop, this::send);
     }
 
-    void add(IsrProposal proposal, Consumer<Failure> onRefused) {
-        batcher.add(new Pending(proposal, onRefused));
+    void add(IsrProposal proposal) {
+        batcher.add(proposal);
     }
 
-    private void send(List<Pending> batch) {
+    private void send(List<IsrProposal> batch) {
         ChangeIsrs.Builder request = ChangeIsrs.newBuilder().setBrokerEpoch(brokerEpoch.getAsLong());
-        for (Pending pending : batch) {
-            IsrProposal proposal = pending.proposal();
+        for (IsrProposal proposal : batch) {
             request.addChanges(IsrChange.newBuilder()
                     .setPartition(proposal.partition().toProto())
                     .setLeaderEpoch(proposal.leaderEpoch())
@@ -45,6 +45,6 @@ final class IsrProposals {
                         .getIsrRefusals()
                         .getFailuresMap()
                         .forEach((position, failure) ->
-                                batch.get(position).onRefused().accept(Failure.of(failure))));
+                                LOG.debug("{} was refused: {}", batch.get(position), Failure.of(failure))));
     }
 }

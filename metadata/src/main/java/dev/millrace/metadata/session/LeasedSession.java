@@ -6,7 +6,6 @@ import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Protos;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.BrokerHeartbeat;
 import dev.millrace.proto.peer.ControlReply;
@@ -17,7 +16,6 @@ import dev.millrace.runtime.Timer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -87,8 +85,8 @@ public final class LeasedSession implements BrokerSession {
     }
 
     @Override
-    public void proposeIsr(IsrProposal proposal, Consumer<Failure> onRefused) {
-        proposals.add(proposal, onRefused);
+    public void proposeIsr(IsrProposal proposal) {
+        proposals.add(proposal);
     }
 
     @Override
