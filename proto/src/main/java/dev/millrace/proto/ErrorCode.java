@@ -34,8 +34,7 @@ public enum ErrorCode {
     STALE_BROKER_EPOCH(false),
     /** Another live process holds this node id. */
     DUPLICATE_BROKER(true),
-    /** An ISR proposal was made against a state that has since changed. */
-    STALE_PARTITION_EPOCH(false),
+
     /** An ISR proposal names a broker that is fenced, stopping or restarted. */
     INELIGIBLE_REPLICA(false);
 

@@ -76,8 +76,7 @@ enum KafkaError {
             case INVALID_REQUEST -> INVALID_REQUEST;
             case NOT_CONTROLLER -> NOT_CONTROLLER;
             // These pass between nodes, and never answer a client.
-            case STALE_BROKER_EPOCH, DUPLICATE_BROKER, STALE_PARTITION_EPOCH, INELIGIBLE_REPLICA ->
-                UNKNOWN_SERVER_ERROR;
+            case STALE_BROKER_EPOCH, DUPLICATE_BROKER, INELIGIBLE_REPLICA -> UNKNOWN_SERVER_ERROR;
         };
     }
 

@@ -39,6 +39,7 @@ public final class Node {
     private final @Nullable JournaledStore store;
     private @Nullable Broker broker;
     private @Nullable Service service;
+    private @Nullable BrokerSession session;
     private volatile boolean ready;
 
     private Node(Loop loop, Disk disk, Network network, NodeSettings settings, MeterRegistry meters, DataFolder folder)
@@ -117,7 +118,7 @@ public final class Node {
 
     private void startBroker(JournaledStore store, Endpoints endpoints, Runnable onActive) {
         int nodeId = settings.nodeId();
-        BrokerSession session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly());
+        session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly());
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
         service = new Service(
                 nodeId,
@@ -142,6 +143,11 @@ public final class Node {
         peers.setClusterId(clusterId);
     }
 
+    /** Until it has, the controller has not heard of a crash before this run, and the next run must tell it. */
+    private boolean hasRegistered() {
+        return session != null && session.brokerEpoch() != BrokerSession.NO_EPOCH;
+    }
+
     private void close(Runnable onClosed) {
         peers.close();
         Runnable unlock = () -> {
@@ -157,7 +163,7 @@ public final class Node {
             if (store == null) {
                 unlock.run();
             } else {
-                store.close(unlock);
+                store.close(store.wasStoppedCleanly() || hasRegistered(), unlock);
             }
         });
     }

@@ -19,6 +19,7 @@ final class Checkpointer {
     private boolean running;
     private boolean overdue;
     private boolean closing;
+    private boolean closingCleanly;
     private @Nullable Runnable onClosed;
 
     Checkpointer(Manifest manifest, SegmentWriter writer, StoreParts parts, StoreMeters meters) {
@@ -49,7 +50,7 @@ final class Checkpointer {
         Runnable whenClosed = onClosed;
         if (whenClosed != null) {
             onClosed = null;
-            start(true, () -> Jobs.run(loop, worker, writer::close, whenClosed));
+            start(closingCleanly, () -> Jobs.run(loop, worker, writer::close, whenClosed));
         } else if (!closing
                 && (overdue
                         || journal.isHalfFull()
@@ -67,18 +68,19 @@ final class Checkpointer {
         startIfDue();
     }
 
-    /** Ends with a checkpoint that is marked as a clean stop. */
-    void close(Runnable whenClosed) {
+    /** Ends with a checkpoint that says whether the stop is clean. */
+    void close(boolean clean, Runnable whenClosed) {
+        closingCleanly = clean;
         closing = true;
         onClosed = whenClosed;
         startIfDue();
     }
 
-    private void start(boolean isLast, Runnable onFinished) {
+    private void start(boolean stoppedCleanly, Runnable onFinished) {
         running = true;
         overdue = false;
         long startNanos = loop.nanos();
-        Checkpoint checkpoint = begin(isLast);
+        Checkpoint checkpoint = begin(stoppedCleanly);
         Jobs.run(loop, worker, () -> write(checkpoint), () -> {
             running = false;
             deleteAfterReads(checkpoint.dropped(), onFinished);
@@ -87,11 +89,11 @@ final class Checkpointer {
         });
     }
 
-    private Checkpoint begin(boolean isLast) {
+    private Checkpoint begin(boolean stoppedCleanly) {
         CheckpointHead head = CheckpointHead.newBuilder()
                 .setNumber(++number)
                 .setJournal(parts.journal().cut())
-                .setStoppedCleanly(isLast)
+                .setStoppedCleanly(stoppedCleanly)
                 .build();
         return parts.changes().drainInto(head, parts.cache().level());
     }

@@ -87,7 +87,7 @@ public final class JournaledStore implements LogStore {
         }
     }
 
-    /** Whether the last run ended with {@link #close}. False for a new folder. */
+    /** Whether the last run ended with a clean {@link #close}. False for a new folder. */
     public boolean wasStoppedCleanly() {
         return wasStoppedCleanly;
     }
@@ -130,7 +130,7 @@ public final class JournaledStore implements LogStore {
     }
 
     @Override
-    public void close(Runnable onClosed) {
+    public void close(boolean clean, Runnable onClosed) {
         if (interval == null) {
             throw new BrokenInvariant("the store was closed twice");
         }
@@ -138,10 +138,12 @@ public final class JournaledStore implements LogStore {
         interval = null;
         roomWaiters.clear();
         logs.all().forEach(PartitionLog::close);
-        checkpointer.close(() -> journal.close(() -> {
-            cache.close();
-            onClosed.run();
-        }));
+        checkpointer.close(
+                clean,
+                () -> journal.close(() -> {
+                    cache.close();
+                    onClosed.run();
+                }));
     }
 
     private void start(long intervalMs) {

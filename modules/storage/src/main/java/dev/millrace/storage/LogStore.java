@@ -25,6 +25,10 @@ public interface LogStore {
     /** Runs the task once {@link #hasRoom} holds. */
     void whenRoom(Runnable task);
 
-    /** Checkpoints everything and closes the files. No call may follow. */
-    void close(Runnable onClosed);
+    /**
+     * Checkpoints everything and closes the files. No call may follow.
+     *
+     * @param clean what the next run is told of this stop
+     */
+    void close(boolean clean, Runnable onClosed);
 }

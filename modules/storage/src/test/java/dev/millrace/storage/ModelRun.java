@@ -184,7 +184,7 @@ final class ModelRun {
 
     private void close() {
         int moment = history.size() - 1;
-        node.store.close(() -> {
+        node.store.close(true, () -> {
             syncedMoment = moment;
             node.machine.cutPower();
         });

@@ -56,7 +56,7 @@ class RealDiskTest {
         }
         assertThat(contents()).isEqualTo(written);
 
-        onLoop(done -> store.close(() -> done.accept(true)));
+        onLoop(done -> store.close(true, () -> done.accept(true)));
         stop();
         open();
         assertThat(store.wasStoppedCleanly()).isTrue();
@@ -71,7 +71,7 @@ class RealDiskTest {
         open();
         assertThat(store.wasStoppedCleanly()).isFalse();
         assertThat(contents()).isEqualTo(written);
-        onLoop(done -> store.close(() -> done.accept(true)));
+        onLoop(done -> store.close(true, () -> done.accept(true)));
     }
 
     private void open() throws Exception {

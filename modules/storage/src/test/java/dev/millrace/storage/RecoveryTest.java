@@ -46,6 +46,13 @@ class RecoveryTest {
     }
 
     @Test
+    void aStopCanPassOnTheDoubtOfAnEarlierCrash() throws IOException {
+        node.await(done -> node.store.close(false, () -> done.accept(true)));
+        node.cutPowerAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isFalse();
+    }
+
+    @Test
     void cutsATornLastFrame() throws IOException {
         List<ByteString> written = appendSynced(3);
         node.flipBit(JOURNAL, 2 * Disk.BLOCK_BYTES + 300);

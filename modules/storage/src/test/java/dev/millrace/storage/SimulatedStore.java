@@ -70,7 +70,7 @@ final class SimulatedStore {
     }
 
     void close() throws IOException {
-        await(done -> store.close(() -> done.accept(true)));
+        await(done -> store.close(true, () -> done.accept(true)));
         folder.close();
     }
 
