@@ -28,6 +28,11 @@ public final class Bench {
         void second(int second, boolean isWarmUp, Figures figures);
     }
 
+    private interface CleanUp extends AutoCloseable {
+        @Override
+        void close();
+    }
+
     private final Plan plan;
     private final Supplier<Millrace> connector;
     private final String topic =
@@ -70,15 +75,16 @@ public final class Bench {
             }
             client.admin().createTopic(spec);
             List<Millrace> producers = new ArrayList<>();
-            try {
+            CleanUp cleanUp = () -> {
+                stop();
+                producers.forEach(Millrace::close);
+                client.admin().deleteTopic(topic);
+            };
+            try (cleanUp) { // as a resource, so that its failure does not hide the run's
                 Reader reader = new Reader(plan, topic, client.consumer(), endToEnd);
                 return load(connectWriters(producers), reader, progress);
             } catch (ExecutionException e) {
                 throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
-            } finally {
-                stop();
-                producers.forEach(Millrace::close);
-                client.admin().deleteTopic(topic);
             }
         }
     }

@@ -76,7 +76,12 @@ final class BenchCommand extends ClientCommand {
         CountDownLatch finished = new CountDownLatch(1);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(bench, finished), "stop"));
         try {
-            Figures figures = bench.run(this::showProgress);
+            Figures figures = bench.run((second, isWarmUp, lastSecond) -> {
+                if (second == 1) {
+                    terminal.err().println("Writing to " + bench.topic() + ", which is deleted at the end.");
+                }
+                showProgress(second, isWarmUp, lastSecond);
+            });
             if (figures.recordsPerSecond() > 0) {
                 terminal.println(summary(figures));
             }

@@ -45,7 +45,7 @@ class MainTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             consum t                      | Did you mean consume?
-            launch                        | Unknown command 'launch'. See 'millrace --help'.
+            frobnicate                    | Unknown command 'frobnicate'. See 'millrace --help'.
             consume t u                   | Unexpected argument 'u'
             topic                         | millrace topic --help
             topic create                  | TOPIC
