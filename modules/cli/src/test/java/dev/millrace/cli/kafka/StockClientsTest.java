@@ -68,8 +68,8 @@ class StockClientsTest {
             send(producer, topic.name(), 0, 2000);
 
             assertThat(take(consumer, 2000)).isEqualTo(values(0, 2000));
-            var stored =
-                    (MemoryRecords) topic.fetch(wire, 18, TestTopic.from(0)).records();
+            var stored = (MemoryRecords)
+                    topic.fetch(wire, 18, TestTopic.startingAt(0)).records();
             assertThat(stored.batches())
                     .isNotEmpty()
                     .allMatch(batch -> batch.compressionType().name.equals(codec));

@@ -89,7 +89,7 @@ record TestTopic(String name, Uuid id) {
         return only(wire.call(fetchRequest(place), version, new FetchResponseData()));
     }
 
-    static FetchPartition from(long offset) {
+    static FetchPartition startingAt(long offset) {
         return new FetchPartition().setFetchOffset(offset).setPartitionMaxBytes(1 << 20);
     }
 

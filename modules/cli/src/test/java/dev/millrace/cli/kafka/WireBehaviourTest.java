@@ -4,9 +4,9 @@ import static dev.millrace.cli.kafka.TestTopic.FOLLOWER;
 import static dev.millrace.cli.kafka.TestTopic.LEADER;
 import static dev.millrace.cli.kafka.TestTopic.batch;
 import static dev.millrace.cli.kafka.TestTopic.connect;
-import static dev.millrace.cli.kafka.TestTopic.from;
 import static dev.millrace.cli.kafka.TestTopic.offsets;
 import static dev.millrace.cli.kafka.TestTopic.only;
+import static dev.millrace.cli.kafka.TestTopic.startingAt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.cli.TestCluster;
@@ -75,7 +75,7 @@ class WireBehaviourTest {
 
     @Test
     void aProduceBehindAWaitingFetchWakesItAndIsAnsweredAfterIt() throws IOException {
-        RequestHeader fetch = wire.send(topic.fetchRequest(from(0)).setMaxWaitMs(60_000), 18);
+        RequestHeader fetch = wire.send(topic.fetchRequest(startingAt(0)).setMaxWaitMs(60_000), 18);
         RequestHeader produce = wire.send(topic.produceRequest(batch(1)), 13);
 
         assertThat(offsets(only(wire.receive(fetch, new FetchResponseData())))).containsExactly(0L);
@@ -98,14 +98,14 @@ class WireBehaviourTest {
         topic.produce(wire, 13, batch(LongStream.range(0, 1000).toArray()));
         topic.produce(wire, 13, batch(1));
 
-        var request = topic.fetchRequest(from(0).setPartitionMaxBytes(10)).setMaxBytes(10);
+        var request = topic.fetchRequest(startingAt(0).setPartitionMaxBytes(10)).setMaxBytes(10);
         assertThat(offsets(only(wire.call(request, 11, new FetchResponseData()))))
                 .hasSize(1000);
     }
 
     @Test
     void anIncrementalFetchListsOnlyNews() throws IOException {
-        int session = wire.call(topic.fetchRequest(from(0)).setSessionEpoch(0), 18, new FetchResponseData())
+        int session = wire.call(topic.fetchRequest(startingAt(0)).setSessionEpoch(0), 18, new FetchResponseData())
                 .sessionId();
         var next = new FetchRequestData().setSessionId(session);
         assertThat(wire.call(next.setSessionEpoch(1), 18, new FetchResponseData())
@@ -120,11 +120,12 @@ class WireBehaviourTest {
     @Test
     void aFollowerNamesTheLeaderAndNeverSaysOutOfRange() throws IOException {
         try (Wire follower = connect(FOLLOWER)) {
-            assertThat(topic.fetch(follower, 11, from(99)).errorCode()).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER.code());
+            assertThat(topic.fetch(follower, 11, startingAt(99)).errorCode())
+                    .isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER.code());
             assertThat(topic.produce(follower, 13, batch(1)).currentLeader().leaderId())
                     .isEqualTo(LEADER);
 
-            var answer = follower.call(topic.fetchRequest(from(0)), 16, new FetchResponseData());
+            var answer = follower.call(topic.fetchRequest(startingAt(0)), 16, new FetchResponseData());
             assertThat(only(answer).currentLeader().leaderId()).isEqualTo(LEADER);
             assertThat(answer.nodeEndpoints().find(LEADER).port())
                     .isEqualTo(TestCluster.shared().kafkaAddress(LEADER).port());
@@ -161,14 +162,18 @@ class WireBehaviourTest {
     void absurdFetchesAreAnswered() throws IOException {
         topic.produce(wire, 13, batch(1));
 
-        assertThat(topic.fetch(wire, 12, from(-5)).errorCode()).isEqualTo(Errors.OFFSET_OUT_OF_RANGE.code());
-        assertThat(topic.fetch(wire, 12, from(0).setPartition(-1)).errorCode())
+        assertThat(topic.fetch(wire, 12, startingAt(-5)).errorCode()).isEqualTo(Errors.OFFSET_OUT_OF_RANGE.code());
+        assertThat(topic.fetch(wire, 12, startingAt(0).setPartition(-1)).errorCode())
                 .isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
-        assertThat(new TestTopic("absent", topic.id()).fetch(wire, 12, from(0)).errorCode())
+        assertThat(new TestTopic("absent", topic.id())
+                        .fetch(wire, 12, startingAt(0))
+                        .errorCode())
                 .isEqualTo(Errors.UNKNOWN_TOPIC_OR_PARTITION.code());
-        assertThat(new TestTopic("", Uuid.randomUuid()).fetch(wire, 13, from(0)).errorCode())
+        assertThat(new TestTopic("", Uuid.randomUuid())
+                        .fetch(wire, 13, startingAt(0))
+                        .errorCode())
                 .isEqualTo(Errors.UNKNOWN_TOPIC_ID.code());
-        var negative = topic.fetchRequest(from(0).setPartitionMaxBytes(-1))
+        var negative = topic.fetchRequest(startingAt(0).setPartitionMaxBytes(-1))
                 .setMaxBytes(-1)
                 .setMinBytes(-1)
                 .setMaxWaitMs(-1);

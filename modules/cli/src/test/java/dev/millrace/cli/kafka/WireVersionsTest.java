@@ -3,8 +3,8 @@ package dev.millrace.cli.kafka;
 import static dev.millrace.cli.kafka.TestTopic.LEADER;
 import static dev.millrace.cli.kafka.TestTopic.batch;
 import static dev.millrace.cli.kafka.TestTopic.connect;
-import static dev.millrace.cli.kafka.TestTopic.from;
 import static dev.millrace.cli.kafka.TestTopic.offsets;
+import static dev.millrace.cli.kafka.TestTopic.startingAt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -84,14 +84,14 @@ class WireVersionsTest {
     @Test
     void fetch() throws IOException {
         for (short version : ApiKeys.FETCH.allVersions()) {
-            var answer = topic.fetch(wire, version, from(1));
+            var answer = topic.fetch(wire, version, startingAt(1));
             assertThat(offsets(answer)).containsExactly(0L, 1L, 2L);
             assertThat(List.of(answer.highWatermark(), answer.lastStableOffset()))
                     .containsOnly(3L);
             assertThat(answer.preferredReadReplica()).isEqualTo(-1);
-            assertThat(topic.fetch(wire, version, from(3)).records()).isEqualTo(MemoryRecords.EMPTY);
+            assertThat(topic.fetch(wire, version, startingAt(3)).records()).isEqualTo(MemoryRecords.EMPTY);
 
-            var beyond = topic.fetch(wire, version, from(4));
+            var beyond = topic.fetch(wire, version, startingAt(4));
             assertThat(beyond.errorCode()).isEqualTo(Errors.OFFSET_OUT_OF_RANGE.code());
             assertThat(beyond.records()).isEqualTo(MemoryRecords.EMPTY);
         }
@@ -153,8 +153,8 @@ class WireVersionsTest {
                 .get(0)
                 .leaderEpoch();
 
-        var stored = (MemoryRecords)
-                topic.fetch(wire, 18, from(0).setCurrentLeaderEpoch(epoch)).records();
+        var stored = (MemoryRecords) topic.fetch(wire, 18, startingAt(0).setCurrentLeaderEpoch(epoch))
+                .records();
         assertThat(stored.batches().iterator().next().partitionLeaderEpoch()).isEqualTo(epoch);
         assertThat(topic.listOffset(wire, 11, -1).leaderEpoch()).isEqualTo(epoch);
         var request = new OffsetForLeaderEpochRequestData();
