@@ -18,4 +18,20 @@
       <version>${project.version}</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- A simulated crash releases no buffer, so leave them all to the garbage collector. -->
+            <io.netty.maxDirectMemory>0</io.netty.maxDirectMemory>
+            <io.netty.allocator.type>unpooled</io.netty.allocator.type>
+            <io.netty.leakDetection.level>disabled</io.netty.leakDetection.level>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

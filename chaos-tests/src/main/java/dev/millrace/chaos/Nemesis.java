@@ -64,7 +64,7 @@ final class Nemesis {
                 restart(node);
             }
         }
-        if (happensEvery(2 * meanMsToRepair)) {
+        if (happensEvery(2L * meanMsToRepair)) {
             LOG.info("At {} ms: heal", simulation.nowMs());
             simulation.heal();
         }
