@@ -82,11 +82,14 @@ final class Lz4Framing implements Framing {
             ByteBuffer block = Framing.take(in, mark & ~STORED_BLOCK);
             Framing.require(block.remaining() <= maxBlockBytes, "a block is larger than its frame allows");
             Framing.require((flags & BLOCK_CHECKSUMS) == 0 || in.getInt() == hash(block), "a block fails its checksum");
+            int sizeBefore = out.size();
             if ((mark & STORED_BLOCK) == 0) {
                 decompressBlock(block, Math.min(maxBlockBytes, BEST_RATIO * block.remaining()), out);
             } else {
                 out.write(block);
             }
+            // Kafka's Java consumer takes an empty block for the end.
+            Framing.require(out.size() > sizeBefore, "a block is empty");
             Framing.requireWithinLimit(out.size());
         }
         Framing.require(

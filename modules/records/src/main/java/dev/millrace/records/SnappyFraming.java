@@ -40,7 +40,8 @@ final class SnappyFraming implements Framing {
         }
         while (in.hasRemaining()) {
             if (isAtHeader(in)) {
-                Framing.take(in, HEADER_BYTES);
+                int version = Framing.take(in, HEADER_BYTES).getInt(Long.BYTES);
+                Framing.require(version >= VERSION, "the header's version is below 1");
             } else {
                 decompressBlock(Framing.take(in, in.getInt()), out);
             }

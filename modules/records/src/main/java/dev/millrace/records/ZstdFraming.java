@@ -13,6 +13,13 @@ final class ZstdFraming implements Framing {
     private static final int LEVEL = 3;
     private static final int USUAL_RATIO = 4;
 
+    private static final int FLAGS_AT = 4;
+    private static final int WINDOW_AT = 5;
+    /** With this flag a frame names no window. */
+    private static final int SINGLE_SEGMENT = 0x20;
+    /** The code for 128 MiB. Consumers decompress as a stream, and refuse a larger window. */
+    private static final int MAX_WINDOW_CODE = 17 << 3;
+
     @Override
     public void compress(ByteBuffer in, ByteSink out) {
         byte[] target = out.reserve((int) Zstd.compressBound(in.remaining()));
@@ -27,6 +34,10 @@ final class ZstdFraming implements Framing {
             while (in.hasRemaining()) {
                 // The magic keeps input away from the library's decoders for formats older than 1.0.
                 Framing.require(in.getInt(in.position()) == MAGIC, "it is not a Zstandard frame");
+                Framing.require(
+                        (in.get(in.position() + FLAGS_AT) & SINGLE_SEGMENT) != 0
+                                || (in.get(in.position() + WINDOW_AT) & 0xff) <= MAX_WINDOW_CODE,
+                        "a frame asks for a window of more than 128 MiB");
                 long frameBytes = Zstd.findFrameCompressedSize(Framing.array(in), Framing.start(in), in.remaining());
                 decompressFrame(context, Framing.take(in, (int) frameBytes), out);
             }

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.zip.CRC32;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -147,6 +148,75 @@ class BatchValidatorTest {
 
         assertThat(failure.code()).isEqualTo(BATCH_TOO_LARGE);
         assertThat(failure.message()).contains("decompresses to more than");
+    }
+
+    @Test
+    void gzipIsOneMemberWithNothingAfterIt() {
+        byte[] member = Sample.bodyOf(batch(Codec.GZIP));
+        var empty = new ByteSink(0);
+        Codec.GZIP.compress(ByteBuffer.allocate(0), empty);
+        var many = new ByteSink(0);
+        many.write(member);
+        IntStream.range(0, 50_000).forEach(i -> many.write(empty.written()));
+
+        assertUndecodable(Codec.GZIP, many.copy(), "bytes follow");
+        assertUndecodable(Codec.GZIP, Arrays.copyOf(member, member.length + 1), "bytes follow");
+    }
+
+    @Test
+    void aGzipHeaderMayHaveEveryOptionalField() {
+        byte[] member = Sample.bodyOf(batch(Codec.GZIP));
+        var body = new ByteSink(0);
+        body.write(new byte[] {0x1f, (byte) 0x8b, 8, 0x1e, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 'n', 0, 'c', 0});
+        var crc = new CRC32();
+        crc.update(body.written());
+        body.write((int) crc.getValue());
+        body.write((int) crc.getValue() >> 8);
+        body.write(member, 10, member.length - 10);
+        byte[] bytes = body.copy();
+
+        assertThat(BatchValidator.validate(Sample.withBody(batch(Codec.GZIP), Codec.GZIP, bytes), LIMIT)
+                        .isOk())
+                .isTrue();
+        bytes[14] = 'm';
+        assertUndecodable(Codec.GZIP, bytes, "header fails its checksum");
+    }
+
+    @Test
+    void anEmptyLz4BlockIsRefused() {
+        byte[] frame = Sample.bodyOf(batch(Codec.LZ4));
+        var body = new ByteSink(0);
+        body.write(frame, 0, 7);
+        body.write(new byte[] {0, 0, 0, (byte) 0x80});
+        body.write(frame, 7, frame.length - 7);
+        assertUndecodable(Codec.LZ4, body.copy(), "a block is empty");
+    }
+
+    @Test
+    void aSnappyHeaderNeedsAVersion() {
+        byte[] body = Sample.bodyOf(batch(Codec.SNAPPY));
+        body[11] = 0;
+        assertUndecodable(Codec.SNAPPY, body, "version");
+    }
+
+    @Test
+    void aZstdWindowMustBeOneThatConsumersAllow() {
+        byte[] records = Sample.bodyOf(batch(Codec.NONE));
+        var frame = new ByteSink(0);
+        frame.write(new byte[] {0x28, (byte) 0xb5, 0x2f, (byte) 0xfd, 0, (byte) (17 << 3)});
+        frame.write(new byte[] {(byte) (records.length << 3 | 1), (byte) (records.length >> 5), 0});
+        frame.write(records);
+        byte[] body = frame.copy();
+
+        assertThat(BatchValidator.validate(Sample.withBody(batch(Codec.ZSTD), Codec.ZSTD, body), LIMIT)
+                        .isOk())
+                .isTrue();
+        body[5]++;
+        assertUndecodable(Codec.ZSTD, body, "window");
+    }
+
+    private static void assertUndecodable(Codec codec, byte[] body, String cause) {
+        assertRefused(Sample.withBody(batch(codec), codec, body), CORRUPT_BATCH, cause);
     }
 
     @Property(tries = 5_000, seed = "3")
