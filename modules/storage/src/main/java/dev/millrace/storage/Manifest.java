@@ -50,8 +50,8 @@ final class Manifest {
         return head;
     }
 
-    Map<PartitionId, SavedLog> load() throws IOException {
-        var logs = new LinkedHashMap<PartitionId, SavedLog>();
+    Map<PartitionId, MergedLog> load() throws IOException {
+        var logs = new LinkedHashMap<PartitionId, MergedLog>();
         ManifestExtent extent = head.getManifest();
         if (extent.getLengthBytes() == 0) {
             return logs;
@@ -93,11 +93,13 @@ final class Manifest {
     }
 
     private ManifestExtent rewrite(long number, ManifestChanges changes) throws IOException {
-        Map<PartitionId, SavedLog> logs = load();
+        Map<PartitionId, MergedLog> logs = load();
         apply(changes, logs);
         ManifestExtent written = append(
                 ManifestExtent.newBuilder().setNumber(number).build(),
-                ManifestChanges.newBuilder().addAllLogs(logs.values()).build());
+                ManifestChanges.newBuilder()
+                        .addAllLogs(logs.values().stream().map(MergedLog::whole).toList())
+                        .build());
         return written.toBuilder().setCompactedBytes(written.getLengthBytes()).build();
     }
 
@@ -136,9 +138,12 @@ final class Manifest {
         return ManifestChanges.parseFrom(bytes.slice(start + RECORD_HEADER_BYTES, length));
     }
 
-    private static void apply(ManifestChanges changes, Map<PartitionId, SavedLog> logs) {
+    private static void apply(ManifestChanges changes, Map<PartitionId, MergedLog> logs) {
         changes.getDeletedList().forEach(partition -> logs.remove(PartitionId.of(partition)));
-        changes.getLogsList().forEach(log -> logs.put(PartitionId.of(log.getPartition()), log));
+        for (SavedLog log : changes.getLogsList()) {
+            logs.computeIfAbsent(PartitionId.of(log.getPartition()), id -> new MergedLog())
+                    .add(log);
+        }
     }
 
     private Path fileOf(ManifestExtent extent) {

@@ -34,6 +34,10 @@ final class PartitionLog implements Log {
     /** Lets a read that was away on the worker notice that the log was cut meanwhile. */
     private int cuts;
 
+    /** How many of the first segments the manifest has as they are. */
+    private int settledSegments;
+
+    private boolean cutSinceSave;
     private boolean changed;
     private boolean deleted;
     private boolean closed;
@@ -45,6 +49,7 @@ final class PartitionLog implements Log {
             Path folder = store.folder().folderOf(id);
             saved.getSegmentsList().forEach(segment -> segments.add(Segment.of(folder, segment)));
         }
+        settledSegments = Math.max(0, saved.getSegmentsCount() - 1);
         producers.restore(saved);
         tail = new CachedTail(segments.end());
         leaderEpochs = new LeaderEpochs(saved.getLeaderEpochsList());
@@ -192,6 +197,7 @@ final class PartitionLog implements Log {
         producers.truncate(end);
         highWatermark = Math.min(highWatermark, end);
         cuts++;
+        cutSinceSave = true;
         store.journal().truncate(id, end);
         markChanged();
     }
@@ -228,15 +234,20 @@ final class PartitionLog implements Log {
                 base -> Segment.empty(store.folder().folderOf(id), base, checkpoint, sizes.indexIntervalBytes()));
     }
 
-    /** The log's state, right after {@link #planWrites}. */
+    /** What is new since the last save, or everything after a truncation. Right after {@link #planWrites}. */
     SavedLog save() {
         SavedLog.Builder saved = SavedLog.newBuilder()
                 .setPartition(id.toProto())
+                .setPartial(!cutSinceSave)
                 .addAllLeaderEpochs(leaderEpochs.starts())
                 .setHighWatermark(highWatermark)
                 .setSegmentBytes(segmentBytes);
-        segments.all().forEach(segment -> saved.addSegments(segment.toProto()));
+        List<Segment> all = segments.all();
+        all.subList(cutSinceSave ? 0 : settledSegments, all.size())
+                .forEach(segment -> saved.addSegments(segment.toProto()));
         producers.saveTo(saved);
+        settledSegments = Math.max(0, all.size() - 1);
+        cutSinceSave = false;
         return saved.build();
     }
 

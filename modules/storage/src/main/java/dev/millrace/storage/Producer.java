@@ -60,7 +60,13 @@ final class Producer {
         if (batch.producerEpoch() > producerEpoch) {
             return checkFirst(batch);
         }
-        if (batch.baseSequence() == nextSequence || nextSequence == UNKNOWN_SEQUENCE) {
+        if (nextSequence == UNKNOWN_SEQUENCE) {
+            return new SequenceCheck.Refused(new Failure(
+                    ErrorCode.OUT_OF_ORDER_SEQUENCE,
+                    "the last batches of producer " + id
+                            + " were lost in a change of leader: start a new producer epoch"));
+        }
+        if (batch.baseSequence() == nextSequence) {
             return SequenceCheck.NEXT;
         }
         for (Written written : recent) {
@@ -79,7 +85,10 @@ final class Producer {
         recent.add(new Written(batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset()));
     }
 
-    /** The producer is to send the first batch that was cut again; if that one is not remembered, anything goes. */
+    /**
+     * The producer is to send the first batch that was cut again. If that one is not remembered, it was acknowledged
+     * before the later ones were sent and will not come again, so whatever comes in this epoch leaves a gap.
+     */
     void truncate(long end) {
         while (!recent.isEmpty() && recent.getLast().endOffset() > end) {
             nextSequence = recent.removeLast().baseSequence();

@@ -11,9 +11,23 @@ final class Producers {
 
     /** In the order of their last writes. */
     private final Map<Long, Producer> byId = new LinkedHashMap<>();
+    /** Those that have written since the last save, in the same order. */
+    private final Map<Long, Producer> unsaved = new LinkedHashMap<>();
 
     /** No producer from this id up has been forgotten, so an unknown one there is new, and must start at 0. */
     private long forgottenEnd;
+
+    /** Puts the producer last. Returns the id that had to go to make room, or {@link Batch#NO_PRODUCER}. */
+    static <T> long putLatest(Map<Long, T> producers, Long id, T producer) {
+        producers.remove(id);
+        producers.put(id, producer);
+        if (producers.size() <= MAX_PRODUCERS) {
+            return Batch.NO_PRODUCER;
+        }
+        Long oldest = producers.keySet().iterator().next();
+        producers.remove(oldest);
+        return oldest;
+    }
 
     SequenceCheck check(Batch batch) {
         if (batch.producerId() == Batch.NO_PRODUCER) {
@@ -31,17 +45,13 @@ final class Producers {
             return;
         }
         Long id = batch.producerId();
-        Producer producer = byId.remove(id);
+        Producer producer = byId.get(id);
         if (producer == null || producer.producerEpoch() != batch.producerEpoch()) {
             producer = new Producer(id, batch.producerEpoch());
         }
         producer.add(batch);
-        byId.put(id, producer);
-        if (byId.size() > MAX_PRODUCERS) {
-            Long oldest = byId.keySet().iterator().next();
-            byId.remove(oldest);
-            forgottenEnd = Math.max(forgottenEnd, oldest + 1);
-        }
+        putLatest(unsaved, id, producer);
+        forgottenEnd = Math.max(forgottenEnd, putLatest(byId, id, producer) + 1);
     }
 
     void truncate(long end) {
@@ -49,7 +59,8 @@ final class Producers {
     }
 
     void saveTo(SavedLog.Builder saved) {
-        byId.values().forEach(producer -> saved.addProducers(producer.toProto()));
+        (saved.getPartial() ? unsaved : byId).values().forEach(producer -> saved.addProducers(producer.toProto()));
+        unsaved.clear();
         saved.setForgottenProducersEnd(forgottenEnd);
     }
 

@@ -46,7 +46,7 @@ final class Recovery {
     /** Replayed changes are made like new ones, and are in memory only until the store's first checkpoint. */
     void restoreInto(LogTable logs) throws IOException {
         CheckpointHead head = manifest.head();
-        manifest.load().forEach(logs::restore);
+        manifest.load().forEach((id, log) -> logs.restore(id, log.whole()));
         reconcileFiles(logs);
         if (head.getNumber() > 0 && !head.getStoppedCleanly()) {
             try (var journal = new JournalReplay(disk, folder.journalFile(), head.getJournal(), scratch)) {

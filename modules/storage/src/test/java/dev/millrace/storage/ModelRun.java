@@ -111,7 +111,13 @@ final class ModelRun {
                 TestBatches.batch(random.nextLong(), valueBytes, size % 8 == 0 ? Codec.LZ4 : Codec.NONE, timestamps);
         long producerId = random.nextInt(3);
         batch.stamp(producerId, (short) 0, model(index).nextSequenceOf(producerId));
-        assertThat(log.checkSequence(batch)).isEqualTo(SequenceCheck.NEXT);
+        if (log.checkSequence(batch) instanceof SequenceCheck.Refused refused) {
+            // More was cut than the log remembers. The batch is appended all the same, as on a follower.
+            assertThat(refused.failure().message()).contains("were lost");
+            assertThat(cuts[index]).isPositive();
+        } else {
+            assertThat(log.checkSequence(batch)).isEqualTo(SequenceCheck.NEXT);
+        }
         leaderEpoch += random.nextInt(10) == 0 ? 1 : 0;
         TestBatches.append(log, leaderEpoch, batch);
         assertThat(log.checkSequence(batch)).isEqualTo(new SequenceCheck.Duplicate(batch.baseOffset(), log.end()));

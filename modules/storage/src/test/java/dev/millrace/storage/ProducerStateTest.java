@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.records.Batch;
 import dev.millrace.records.Codec;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.DiskFile;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
@@ -87,10 +89,42 @@ class ProducerStateTest {
     }
 
     @Test
-    void letsAProducerGoOnWhenMoreWasCutThanItRemembers() {
+    void takesNeitherAGapNorARepeatWhenMoreWasCutThanItRemembers() throws IOException {
         write(0, 0, 2, 4, 6, 8, 10, 12);
+        node.awaitCheckpoint();
         node.log(ORDERS).truncate(2);
-        assertThat(check(0, 2)).isEqualTo(SequenceCheck.NEXT);
+        node.closeAndReopen();
+        assertRefused(check(0, 0), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        assertRefused(check(0, 14), ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        assertThat(check(1, 0)).isEqualTo(SequenceCheck.NEXT);
+
+        write(0, 2); // From the new leader.
+        assertThat(check(0, 4)).isEqualTo(SequenceCheck.NEXT);
+    }
+
+    @Test
+    void aCheckpointSavesOnlyTheProducersAndSegmentsThatChanged() throws IOException {
+        Log log = node.log(ORDERS);
+        log.setSegmentBytes(200);
+        for (int i = 0; i < 100; i++) {
+            append(log, 0, from(100 + i, 0, 0));
+        }
+        node.awaitCheckpoint();
+        long bytesBefore = manifestBytes();
+        append(log, 0, from(100, 0, 2));
+        node.awaitCheckpoint();
+        assertThat(manifestBytes() - bytesBefore).isBetween(1L, 200L);
+
+        node.closeAndReopen();
+        assertThat(node.contents(ORDERS)).hasSize(101);
+        assertThat(node.log(ORDERS).checkSequence(from(100, 0, 4))).isEqualTo(SequenceCheck.NEXT);
+        assertThat(node.log(ORDERS).checkSequence(from(101, 0, 0))).isEqualTo(new SequenceCheck.Duplicate(2, 4));
+    }
+
+    private long manifestBytes() throws IOException {
+        try (DiskFile file = node.disk.open(SimulatedStore.HOME.resolve("manifest-0"), Disk.Mode.READ)) {
+            return file.size();
+        }
     }
 
     @Test
@@ -101,6 +135,7 @@ class ProducerStateTest {
             append(log, 0, from(100 + i, 0, 0));
             if (i == 0) {
                 write(0, 2);
+                node.awaitCheckpoint();
             }
         }
         node.closeAndReopen();
