@@ -21,6 +21,9 @@ public final class TopicSettings {
 
     private static final int MAJORITY = -1;
 
+    /** Whatever a topic asks for: a batch crosses a peer link in one frame, with room for what else that carries. */
+    private static final int BATCH_BYTES_MAX = 100 << 20;
+
     private final Map<String, String> given;
     private final Map<String, String> clusterDefaults;
     private final int minInSyncReplicas;
@@ -36,7 +39,7 @@ public final class TopicSettings {
                 ? MAJORITY
                 : Integer.parseInt(value(TopicSetting.MIN_INSYNC_REPLICAS));
         synced = value(TopicSetting.DURABILITY).equals("synced");
-        maxBatchBytes = Integer.parseInt(value(TopicSetting.MAX_MESSAGE_BYTES));
+        maxBatchBytes = Math.min(BATCH_BYTES_MAX, Integer.parseInt(value(TopicSetting.MAX_MESSAGE_BYTES)));
         segmentBytes = Long.parseLong(value(TopicSetting.SEGMENT_BYTES));
     }
 

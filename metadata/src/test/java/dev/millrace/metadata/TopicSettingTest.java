@@ -6,6 +6,7 @@ import dev.millrace.metadata.TopicSettings.Effective;
 import dev.millrace.metadata.TopicSettings.Source;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.runtime.Link;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
@@ -72,6 +73,12 @@ class TopicSettingTest {
                         new Effective(TopicSetting.DURABILITY, "replicated", Source.TOPIC),
                         new Effective(TopicSetting.MAX_MESSAGE_BYTES, "5", Source.CLUSTER),
                         new Effective(TopicSetting.MIN_INSYNC_REPLICAS, "3", Source.DEFAULT));
+    }
+
+    @Test
+    void noTopicTakesABatchThatWouldNotFitInAFrameToAFollower() {
+        var settings = new TopicSettings(Map.of("max.message.bytes", "2147483647"), Map.of());
+        assertThat(settings.maxBatchBytes()).isEqualTo(100 << 20).isLessThan(Link.FRAME_BYTES_MAX);
     }
 
     @Test
