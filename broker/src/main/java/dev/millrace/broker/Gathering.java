@@ -91,15 +91,18 @@ final class Gathering {
         });
     }
 
-    /** Only the first batch of an answer may break the limit. A cursor that is passed over goes first next time. */
+    /**
+     * Only the first batch of an answer may break the limit. A cursor that is passed over goes first next time. What
+     * was read for it counts all the same, or a nearly full answer would go on to read a batch of every partition.
+     */
     private void add(Cursor cursor, PartitionLeader leader, int limit, Batches batches) {
         int size = batches.bytes().readableBytes();
+        bytesLeft = Math.max(0, bytesLeft - size);
         if (hasBatches && size > limit) {
             batches.bytes().release();
             addNothing(cursor, leader);
         } else {
             hasBatches = true;
-            bytesLeft = Math.max(0, bytesLeft - size);
             list(cursor, leader, batches);
         }
     }

@@ -41,11 +41,12 @@ import java.util.function.Consumer;
 import org.pcollections.HashTreePMap;
 import org.pcollections.TreePMap;
 
-/** Three real brokers on simulated machines, with the test in the controller's place. One topic, of two partitions. */
+/** Three real brokers on simulated machines, with the test in the controller's place. One topic, of three partitions. */
 final class ScriptedCluster {
     static final UUID TOPIC = new UUID(1, 1);
     static final PartitionId FIRST = new PartitionId(TOPIC, 0);
     static final PartitionId SECOND = new PartitionId(TOPIC, 1);
+    static final PartitionId THIRD = new PartitionId(TOPIC, 2);
     private static final List<Integer> ALL = List.of(1, 2, 3);
 
     /** A broker, with its own view of the metadata. */
@@ -55,12 +56,14 @@ final class ScriptedCluster {
         final Broker broker;
         final List<IsrProposal> proposals = new ArrayList<>();
         final List<LogEnd> logEnds = new ArrayList<>();
+        long brokerEpoch;
         private final int nodeId;
         private MetadataImage image = MetadataImage.EMPTY;
         private Consumer<MetadataChange> watcher;
 
         Member(int nodeId) throws IOException {
             this.nodeId = nodeId;
+            brokerEpoch = 100L + nodeId;
             machine = sim.addMachine("node" + nodeId);
             Loop loop = machine.loop();
             var meters = new SimpleMeterRegistry();
@@ -81,7 +84,7 @@ final class ScriptedCluster {
         }
 
         private void learn(MetadataImage next) {
-            var change = new MetadataChange(image, next, List.of(FIRST, SECOND), List.of());
+            var change = new MetadataChange(image, next, List.of(FIRST, SECOND, THIRD), List.of());
             image = next;
             watcher.accept(change);
         }
@@ -109,7 +112,7 @@ final class ScriptedCluster {
 
         @Override
         public long brokerEpoch() {
-            return 100L + nodeId;
+            return brokerEpoch;
         }
 
         @Override
@@ -191,7 +194,7 @@ final class ScriptedCluster {
                     new Registration(
                             member.nodeId, member.brokerEpoch(), TOPIC, endpoints, Registration.Standing.ACTIVE));
         }
-        var topic = new Topic(TOPIC, "orders", List.of(state, state), settings);
+        var topic = new Topic(TOPIC, "orders", List.of(state, state, state), settings);
         var image = new MetadataImage(
                 state.partitionEpoch() + 1L,
                 brokers,

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import static dev.millrace.broker.Logs.ANY_LEADER_EPOCH;
 import static dev.millrace.broker.ScriptedCluster.FIRST;
 import static dev.millrace.broker.ScriptedCluster.SECOND;
+import static dev.millrace.broker.ScriptedCluster.THIRD;
 import static dev.millrace.broker.ScriptedCluster.batch;
 import static dev.millrace.broker.ScriptedCluster.values;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -61,11 +62,19 @@ class SubscriptionTest {
         cluster.append(1, SECOND, batch("b".repeat(500)), Acks.ALL).await();
         List<PartitionId> served = new ArrayList<>();
         for (int i = 0; i < 4; i++) {
-            cluster.poll(subscription, 1, 100, 0).await().stream()
-                    .filter(fetched -> !values(fetched).isEmpty())
-                    .forEach(fetched -> served.add(fetched.partition()));
+            served.addAll(served(100));
         }
         assertThat(served).containsExactly(FIRST, SECOND, FIRST, SECOND);
+    }
+
+    @Test
+    void aPollReadsNoFurtherPartitionsOnceABatchHasOverflowedItsLimit() {
+        subscription.seek(THIRD, ANY_LEADER_EPOCH, 0, PLENTY);
+        cluster.append(1, FIRST, batch("a".repeat(500)), Acks.ALL).await();
+        cluster.append(1, SECOND, batch("b".repeat(500)), Acks.ALL).await();
+        cluster.append(1, THIRD, batch("c"), Acks.ALL).await();
+        assertThat(served(1000)).containsExactly(FIRST);
+        assertThat(served(1000)).containsExactly(SECOND, THIRD);
     }
 
     @Test
@@ -110,5 +119,13 @@ class SubscriptionTest {
         assertThat(first.await()).isEmpty();
         subscription.close();
         assertThat(second.await()).isEmpty();
+    }
+
+    /** The partitions that one poll brings batches of. */
+    private List<PartitionId> served(int maxBytes) {
+        return cluster.poll(subscription, 1, maxBytes, 0).await().stream()
+                .filter(fetched -> !values(fetched).isEmpty())
+                .map(Fetched::partition)
+                .toList();
     }
 }
