@@ -32,6 +32,7 @@ public final class Broker {
     private final MetadataView.Watch watch;
     private final Timer upkeep;
     private @Nullable Runnable onActive;
+    private long brokerEpoch = BrokerSession.NO_EPOCH;
 
     /** @param onActive runs once, when this run is registered and may be elected */
     public Broker(
@@ -97,9 +98,13 @@ public final class Broker {
     }
 
     private void apply(MetadataChange change) {
-        if (parts.session().brokerEpoch() == BrokerSession.NO_EPOCH) {
-            unload(); // What the image says of this node is about another run.
-            return;
+        long formerEpoch = brokerEpoch;
+        brokerEpoch = parts.session().brokerEpoch();
+        if (formerEpoch != BrokerSession.NO_EPOCH && formerEpoch != brokerEpoch) {
+            unload(); // Leaders know this broker by the epoch that it matched under, so they must match it anew.
+        }
+        if (brokerEpoch == BrokerSession.NO_EPOCH) {
+            return; // What the image says of this node is about another run.
         }
         if (replicas.metadataEnd() < 0) {
             replicas.load(change.after());

@@ -202,6 +202,7 @@ final class PartitionLeader {
             return;
         }
         pending.add(append, end, done);
+        requestUpkeep(); // A retry spreads nothing, so nothing else may come to settle it or time it out.
         if (append.acks() == Acks.LEADER && settings.isSynced()) {
             broker.store().afterSync(() -> append.callback().accept(resigned ? deposed() : done));
         } else if (append.acks() != Acks.ALL) {

@@ -100,6 +100,29 @@ class IsrTest {
     }
 
     @Test
+    void retriesBelowTheMinimumDoNotHoldBackOtherWrites() {
+        cluster.isolate(1);
+        cluster.sim.runFor(10_000); // until the links have closed, so that the leader has no follower to look after
+        cluster.setIsr(1).tell(1);
+        var batch = batch("x".repeat(1_000_000));
+        batch.stamp(5, (short) 0, 0);
+        for (int i = 0; i < 20; i++) {
+            assertThat(cluster.append(1, FIRST, batch, Acks.LEADER).await()).isEqualTo(doneAt(0));
+            cluster.sim.runFor(200);
+        }
+    }
+
+    @Test
+    void aFollowerThatRegistersAgainInTheSameRunRejoinsUnderItsNewEpoch() {
+        cluster.node(3).brokerEpoch = 203;
+        cluster.setIsr(1, 2).tell(1, 2, 3);
+        cluster.sim.runFor(1000);
+        assertThat(cluster.node(1).proposals)
+                .isNotEmpty()
+                .allSatisfy(proposal -> assertThat(proposal.brokerEpochs()).containsEntry(3, 203L));
+    }
+
+    @Test
     void aWriteThatCannotCommitTimesOutAsUnknown() {
         cluster.isolate(1);
         assertThat(doubt(cluster.append(1, "x").await())).isEqualTo(ErrorCode.TIMED_OUT);
