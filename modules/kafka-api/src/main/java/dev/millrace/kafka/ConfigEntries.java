@@ -20,6 +20,14 @@ final class ConfigEntries {
     private static final byte FROM_NODE_SETTINGS = 4;
     private static final byte FROM_DEFAULT = 5;
 
+    private static final byte UNKNOWN = 0;
+    private static final byte BOOLEAN = 1;
+    private static final byte STRING = 2;
+    private static final byte INT = 3;
+    private static final byte LONG = 5;
+    private static final byte DOUBLE = 6;
+    private static final byte LIST = 7;
+
     private ConfigEntries() {}
 
     static byte source(Source source) {
@@ -39,12 +47,15 @@ final class ConfigEntries {
                 .toList();
     }
 
-    /** They are read-only, since a node reads its settings once. Only those that topics inherit have a known type. */
+    /** They are read-only, since a node reads its settings once. */
     static List<DescribeConfigsResourceResult> ofNode(Map<String, SettingValue> settings) {
         List<DescribeConfigsResourceResult> entries = new ArrayList<>();
         new TreeMap<>(settings).forEach((name, setting) -> {
             var value = synonym(name, setting.value(), setting.given() ? FROM_NODE_SETTINGS : FROM_DEFAULT);
-            var entry = entry(name, List.of(value)).setReadOnly(true).setDocumentation(null);
+            var entry = entry(name, List.of(value))
+                    .setReadOnly(true)
+                    .setConfigType(ownType(name))
+                    .setDocumentation(null);
             TopicSetting.namedOnNode(name)
                     .ifPresent(inherited -> entry.setConfigType(type(inherited)).setDocumentation(inherited.help()));
             entries.add(entry);
@@ -83,12 +94,43 @@ final class ConfigEntries {
 
     private static byte type(TopicSetting setting) {
         return switch (setting.type()) {
-            case BOOLEAN -> 1;
-            case STRING -> 2;
-            case INT -> 3;
-            case LONG -> 5;
-            case DOUBLE -> 6;
-            case LIST -> 7;
+            case BOOLEAN -> BOOLEAN;
+            case STRING -> STRING;
+            case INT -> INT;
+            case LONG -> LONG;
+            case DOUBLE -> DOUBLE;
+            case LIST -> LIST;
+        };
+    }
+
+    /** Of a node's setting that topics do not inherit. */
+    private static byte ownType(String name) {
+        return switch (name) {
+            case "auto.create.topics.enable" -> BOOLEAN;
+            case "broker.rack",
+                    "grpc.advertised.listener",
+                    "grpc.listener",
+                    "http.listener",
+                    "listener.security.protocol.map" -> STRING;
+            case "broker.heartbeat.interval.ms",
+                    "broker.session.timeout.ms",
+                    "controller.quorum.election.timeout.ms",
+                    "controller.quorum.heartbeat.interval.ms",
+                    "default.replication.factor",
+                    "log.cache.bytes",
+                    "log.checkpoint.interval.ms",
+                    "log.journal.bytes",
+                    "node.id",
+                    "num.partitions",
+                    "socket.request.max.bytes" -> INT;
+            case "metadata.log.max.record.bytes.between.snapshots", "replica.lag.time.max.ms" -> LONG;
+            case "advertised.listeners",
+                    "controller.listener.names",
+                    "controller.quorum.voters",
+                    "listeners",
+                    "log.dirs",
+                    "process.roles" -> LIST;
+            default -> UNKNOWN;
         };
     }
 }

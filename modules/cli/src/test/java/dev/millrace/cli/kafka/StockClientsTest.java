@@ -159,6 +159,8 @@ class StockClientsTest {
         assertThat(described.get(broker).get("node.id"))
                 .extracting(ConfigEntry::value, ConfigEntry::source)
                 .containsExactly("2", ConfigSource.STATIC_BROKER_CONFIG);
+        assertThat(described.get(broker).get("node.id").type()).isEqualTo(ConfigEntry.ConfigType.INT);
+        assertThat(described.get(broker).entries()).noneMatch(entry -> entry.type() == ConfigEntry.ConfigType.UNKNOWN);
     }
 
     @Test
