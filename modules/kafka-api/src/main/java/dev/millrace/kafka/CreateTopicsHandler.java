@@ -7,12 +7,12 @@ import dev.millrace.proto.Result;
 import dev.millrace.runtime.Text;
 import dev.millrace.service.Service;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.common.message.CreateTopicsRequestData;
-import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableReplicaAssignment;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.CreateTopicsResponseData;
@@ -30,6 +30,11 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequestData> {
     @Override
     public CreateTopicsRequestData newRequest() {
         return new CreateTopicsRequestData();
+    }
+
+    @Override
+    public CreateTopicsRequestData read(RequestReader reader, short version) {
+        return new CreateTopicsReader(reader, version).read();
     }
 
     @Override
@@ -73,15 +78,17 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequestData> {
                     .because("with an assignment, the partition count and the replication factor must be -1")
                     .asResult();
         }
+        Map<Integer, List<Integer>> byIndex = new HashMap<>(); // The codec's own look-up walks its whole table.
+        topic.assignments().forEach(entry -> byIndex.put(entry.partitionIndex(), entry.brokerIds()));
         List<List<Integer>> assignment = new ArrayList<>();
         for (int index = 0; index < topic.assignments().size(); index++) {
-            CreatableReplicaAssignment replicas = topic.assignments().find(index);
+            List<Integer> replicas = byIndex.get(index);
             if (replicas == null) {
                 return ErrorCode.INVALID_ASSIGNMENT
                         .because("the assignment lacks partition " + index + "; number partitions from 0, without gaps")
                         .asResult();
             }
-            assignment.add(replicas.brokerIds());
+            assignment.add(replicas);
         }
         return Result.ok(assignment);
     }

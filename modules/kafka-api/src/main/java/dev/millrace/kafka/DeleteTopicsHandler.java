@@ -12,6 +12,7 @@ import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicResult;
+import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicResultCollection;
 
 /** Deletes topics, by name or by id. */
 final class DeleteTopicsHandler implements Handler<DeleteTopicsRequestData> {
@@ -33,9 +34,9 @@ final class DeleteTopicsHandler implements Handler<DeleteTopicsRequestData> {
         List<DeletableTopicResult> answers = new ArrayList<>();
         // The response hashes its entries by name, so they join it only when their names are known.
         var deletions = new Countdown(() -> {
-            var response = new DeleteTopicsResponseData();
-            response.responses().addAll(answers);
-            exchange.answer(response);
+            var results = new DeletableTopicResultCollection(TopicRequests.tableSize(answers.size()));
+            results.addAll(answers);
+            exchange.answer(new DeleteTopicsResponseData().setResponses(results));
         });
         long timeoutMs = TopicRequests.timeoutMs(request.timeoutMs());
         for (List<DeleteTopicState> entries : TopicRequests.byTopic(topics, topic -> topic)) {

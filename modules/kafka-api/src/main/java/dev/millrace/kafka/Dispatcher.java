@@ -3,8 +3,10 @@ package dev.millrace.kafka;
 import dev.millrace.service.Service;
 import io.netty.buffer.ByteBuf;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,6 +17,10 @@ final class Dispatcher {
 
     /** The API key, the version and the correlation id. */
     private static final int MIN_REQUEST_BYTES = 8;
+
+    /** The codec keeps these requests' topics in a hash table. */
+    private static final Set<Api> KEYED_BY_TOPIC =
+            EnumSet.of(Api.PRODUCE, Api.OFFSET_FOR_LEADER_EPOCH, Api.CREATE_PARTITIONS);
 
     private record Route(Handler<?> handler, ApiMeters meters) {}
 
@@ -70,11 +76,14 @@ final class Dispatcher {
     private <Q extends ApiMessage> void serve(
             Handler<Q> handler, RequestReader reader, Exchange exchange, Connection connection) {
         RequestHeader header = exchange.header();
-        Q request = handler.newRequest();
+        if (KEYED_BY_TOPIC.contains(header.api())) {
+            reader.limitRepeatedNames();
+        }
+        Q request;
         try {
             // Bytes after the body are ignored: librdkafka sends some.
             reader.skipRestOfHeader(header.api().requestHeaderHasTags(header.version()));
-            request.read(reader, header.version());
+            request = handler.read(reader, header.version());
         } catch (RuntimeException e) {
             connection.hangUp(header + " is malformed: " + Objects.requireNonNullElse(e.getMessage(), "it ends early"));
             return;

@@ -23,6 +23,7 @@ import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
+import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopicCollection;
 
 /** Describes the live brokers and the topics asked for. Where both sides allow it, missing topics are created first. */
 final class MetadataHandler implements Handler<MetadataRequestData> {
@@ -106,6 +107,9 @@ final class MetadataHandler implements Handler<MetadataRequestData> {
         private void answer() {
             ClusterView cluster = ClusterView.of(service, exchange);
             MetadataResponseData response = describeCluster(cluster);
+            // Unknown ids are all answered under one name, null.
+            int topics = asksForAll() ? cluster.image().topics().size() : names.size() + ids.size();
+            response.setTopics(new MetadataResponseTopicCollection(TopicRequests.tableSize(topics)));
             if (asksForAll()) {
                 cluster.image().topics().forEach(topic -> response.topics().add(describe(topic, cluster)));
             }

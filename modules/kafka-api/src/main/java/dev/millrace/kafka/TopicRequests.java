@@ -29,6 +29,11 @@ final class TopicRequests {
         return requestedMs > 0 ? requestedMs : DEFAULT_TIMEOUT_MS;
     }
 
+    /** The size at which a codec's hash table takes this many entries without growing, which is slow over like keys. */
+    static int tableSize(int entries) {
+        return entries + 1;
+    }
+
     /** A request's entries for each topic, in the request's order. A topic with several is refused as {@link #REPEATED}. */
     static <T> Collection<List<T>> byTopic(Collection<T> entries, Function<T, Object> topic) {
         return entries.stream()

@@ -14,16 +14,30 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.CreateTopicsRequestData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableReplicaAssignment;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
+import org.apache.kafka.common.message.CreateTopicsResponseData;
+import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.ProduceResponseData.LeaderIdAndEpoch;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectionTest extends PortFixture {
     private static final int MIB = 1 << 20;
@@ -167,6 +181,52 @@ class ConnectionTest extends PortFixture {
 
         assertThat(client.channel.isOpen()).isFalse();
         assertThat(logs.readers).isEmpty();
+    }
+
+    @Test
+    void aProduceRequestThatRepeatsATopicHundredsOfTimesIsRefused() {
+        var request = new ProduceRequestData().setAcks((short) 1);
+        for (int i = 0; i < 2 * RequestReader.MAX_REPEATS; i++) {
+            request.topicData().add(new TopicProduceData().setName("orders"));
+        }
+        client.send(request, 9);
+
+        assertThat(client.channel.isOpen()).isFalse();
+    }
+
+    @Test
+    void thousandsOfUnknownTopicIdsAreAnswered() {
+        var topics = IntStream.range(0, 10_000) // A table that grew to hold these would take minutes.
+                .mapToObj(i -> new MetadataRequestTopic().setName(null).setTopicId(new Uuid(7, i)))
+                .toList();
+        client.send(new MetadataRequestData().setTopics(topics), 12);
+
+        assertThat(client.hasAnswer()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {2, 4, 5, 7})
+    void aFewRepeatedPartitionIndexesGetAnErrorAndHundredsAreRefused(int version) {
+        client.send(creationWithRepeatedIndexes(3), version);
+        assertThat(client.<CreateTopicsResponseData>receive().topics())
+                .extracting(CreatableTopicResult::errorCode)
+                .containsExactly(Errors.INVALID_REPLICA_ASSIGNMENT.code(), Errors.INVALID_REPLICA_ASSIGNMENT.code());
+
+        client.send(creationWithRepeatedIndexes(RequestReader.MAX_REPEATS), version);
+        assertThat(client.channel.isOpen()).isFalse();
+    }
+
+    private static CreateTopicsRequestData creationWithRepeatedIndexes(int partitions) {
+        var request = new CreateTopicsRequestData();
+        for (String name : List.of("first", "second")) {
+            var topic = new CreatableTopic().setName(name).setNumPartitions(-1).setReplicationFactor((short) -1);
+            topic.configs().add(new CreatableTopicConfig().setName("durability").setValue("synced"));
+            for (int i = 0; i < partitions; i++) {
+                topic.assignments().add(new CreatableReplicaAssignment().setBrokerIds(List.of(1)));
+            }
+            request.topics().add(topic);
+        }
+        return request;
     }
 
     @Test
