@@ -6,6 +6,7 @@ import static dev.millrace.server.settings.Syntax.whole;
 
 import dev.millrace.broker.BrokerSettings;
 import dev.millrace.kafka.KafkaSettings;
+import dev.millrace.metadata.ClusterLimits;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
@@ -91,12 +92,12 @@ final class Settings {
     static final Setting<Integer> DEFAULT_PARTITIONS = row(
             "num.partitions",
             CONTROLLER.defaultPartitions(),
-            integer(1),
+            integer(1, ClusterLimits.TOPIC_PARTITIONS_MAX),
             "The partitions of a topic that is created without a count.");
     static final Setting<Integer> DEFAULT_REPLICAS = row(
             "default.replication.factor",
             null,
-            integer(1, Short.MAX_VALUE),
+            integer(1, ClusterLimits.REPLICATION_FACTOR_MAX),
             "The replicas of a topic that is created without a count. Unless set, 3, or the number of brokers in a smaller cluster.");
 
     static final Setting<Long> REPLICA_LAG_MS = row(

@@ -143,6 +143,8 @@ class ServerSettingsTest {
             NODE.ID=6                                             | did you mean node.id?
             durability=synced                                     | did you mean log.durability?
             num.partitions=0                                      | num.partitions='0' (from test): give a whole number from 1
+            num.partitions=100001                                 | from 1 to 100000
+            default.replication.factor=17                         | from 1 to 16
             node.id=99999999999999999999                          | give a whole number
             log.durability=fast                                   | synced
             auto.create.topics.enable=yes                         | give true or false
