@@ -88,6 +88,23 @@ class LauncherTest {
     }
 
     @ParameterizedTest
+    @CsvSource({
+        "modules/cli/src/main/A.java, true",
+        "proto/src/main/a.proto, true",
+        "pom.xml, true",
+        "modules/cli/src/test/A.java, false"
+    })
+    void aSourceThatIsNewerThanTheBuildIsNamedAndTheBuildStillRuns(String source, boolean isBuilt) throws Exception {
+        Path file = script("check out/" + source, "");
+        assertThat(finish(start(launcher, "dev")).err()).doesNotContain("older than");
+        Files.setLastModifiedTime(file, FileTime.from(Instant.now().plusSeconds(60)));
+
+        Run run = finish(start(launcher, "dev"));
+        assertThat(run.out()).endsWith("dev");
+        assertThat(run.err().contains(source)).as(run.err()).isEqualTo(isBuilt);
+    }
+
+    @ParameterizedTest
     @CsvSource({"1.8.0_402, is Java 8", "11.0.2, is Java 11"})
     void anOldJdkIsNamed(String version, String expected) throws Exception {
         useJdk(version);
