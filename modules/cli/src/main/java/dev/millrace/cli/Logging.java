@@ -42,6 +42,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
         // It warns, with a stack trace, of every client that leaves in the middle of a stream.
         loggers.getLogger("io.grpc.netty.NettyServerHandler").setLevel(Level.ERROR);
+        // And this one of every request that is too large or cannot be unpacked. Its client is told why.
+        loggers.getLogger("io.grpc.netty.NettyServerStream").setLevel(Level.ERROR);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 
