@@ -8,6 +8,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Locale;
+import org.xerial.snappy.SnappyError;
 
 /** How a batch's records are compressed, in the framings that Kafka's clients use. */
 public enum Codec {
@@ -77,6 +78,11 @@ public enum Codec {
             throw undecodable("it is cut short");
         } catch (IOException | RuntimeException e) {
             throw undecodable(String.valueOf(e.getMessage()));
+        } catch (LinkageError | SnappyError e) {
+            throw new MalformedBatchException(
+                    ErrorCode.UNSUPPORTED_BATCH_FORMAT,
+                    "cannot load the native library for " + this
+                            + "; use another codec, or set java.io.tmpdir to a folder that is writable and allows execution");
         } finally {
             copy.clear();
         }
