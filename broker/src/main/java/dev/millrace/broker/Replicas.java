@@ -105,22 +105,10 @@ final class Replicas {
     }
 
     private Failure whyNot(PartitionId id, int leaderEpoch) {
-        Topic topic = broker.metadata().image().topic(id.topicId());
-        PartitionState state = topic == null ? null : topic.partition(id.index());
-        if (topic == null || state == null) {
-            return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because(
-                    topic == null
-                            ? "no topic has the id " + id.topicId()
-                            : "topic " + topic.name() + " has no partition " + id.index() + "; it has "
-                                    + topic.partitions().size());
-        }
-        String partition = "partition " + id.index() + " of " + topic.name();
-        if (leaderEpoch != Logs.ANY_LEADER_EPOCH && leaderEpoch != state.leaderEpoch()) {
-            ErrorCode code =
-                    leaderEpoch < state.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH;
-            return code.because(partition + " is in leader epoch " + state.leaderEpoch() + ", not " + leaderEpoch);
-        }
-        return ErrorCode.NOT_LEADER.because("broker " + broker.nodeId() + " does not lead " + partition);
+        Result<PartitionState> state = broker.metadata().image().partition(id, leaderEpoch);
+        return state.isOk()
+                ? ErrorCode.NOT_LEADER.because("broker " + broker.nodeId() + " does not lead partition " + id.index())
+                : state.failure();
     }
 
     private void assume(MetadataImage image, PartitionId id) {

@@ -1,6 +1,8 @@
 package dev.millrace.metadata;
 
+import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
 import java.util.Collection;
 import java.util.Map;
 import java.util.UUID;
@@ -46,6 +48,31 @@ public record MetadataImage(
     public @Nullable PartitionState partition(PartitionId id) {
         Topic topic = topic(id.topicId());
         return topic == null ? null : topic.partition(id.index());
+    }
+
+    /** The partition, if it exists and is in the caller's leader epoch. A negative epoch is not checked. */
+    public Result<PartitionState> partition(PartitionId id, int leaderEpoch) {
+        Topic topic = topic(id.topicId());
+        if (topic == null) {
+            return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                    .because("no topic has the id " + id.topicId() + "; it may have been deleted")
+                    .asResult();
+        }
+        PartitionState state = topic.partition(id.index());
+        if (state == null) {
+            return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                    .because("topic " + topic.name() + " has no partition " + id.index() + "; it has "
+                            + topic.partitions().size())
+                    .asResult();
+        }
+        if (leaderEpoch >= 0 && leaderEpoch != state.leaderEpoch()) {
+            ErrorCode code =
+                    leaderEpoch < state.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH;
+            return code.because("partition " + id.index() + " of " + topic.name() + " is in leader epoch "
+                            + state.leaderEpoch() + ", not " + leaderEpoch + "; refresh the metadata")
+                    .asResult();
+        }
+        return Result.ok(state);
     }
 
     /** With the broker added, or in place of its earlier registration. */

@@ -118,7 +118,8 @@ public enum TopicSetting {
             "2147483639",
             STORED,
             "The limit on decompressed size."),
-    MAX_MESSAGE_BYTES("message.max.bytes", ints(0), "1048588", IN_EFFECT, "The largest batch, as sent."),
+    MAX_MESSAGE_BYTES(
+            "message.max.bytes", ints(0), "1048588", IN_EFFECT, "The largest batch, as sent. None may pass 100 MiB."),
     MESSAGE_TIMESTAMP_AFTER_MAX_MS(
             "log.message.timestamp.after.max.ms",
             longs(0),

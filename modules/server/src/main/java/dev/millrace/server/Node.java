@@ -40,6 +40,7 @@ public final class Node {
     private @Nullable Broker broker;
     private @Nullable Service service;
     private @Nullable BrokerSession session;
+    private boolean stopping;
     private volatile boolean ready;
 
     private Node(Loop loop, Disk disk, Network network, NodeSettings settings, MeterRegistry meters, DataFolder folder)
@@ -74,7 +75,7 @@ public final class Node {
     /** Joins the cluster. The task runs once the broker is active and caught up; with no broker role, on joining. */
     public void start(Runnable onReady) {
         Runnable becomeReady = () -> {
-            ready = true;
+            ready = !stopping;
             onReady.run();
         };
         Endpoints endpoints = settings.endpoints();
@@ -102,6 +103,7 @@ public final class Node {
     /** Hands over the quorum, which stalls no write, and then the partitions; then closes links and files. */
     public void stop(Runnable onHandedOver, Runnable onStopped) {
         LOG.info("Node {} is stopping", settings.nodeId());
+        stopping = true;
         ready = false;
         Runnable linger = () -> {
             onHandedOver.run();

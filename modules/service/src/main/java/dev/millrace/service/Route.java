@@ -1,6 +1,5 @@
 package dev.millrace.service;
 
-import dev.millrace.broker.Logs;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.proto.ErrorCode;
@@ -12,18 +11,10 @@ import dev.millrace.proto.Result;
 record Route(int leader, int leaderEpoch) {
     /** The route that the image gives, checked against the caller's leader epoch. */
     static Result<Route> find(MetadataImage image, PartitionId partition, int leaderEpoch) {
-        PartitionState state = image.partition(partition);
-        if (state == null) {
-            return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-                    .because("there is no partition " + partition + "; its topic may have been deleted")
-                    .asResult();
-        }
-        if (leaderEpoch != Logs.ANY_LEADER_EPOCH && leaderEpoch != state.leaderEpoch()) {
-            return (leaderEpoch < state.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH)
-                    .because("partition " + partition.index() + " is at leader epoch " + state.leaderEpoch() + ", not "
-                            + leaderEpoch + "; refresh the metadata")
-                    .asResult();
-        }
+        return image.partition(partition, leaderEpoch).flatMap(state -> toLeader(partition, state));
+    }
+
+    private static Result<Route> toLeader(PartitionId partition, PartitionState state) {
         if (state.leader() == PartitionState.NO_LEADER) {
             return ErrorCode.LEADER_NOT_AVAILABLE
                     .because("partition " + partition.index() + " has no leader; it needs one of the brokers "
