@@ -83,6 +83,11 @@ final class PartitionLeader {
     }
 
     void append(Append append) {
+        Failure stopped = log.whyStopped();
+        if (stopped != null) {
+            append.refuse(stopped);
+            return;
+        }
         if (append.acks() == Acks.ALL && isUnderMinIsr()) {
             append.refuse(tooFewReplicas());
             return;

@@ -11,6 +11,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -56,6 +57,8 @@ final class ScriptedCluster {
         final Broker broker;
         final List<IsrProposal> proposals = new ArrayList<>();
         final List<LogEnd> logEnds = new ArrayList<>();
+        final List<PartitionId> resignations = new ArrayList<>();
+        DiskHealth disk = DiskHealth.HEALTHY;
         long brokerEpoch;
         private final int nodeId;
         private MetadataImage image = MetadataImage.EMPTY;
@@ -69,7 +72,7 @@ final class ScriptedCluster {
             var meters = new SimpleMeterRegistry();
             var folder = DataFolder.open(machine.disk(), Path.of("/data"), nodeId, loop::randomUuid);
             store = JournaledStore.open(
-                    loop, machine.disk(), folder, new StoreSettings(256 << 10, 128 << 10, 64 << 10, 1000), meters);
+                    loop, machine.disk(), folder, new StoreSettings(256 << 10, 128 << 10, 64 << 10, 1000, 0), meters);
             var peers = new PeerLinks(loop, machine.network(), nodeId);
             peers.listen(machine.address(1));
             broker = new Broker(nodeId, loop, peers, this, this, store, BrokerSettings.DEFAULTS, meters, () -> {});
@@ -123,6 +126,16 @@ final class ScriptedCluster {
         @Override
         public void reportLogEnd(LogEnd end) {
             logEnds.add(end);
+        }
+
+        @Override
+        public void reportDisk(DiskHealth health) {
+            disk = health;
+        }
+
+        @Override
+        public void resign(PartitionId partition, int leaderEpoch) {
+            resignations.add(partition);
         }
 
         @Override

@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import java.util.Map;
 
@@ -28,6 +29,15 @@ public interface BrokerSession {
 
     /** Keeps every controller told of this until the partition's leader epoch moves on. */
     void reportLogEnd(LogEnd end);
+
+    /** Keeps the controller told of this until the next call. A session starts {@link DiskHealth#HEALTHY}. */
+    void reportDisk(DiskHealth health);
+
+    /**
+     * Asks once that another replica lead, from among those that hold every committed record, and that this one leave
+     * the ISR. Nothing changes if none is active, or if the leader epoch has moved on. It may be asked again.
+     */
+    void resign(PartitionId partition, int leaderEpoch);
 
     /**
      * Has leadership and ISR places moved away, and runs the task when the local image shows it, or when that takes too

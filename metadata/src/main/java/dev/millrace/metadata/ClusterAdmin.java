@@ -1,8 +1,10 @@
 package dev.millrace.metadata;
 
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.raft.QuorumStatus;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 
@@ -28,6 +30,32 @@ public interface ClusterAdmin {
             boolean validateOnly,
             long timeoutMs,
             Consumer<Result<UUID>> callback);
+
+    /**
+     * Answers with each partition's new leader, or with why it has none. An empty list stands for all partitions; those
+     * that need no election are then left out of the answer.
+     */
+    void electLeaders(
+            ElectionKind kind,
+            List<PartitionId> partitions,
+            long timeoutMs,
+            Consumer<Result<Map<PartitionId, Result<Integer>>>> callback);
+
+    /**
+     * Changes a topic's own settings, and answers with its id.
+     */
+    void alterTopic(
+            String name, SettingChanges changes, boolean validateOnly, long timeoutMs, Consumer<Result<UUID>> callback);
+
+    /**
+     * Changes the cluster's live values of topic settings, which come before those in the controllers' files. Answers
+     * with all of them.
+     */
+    void alterTopicDefaults(
+            SettingChanges changes,
+            boolean validateOnly,
+            long timeoutMs,
+            Consumer<Result<Map<String, String>>> callback);
 
     /** A producer id that nobody else gets. */
     void newProducerId(long timeoutMs, Consumer<Result<Long>> callback);

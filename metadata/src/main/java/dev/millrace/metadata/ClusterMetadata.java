@@ -7,6 +7,7 @@ import dev.millrace.metadata.session.LeasedSession;
 import dev.millrace.metadata.session.RemoteAdmin;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Protos;
+import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.raft.Quorum;
@@ -78,8 +79,9 @@ public final class ClusterMetadata {
      * Registers this run as a broker. Once in a run, before or after {@link #start}, with the peer port listening.
      *
      * @param stoppedCleanly whether the folder holds all that it held under the last run that registered
+     * @param lost what damage has taken since then
      */
-    public BrokerSession openSession(UUID storageId, Endpoints endpoints, boolean stoppedCleanly) {
+    public BrokerSession openSession(UUID storageId, Endpoints endpoints, boolean stoppedCleanly, LostLogs lost) {
         RegisterBroker registration = RegisterBroker.newBuilder()
                 .setRun(Protos.encode(loop.randomUuid(), storageId, endpoints))
                 .setStoppedCleanly(stoppedCleanly)
@@ -100,7 +102,8 @@ public final class ClusterMetadata {
                 given.leaseMs(),
                 given.defaultPartitions(),
                 given.defaultReplicationFactor(),
-                defaults.value());
+                defaults.value(),
+                given.rebalanceIntervalMs());
     }
 
     private final class Machine implements StateMachine {

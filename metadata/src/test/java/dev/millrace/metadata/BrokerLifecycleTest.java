@@ -81,7 +81,7 @@ class BrokerLifecycleTest {
     @Test
     void aControllerThatWasPausedFencesNobody() {
         var cluster = new SimulatedCluster(1, 3);
-        cluster.settings = new ControllerSettings(50, 400, 1, NewTopic.DEFAULT, Map.of());
+        cluster.settings = new ControllerSettings(50, 400, 1, NewTopic.DEFAULT, Map.of(), 0);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         Topic before = cluster.create("orders", 6);

@@ -124,7 +124,8 @@ class ClusterAdminTest {
     void aNewControllerCommitsItsOwnTopicDefaults() {
         var cluster = SimulatedCluster.started(1, 3);
         cluster.create("orders", 1);
-        cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"));
+        cluster.settings =
+                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0);
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(Node::isReady);
         assertThat(cluster.node(1).image().topic("orders").settings().isSynced())

@@ -1,6 +1,7 @@
 package dev.millrace.metadata;
 
 import dev.millrace.proto.Address;
+import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.Result;
 import dev.millrace.raft.RaftQuorum;
 import dev.millrace.raft.RaftSettings;
@@ -66,7 +67,7 @@ final class SimulatedCluster {
 
         void openSession(boolean stoppedCleanly) {
             Endpoints endpoints = new Endpoints(machine.address(PEER_PORT), machine.address(9001), Map.of(), null);
-            session = metadata.openSession(storageId, endpoints, stoppedCleanly);
+            session = metadata.openSession(storageId, endpoints, stoppedCleanly, LostLogs.NONE);
             metadata.view()
                     .watch(change -> change.partitions().forEach(partition -> {
                         PartitionState state = change.after().partition(partition);

@@ -15,6 +15,7 @@ public enum ErrorCode {
     NOT_ENOUGH_REPLICAS(true),
     TIMED_OUT(true),
     STORAGE_ERROR(true),
+    DISK_FULL(true),
     /** A batch fails its checksum, or is cut short. */
     CORRUPT_BATCH(false),
     /** A batch is whole, but breaks a rule of the format. */
@@ -30,6 +31,12 @@ public enum ErrorCode {
     INVALID_ASSIGNMENT(false),
     INVALID_SETTING(false),
     INVALID_REQUEST(false),
+    /** The partition already has the leader that was asked for. */
+    ELECTION_NOT_NEEDED(false),
+    /** The first replica is not in sync, or is in no state to lead. */
+    PREFERRED_LEADER_NOT_AVAILABLE(true),
+    /** No replica is up, so not even an unclean election can be held. */
+    NO_REPLICA_AVAILABLE(true),
     NOT_CONTROLLER(true),
     STALE_BROKER_EPOCH(false),
     /** Another live process holds this node id. */

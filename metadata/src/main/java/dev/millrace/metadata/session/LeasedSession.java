@@ -6,6 +6,8 @@ import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Protos;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.BrokerHeartbeat;
 import dev.millrace.proto.peer.ControlReply;
@@ -189,4 +191,10 @@ public final class LeasedSession implements BrokerSession {
         stopWaiters.forEach(loop::execute);
         stopWaiters.clear();
     }
+
+    @Override
+    public void reportDisk(DiskHealth health) {}
+
+    @Override
+    public void resign(PartitionId partition, int leaderEpoch) {}
 }

@@ -2,13 +2,16 @@ package dev.millrace.metadata.session;
 
 import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.CreatedTopic;
+import dev.millrace.metadata.ElectionKind;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NewTopic;
+import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.TopicSetting;
 import dev.millrace.metadata.TopicSettings;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.metadata.TopicOutcome;
 import dev.millrace.proto.peer.AssignedReplicas;
@@ -197,5 +200,33 @@ public final class RemoteAdmin implements ClusterAdmin {
             }
             loop.execute(() -> callback.accept(result));
         }
+    }
+
+    @Override
+    public void electLeaders(
+            ElectionKind kind,
+            List<PartitionId> partitions,
+            long timeoutMs,
+            Consumer<Result<Map<PartitionId, Result<Integer>>>> callback) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void alterTopic(
+            String name,
+            SettingChanges changes,
+            boolean validateOnly,
+            long timeoutMs,
+            Consumer<Result<UUID>> callback) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void alterTopicDefaults(
+            SettingChanges changes,
+            boolean validateOnly,
+            long timeoutMs,
+            Consumer<Result<Map<String, String>>> callback) {
+        throw new UnsupportedOperationException();
     }
 }

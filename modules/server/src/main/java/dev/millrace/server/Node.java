@@ -1,6 +1,7 @@
 package dev.millrace.server;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.Repairs;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.ClusterMetadata;
 import dev.millrace.metadata.Endpoints;
@@ -38,6 +39,7 @@ public final class Node {
     private final ClusterMetadata metadata;
     private final @Nullable JournaledStore store;
     private @Nullable Broker broker;
+    private @Nullable Repairs repairs;
     private @Nullable Service service;
     private @Nullable BrokerSession session;
     private boolean stopping;
@@ -120,7 +122,8 @@ public final class Node {
 
     private void startBroker(JournaledStore store, Endpoints endpoints, Runnable onActive) {
         int nodeId = settings.nodeId();
-        session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly());
+        session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly(), folder.lostLogs());
+        repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
         service = new Service(
                 nodeId,
@@ -151,6 +154,9 @@ public final class Node {
     }
 
     private void close(Runnable onClosed) {
+        if (repairs != null) {
+            repairs.close();
+        }
         peers.close();
         Runnable unlock = () -> {
             try {

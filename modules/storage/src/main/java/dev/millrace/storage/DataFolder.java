@@ -1,6 +1,7 @@
 package dev.millrace.storage;
 
 import com.google.protobuf.ByteString;
+import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.storage.FolderIdentity;
 import dev.millrace.runtime.CheckedFile;
@@ -84,6 +85,14 @@ public final class DataFolder implements Closeable {
                     + ". Correct controller.quorum.voters, or point log.dirs at an empty folder");
         }
     }
+
+    /** What recovery has found lost, in this run or in earlier ones, and the controller has not yet recorded. */
+    public LostLogs lostLogs() {
+        return LostLogs.NONE;
+    }
+
+    /** The controller has recorded {@link #lostLogs}, so the next run need not report them. */
+    public void forgetLostLogs() throws IOException {}
 
     /** Where the metadata log goes. It exists. */
     public Path metadataFolder() {

@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.BrokenInvariant;
 import dev.millrace.runtime.Disk;
@@ -25,6 +26,7 @@ public final class JournaledStore implements LogStore {
     private final Journal journal;
     private final LogTable logs;
     private final Checkpointer checkpointer;
+    private final StoredDamage damage;
     private final boolean wasStoppedCleanly;
     private final Deque<SyncWaiter> syncWaiters = new ArrayDeque<>();
     private final Deque<Runnable> roomWaiters = new ArrayDeque<>();
@@ -53,6 +55,7 @@ public final class JournaledStore implements LogStore {
         var parts = new StoreParts(loop, folder, sizes, journal, cache, new Changes(), reads);
         logs = new LogTable(parts);
         checkpointer = new Checkpointer(manifest, writer, parts, meters);
+        damage = new StoredDamage(parts, logs, disk, registry);
         wasStoppedCleanly = manifest.head().getStoppedCleanly();
     }
 
@@ -130,6 +133,16 @@ public final class JournaledStore implements LogStore {
     }
 
     @Override
+    public DiskHealth health() {
+        return DiskHealth.HEALTHY;
+    }
+
+    /** What is known to be damaged in stored segments, and the means to mend it. */
+    public StoredDamage damage() {
+        return damage;
+    }
+
+    @Override
     public void close(boolean clean, Runnable onClosed) {
         if (interval == null) {
             throw new BrokenInvariant("the store was closed twice");
@@ -137,6 +150,7 @@ public final class JournaledStore implements LogStore {
         interval.cancel();
         interval = null;
         roomWaiters.clear();
+        damage.close();
         logs.all().forEach(PartitionLog::close);
         checkpointer.close(
                 clean,
@@ -148,6 +162,7 @@ public final class JournaledStore implements LogStore {
 
     private void start(long intervalMs) {
         interval = loop.repeat(intervalMs, this::onInterval);
+        damage.start();
     }
 
     /** Not while the store is being recovered, which may yet fail, nor once it is closing. */

@@ -1,10 +1,12 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
 import io.netty.buffer.ByteBuf;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One partition's batches, in offset order. On the loop. */
 public interface Log {
@@ -15,6 +17,10 @@ public interface Log {
         /** Valid until this returns; a retained slice of {@code memory} stays valid until it is released. */
         void accept(ByteBuf memory, int index, int length);
     }
+
+    /** Why the log takes no new records, if it has damage of which no replica has a good copy. */
+    @Nullable
+    Failure whyStopped();
 
     long start();
 

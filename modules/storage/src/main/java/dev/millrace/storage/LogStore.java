@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import java.util.Set;
 
@@ -24,6 +25,9 @@ public interface LogStore {
 
     /** Runs the task once {@link #hasRoom} holds. */
     void whenRoom(Runnable task);
+
+    /** Cheap enough to ask for each append. Once {@link DiskHealth#OFFLINE}, no sync completes any more. */
+    DiskHealth health();
 
     /**
      * Checkpoints everything and closes the files. No call may follow.

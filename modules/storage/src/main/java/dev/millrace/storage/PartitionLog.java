@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A log: segments from its start, and a cached tail up to its end. The two overlap, and never leave a gap, because a
@@ -55,6 +56,11 @@ final class PartitionLog implements Log {
         leaderEpochs = new LeaderEpochs(saved.getLeaderEpochsList());
         highWatermark = saved.getHighWatermark();
         segmentBytes = saved.getSegmentBytes();
+    }
+
+    @Override
+    public @Nullable Failure whyStopped() {
+        return null;
     }
 
     @Override

@@ -7,7 +7,9 @@ package dev.millrace.storage;
  * @param cacheBytes memory for recent batches, written to segments or not
  * @param segmentBytes where a segment rolls, unless its log says otherwise
  * @param checkpointIntervalMs the longest that an append waits to reach a synced segment
+ * @param scrubBytesPerSecond how fast stored data is read back in search of damage; 0 for not at all
  */
-public record StoreSettings(int journalBytes, int cacheBytes, long segmentBytes, long checkpointIntervalMs) {
-    public static final StoreSettings DEFAULTS = new StoreSettings(128 << 20, 96 << 20, 1L << 30, 30_000);
+public record StoreSettings(
+        int journalBytes, int cacheBytes, long segmentBytes, long checkpointIntervalMs, long scrubBytesPerSecond) {
+    public static final StoreSettings DEFAULTS = new StoreSettings(128 << 20, 96 << 20, 1L << 30, 30_000, 4 << 20);
 }

@@ -210,7 +210,7 @@ final class ModelRun {
         do {
             node.machine.restart();
             node.settings =
-                    new StoreSettings(64 << 10 << random.nextInt(3), 32 << 10 << random.nextInt(3), 16 << 10, 1_000);
+                    new StoreSettings(64 << 10 << random.nextInt(3), 32 << 10 << random.nextInt(3), 16 << 10, 1_000, 0);
             if (random.nextInt(3) == 0) {
                 armCrash(50);
             }

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Real threads and real files, where direct I/O refuses anything that is not aligned. */
 class RealDiskTest {
-    private static final StoreSettings SETTINGS = new StoreSettings(2 << 20, 1 << 20, 1 << 20, 30_000);
+    private static final StoreSettings SETTINGS = new StoreSettings(2 << 20, 1 << 20, 1 << 20, 30_000, 0);
 
     @TempDir
     private Path root;

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 
 /** A store on a simulated machine, with calls that wait for their outcome. */
 final class SimulatedStore {
-    static final StoreSettings TINY = new StoreSettings(256 << 10, 128 << 10, 16 << 10, 1_000);
+    static final StoreSettings TINY = new StoreSettings(256 << 10, 128 << 10, 16 << 10, 1_000, 0);
     static final Path ROOT = Path.of("/volume/data");
     static final Path HOME = ROOT.resolve("millrace");
     static final PartitionId ORDERS = partition(0);

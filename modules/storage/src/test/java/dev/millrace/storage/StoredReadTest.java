@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StoredReadTest {
-    private static final StoreSettings SETTINGS = new StoreSettings(256 << 10, 128 << 10, 256 << 10, 1_000);
+    private static final StoreSettings SETTINGS = new StoreSettings(256 << 10, 128 << 10, 256 << 10, 1_000, 0);
 
     private final SimulatedStore node = SimulatedStore.opened(SETTINGS);
     private final List<ByteString> written = append(node.log(ORDERS), 200, 1_000);

@@ -84,12 +84,14 @@ public record ServerSettings(
                         values.get(Settings.BROKER_SESSION_MS),
                         values.get(Settings.DEFAULT_PARTITIONS),
                         values.ifGiven(Settings.DEFAULT_REPLICAS).orElse(NewTopic.DEFAULT),
-                        values.topicDefaults()),
+                        values.topicDefaults(),
+                        ControllerSettings.DEFAULTS.rebalanceIntervalMs()),
                 new StoreSettings(
                         values.get(Settings.JOURNAL_BYTES),
                         values.get(Settings.CACHE_BYTES),
                         StoreSettings.DEFAULTS.segmentBytes(),
-                        values.get(Settings.CHECKPOINT_MS)),
+                        values.get(Settings.CHECKPOINT_MS),
+                        StoreSettings.DEFAULTS.scrubBytesPerSecond()),
                 new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
                 values.get(Settings.AUTO_CREATE_TOPICS),
                 values.described());

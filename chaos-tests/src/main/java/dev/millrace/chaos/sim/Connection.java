@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.sim;
 
 import dev.millrace.broker.Acks;
 import dev.millrace.broker.AppendOutcome;

@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.sim;
 
 /** What a {@link Nemesis} does to a cluster. */
 public enum Fault {

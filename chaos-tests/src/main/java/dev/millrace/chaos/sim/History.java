@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.sim;
 
 import com.google.errorprone.annotations.FormatMethod;
 import dev.millrace.proto.PartitionId;

@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.real;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

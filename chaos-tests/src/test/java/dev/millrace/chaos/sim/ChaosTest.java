@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

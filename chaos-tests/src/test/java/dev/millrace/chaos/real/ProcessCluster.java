@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.real;
 
 import java.io.IOException;
 import java.net.InetAddress;

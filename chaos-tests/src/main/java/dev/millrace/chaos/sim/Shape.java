@@ -1,4 +1,4 @@
-package dev.millrace.chaos;
+package dev.millrace.chaos.sim;
 
 import dev.millrace.storage.StoreSettings;
 import java.util.List;
@@ -11,7 +11,7 @@ public record Shape(List<Integer> voters, List<Integer> brokers, StoreSettings s
     static final int SEGMENT_BYTES = 1 << 20;
 
     private static final int FIRST_CONTROLLER_ID = 101;
-    private static final StoreSettings SMALL_STORE = new StoreSettings(1 << 20, 1 << 20, SEGMENT_BYTES, 5_000);
+    private static final StoreSettings SMALL_STORE = new StoreSettings(1 << 20, 1 << 20, SEGMENT_BYTES, 5_000, 0);
 
     /** Nodes 1 to {@code count}, each a voter and a broker. */
     public static Shape combined(int count) {
@@ -31,7 +31,8 @@ public record Shape(List<Integer> voters, List<Integer> brokers, StoreSettings s
                 (32 << 10) << random.nextInt(7),
                 (32 << 10) << random.nextInt(7),
                 SEGMENT_BYTES,
-                200L << random.nextInt(7));
+                200L << random.nextInt(7),
+                0);
         return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6));
     }
 
