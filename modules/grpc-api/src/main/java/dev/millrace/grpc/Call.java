@@ -6,8 +6,6 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.runtime.Loop;
-import io.grpc.Context;
-import io.grpc.Deadline;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
@@ -16,9 +14,9 @@ import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,7 +41,7 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
     private final ServerCall<ByteBuf, R> transport;
     private final MethodMeters meters;
     private final long startNanos;
-    private final @Nullable Deadline deadline = Context.current().getDeadline();
+    private final OptionalLong givenMs;
     private final List<Runnable> onEnd = new ArrayList<>(2);
     private Consumer<ByteBuf> onRequest = bytes -> {};
     private Runnable onLastRequest = this::requireRequest;
@@ -54,10 +52,11 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
     private boolean sentHeaders;
     private boolean over;
 
-    Call(Loop loop, ServerCall<ByteBuf, R> transport, MethodMeters meters) {
+    Call(Loop loop, ServerCall<ByteBuf, R> transport, MethodMeters meters, OptionalLong givenMs) {
         this.loop = loop;
         this.transport = transport;
         this.meters = meters;
+        this.givenMs = givenMs;
         this.startNanos = loop.nanos();
         transport.setOnReadyThreshold(UNSENT_BYTES_MAX);
         meters.started();
@@ -106,16 +105,20 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
 
     /** How long there is to work on the call. */
     long timeoutMs() {
-        return timeLeftMs(deadline == null ? DEFAULT_TIMEOUT_MS : TIMEOUT_MS_MAX);
+        return timeLeftMs(givenMs.isEmpty() ? DEFAULT_TIMEOUT_MS : TIMEOUT_MS_MAX);
     }
 
     /** The time wanted, or less if the deadline is nearer. */
     long timeLeftMs(long wantedMs) {
-        if (deadline == null) {
+        if (givenMs.isEmpty()) {
             return wantedMs;
         }
-        long leftMs = Math.max(0, deadline.timeRemaining(TimeUnit.MILLISECONDS));
+        long leftMs = Math.max(0, givenMs.getAsLong() - elapsedMs());
         return Math.min(wantedMs, leftMs - Math.min(DEADLINE_MARGIN_MS, leftMs / 10));
+    }
+
+    private long elapsedMs() {
+        return TimeUnit.NANOSECONDS.toMillis(loop.nanos() - startNanos);
     }
 
     /** From now on, a bad request does not mean that nothing was written. */
@@ -202,7 +205,7 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
 
     @Override
     public void onCancel() {
-        boolean expired = deadline != null && deadline.isExpired();
+        boolean expired = givenMs.isPresent() && elapsedMs() >= givenMs.getAsLong();
         guarded(() -> end(expired ? Status.Code.DEADLINE_EXCEEDED : Status.Code.CANCELLED));
     }
 

@@ -4,6 +4,8 @@ import dev.millrace.proto.Address;
 import dev.millrace.runtime.real.NettyLoop;
 import dev.millrace.service.Service;
 import io.grpc.BindableService;
+import io.grpc.Context;
+import io.grpc.Deadline;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
@@ -16,6 +18,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.UnresolvedAddressException;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
 /** A node's gRPC port. */
@@ -34,34 +37,39 @@ public final class GrpcServer implements AutoCloseable {
     private final NettyLoop loop;
     private final Server server;
     private final HealthStatusManager health;
-    private final Calls calls;
+    private final GrpcServices services;
 
-    private GrpcServer(NettyLoop loop, Server server, HealthStatusManager health, Calls calls) {
+    private GrpcServer(NettyLoop loop, Server server, HealthStatusManager health, GrpcServices services) {
         this.loop = loop;
         this.server = server;
         this.health = health;
-        this.calls = calls;
+        this.services = services;
     }
 
     /** Listens at the address. It blocks, so it is not for the loop. */
     public static GrpcServer start(NettyLoop loop, Address address, Service service) throws IOException {
-        var calls = new Calls(loop, service.meters());
+        var services = new GrpcServices(service, GrpcServer::timeLeftMs);
         var health = new HealthStatusManager();
         NettyServerBuilder builder = transport(loop, address)
                 .addService(health.getHealthService())
                 .addService(ProtoReflectionServiceV1.newInstance())
                 .addService(olderReflection());
-        for (ServerServiceDefinition definition : Methods.bind(service, calls)) {
+        for (ServerServiceDefinition definition : services.definitions()) {
             builder.addService(definition);
             health.setStatus(definition.getServiceDescriptor().getName(), ServingStatus.SERVING);
         }
         try {
-            return new GrpcServer(loop, builder.build().start(), health, calls);
+            return new GrpcServer(loop, builder.build().start(), health, services);
         } catch (IOException e) {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
             String reason = cause instanceof UnresolvedAddressException ? "unknown host" : cause.getMessage();
             throw new IOException("cannot listen for gRPC at " + address + " (" + reason + "); check grpc.listener", e);
         }
+    }
+
+    private static OptionalLong timeLeftMs() {
+        Deadline deadline = Context.current().getDeadline();
+        return deadline == null ? OptionalLong.empty() : OptionalLong.of(deadline.timeRemaining(TimeUnit.MILLISECONDS));
     }
 
     private static NettyServerBuilder transport(NettyLoop loop, Address address) {
@@ -93,7 +101,7 @@ public final class GrpcServer implements AutoCloseable {
     public void close() {
         health.enterTerminalState();
         server.shutdown();
-        loop.execute(calls::stop);
+        loop.execute(services::stop);
         try {
             if (!server.awaitTermination(DRAIN_MS, TimeUnit.MILLISECONDS)) {
                 server.shutdownNow().awaitTermination(TERMINATION_MS, TimeUnit.MILLISECONDS);

@@ -10,6 +10,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** A call's transport, which keeps what it is sent and is ready when the test says so. */
@@ -21,7 +22,7 @@ final class ScriptedTransport<R extends Message> extends ServerCall<ByteBuf, R> 
 
     Call<R> start(Loop loop, Consumer<Call<R>> handler) {
         var meters = new SimpleMeterRegistry();
-        return new Calls(loop, meters).start(this, new MethodMeters(meters, "Test"), handler);
+        return new Calls(loop, meters, OptionalLong::empty).start(this, new MethodMeters(meters, "Test"), handler);
     }
 
     @Override
