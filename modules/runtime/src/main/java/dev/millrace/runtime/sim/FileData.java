@@ -6,8 +6,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 
@@ -75,22 +77,39 @@ final class FileData implements FileTree.Entry {
     private final Image durable = new Image();
     private final List<Change> unsynced = new ArrayList<>();
 
+    /** Blocks that a failed sync left in the page cache alone. */
+    private final Set<Long> stranded = new HashSet<>();
+
+    private final Set<Long> badSectors = new HashSet<>();
+
     long size() {
         return current.size;
     }
 
-    int read(ByteBuffer into, long position) {
+    long blockCount() {
+        return (current.size + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    }
+
+    int read(ByteBuffer into, long position, boolean direct) throws InjectedError {
         int total = (int) Math.min(into.remaining(), Math.max(current.size - position, 0));
+        for (long sector : badSectors) {
+            if (total > 0 && sector >= position / SECTOR_BYTES && sector * SECTOR_BYTES < position + total) {
+                throw InjectedError.inputOutput();
+            }
+        }
         for (long at = position; at < position + total; ) {
             int start = (int) (at % BLOCK_BYTES);
             int count = (int) Math.min(BLOCK_BYTES - start, position + total - at);
-            into.put(current.block(at / BLOCK_BYTES), start, count);
+            long index = at / BLOCK_BYTES;
+            into.put((direct && stranded.contains(index) ? durable : current).block(index), start, count);
             at += count;
         }
         return total;
     }
 
     void write(ByteBuffer from, long position) {
+        long end = position + from.remaining();
+        badSectors.removeIf(sector -> sector >= position / SECTOR_BYTES && sector * SECTOR_BYTES < end);
         for (long at = position; from.hasRemaining(); ) {
             long index = at / BLOCK_BYTES;
             int start = (int) (at % BLOCK_BYTES);
@@ -98,12 +117,14 @@ final class FileData implements FileTree.Entry {
             byte[] block = current.block(index).clone();
             from.get(block, start, count);
             at += count;
+            stranded.remove(index);
             change(new BlockWrite(index, Arrays.equals(block, ZEROS) ? ZEROS : block, at));
         }
     }
 
     void truncate(long size) {
         if (size < current.size) {
+            badSectors.removeIf(sector -> sector * SECTOR_BYTES >= size);
             change(new Truncation(size));
         }
     }
@@ -129,11 +150,53 @@ final class FileData implements FileTree.Entry {
         unsynced.removeIf(inRange);
     }
 
+    /** As Linux does, marks the unsynced blocks of this range clean without writing them. */
+    void failSync(long position, long end) {
+        for (var changes = unsynced.iterator(); changes.hasNext(); ) {
+            if (changes.next() instanceof BlockWrite write && write.end > position && write.end <= end) {
+                stranded.add(write.index);
+                changes.remove();
+            }
+        }
+    }
+
+    /** Flips the bit in the page cache and on the medium. */
+    void flipBit(long position, int bit) {
+        if (position < 0 || position >= current.size) {
+            throw new IllegalArgumentException("position " + position + " is not among " + current.size + " bytes");
+        }
+        long index = position / BLOCK_BYTES;
+        current.blocks.put(index, flipped(current.block(index), position, bit));
+        if (position < durable.size) {
+            durable.blocks.put(index, flipped(durable.block(index), position, bit));
+        }
+        unsynced.replaceAll(change -> change instanceof BlockWrite write && write.index == index && position < write.end
+                ? new BlockWrite(index, flipped(write.block, position, bit), write.end)
+                : change);
+    }
+
+    private static byte[] flipped(byte[] block, long position, int bit) {
+        byte[] copy = block.clone();
+        copy[(int) (position % BLOCK_BYTES)] ^= (byte) (1 << bit);
+        return copy;
+    }
+
+    void breakSector(long position) {
+        badSectors.add(position / SECTOR_BYTES);
+    }
+
     @Override
     public void losePower(RandomGenerator random) {
-        if (unsynced.isEmpty()) {
-            return;
+        if (!unsynced.isEmpty()) {
+            landSomeChanges(random);
         }
+        stranded.clear();
+        current.blocks.clear();
+        current.blocks.putAll(durable.blocks);
+        current.size = durable.size;
+    }
+
+    private void landSomeChanges(RandomGenerator random) {
         // Everything lost, everything kept and a clean prefix are each far likelier than chance alone would make them.
         int intact = switch (random.nextInt(4)) {
             case 0 -> unsynced.size();
@@ -150,8 +213,5 @@ final class FileData implements FileTree.Entry {
             }
         }
         unsynced.clear();
-        current.blocks.clear();
-        current.blocks.putAll(durable.blocks);
-        current.size = durable.size;
     }
 }

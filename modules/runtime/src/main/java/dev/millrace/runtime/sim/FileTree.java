@@ -1,6 +1,7 @@
 package dev.millrace.runtime.sim;
 
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
@@ -8,6 +9,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,21 @@ final class FileTree {
     private static final class Folder implements Entry {
         final Map<String, Entry> current = new TreeMap<>();
         final Map<String, Entry> durable = new TreeMap<>();
+        boolean readable = true;
+
+        void add(String name, Entry entry) {
+            current.put(name, entry);
+            durable.put(name, entry);
+        }
+
+        void collect(Set<Entry> entries) {
+            for (Entry entry : current.values()) {
+                entries.add(entry);
+                if (entry instanceof Folder folder) {
+                    folder.collect(entries);
+                }
+            }
+        }
 
         @Override
         public void losePower(RandomGenerator random) {
@@ -60,6 +77,45 @@ final class FileTree {
 
     private final Folder root = new Folder();
     private final List<Move> unsynced = new ArrayList<>();
+
+    /** A new volume mounted at {@code /data}, with the folder that only root may read. */
+    static FileTree freshVolume() {
+        Folder lostAndFound = new Folder();
+        lostAndFound.readable = false;
+        Folder data = new Folder();
+        data.add("lost+found", lostAndFound);
+        FileTree tree = new FileTree();
+        tree.root.add("data", data);
+        return tree;
+    }
+
+    /** A folder takes one block. A deleted file keeps its blocks while it is open. */
+    long usedBlocks(Collection<FileData> open) {
+        Set<Entry> entries = new HashSet<>(open);
+        root.collect(entries);
+        long blocks = 0;
+        for (Entry entry : entries) {
+            blocks += entry instanceof FileData file ? file.blockCount() : 1;
+        }
+        return blocks;
+    }
+
+    /** Every file, sorted. */
+    List<Path> files() {
+        List<Path> paths = new ArrayList<>();
+        addFiles(root, Path.of("/"), paths);
+        return paths;
+    }
+
+    private static void addFiles(Folder folder, Path path, List<Path> paths) {
+        folder.current.forEach((name, entry) -> {
+            if (entry instanceof Folder inner) {
+                addFiles(inner, path.resolve(name), paths);
+            } else {
+                paths.add(path.resolve(name));
+            }
+        });
+    }
 
     boolean exists(Path path) {
         return find(path) != null;
@@ -140,7 +196,7 @@ final class FileTree {
     }
 
     private void checkNotFullFolder(Path path) throws IOException {
-        if (find(path) instanceof Folder folder && !folder.current.isEmpty()) {
+        if (find(path) instanceof Folder && !folder(path).current.isEmpty()) {
             throw new DirectoryNotEmptyException(path.toString());
         }
     }
@@ -156,6 +212,9 @@ final class FileTree {
 
     private Folder folder(Path path) throws IOException {
         if (existing(path) instanceof Folder folder) {
+            if (!folder.readable) {
+                throw new AccessDeniedException(path.toString());
+            }
             return folder;
         }
         throw new NotDirectoryException(path.toString());

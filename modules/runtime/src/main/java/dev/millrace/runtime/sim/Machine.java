@@ -6,6 +6,11 @@ import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Network;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A simulated host: a disk, and one process at a time. When the process ends, its tasks, timers, jobs, connections,
@@ -20,17 +25,20 @@ public final class Machine {
     private final Simulation simulation;
     private final Wires wires;
     private final String name;
-    private FileTree files = new FileTree();
+    private final List<Class<? extends Throwable>> allowedStops = new ArrayList<>();
+    private Drive drive = new Drive(new FileTree());
     private SimDisk disk;
     private SimLoop loop;
     private SimNetwork network;
     private boolean powered = true;
+    private long wallClockErrorMs;
+    private @Nullable Throwable stopCause;
 
     Machine(Simulation simulation, Wires wires, String name) {
         this.simulation = simulation;
         this.wires = wires;
         this.name = name;
-        this.disk = new SimDisk(files);
+        this.disk = new SimDisk(drive);
         this.loop = new SimLoop(simulation, this);
         this.network = new SimNetwork(simulation, wires, this, loop);
     }
@@ -82,6 +90,7 @@ public final class Machine {
             kill();
         }
         powered = true;
+        stopCause = null;
         loop = new SimLoop(simulation, this);
         network = new SimNetwork(simulation, wires, this, loop);
     }
@@ -100,7 +109,7 @@ public final class Machine {
         endProcess();
         powered = false;
         network.abandonAll();
-        files.losePower(simulation.random());
+        drive.files.losePower(simulation.random());
     }
 
     /**
@@ -131,16 +140,100 @@ public final class Machine {
         loop.stallWorkers(durationMs);
     }
 
-    /** Kills the process and swaps the disk for an empty one. */
+    /** Kills the process and swaps the disk for a sound, roomy one that holds only an unreadable /data/lost+found. */
     public void wipeDisk() {
-        files = new FileTree();
+        drive = new Drive(FileTree.freshVolume());
         kill();
+    }
+
+    /**
+     * Sets the disk's size, even below what is used, as when another program fills the volume. A write that needs more
+     * blocks than are free is cut short and throws, as does making a folder. Overwrites succeed.
+     */
+    public void setDiskCapacity(long bytes) {
+        drive.capacityBytes = Math.min(bytes, Drive.ROOMY_BYTES);
+    }
+
+    /** In whole blocks of 4 KiB. A folder takes one, and a deleted file keeps its own until it is closed. */
+    public long diskUsedBytes() {
+        return disk.usedBytes();
+    }
+
+    /**
+     * Makes the next sync of a file or folder, or synced write, throw. No later sync makes the blocks it covered
+     * durable, unless they are written again, though buffered reads show them until a power cut.
+     */
+    public void failNextSync() {
+        drive.failsNextSync = true;
+    }
+
+    /** Calls off a {@link #failNextSync} that has not struck. */
+    public void spareNextSync() {
+        drive.failsNextSync = false;
+    }
+
+    /** Flips a bit, from 0 to 7, of a file's byte, for good. The process may be up. */
+    public void flipBit(Path file, long position, int bit) {
+        fileData(file).flipBit(position, bit);
+    }
+
+    /** Makes reads that touch the 512 bytes around this position throw, until they are written or truncated away. */
+    public void breakSector(Path file, long position) {
+        fileData(file).breakSector(position);
+    }
+
+    /** Every file on the disk, sorted. */
+    public List<Path> files() {
+        return drive.files.files();
+    }
+
+    /** Steps the wall clock, forwards or back, for this process and later ones. The monotonic clock is untouched. */
+    public void jumpClock(long ms) {
+        wallClockErrorMs += ms;
+    }
+
+    /**
+     * From now on, a process that fails with this among its causes just ends, and {@link #stopCause} tells why. Any
+     * other failure still fails the run. The disk's faults throw {@link InjectedError}.
+     */
+    public void allowStopOn(Class<? extends Throwable> cause) {
+        allowedStops.add(cause);
+    }
+
+    /** What the latest process failed with, if it stopped itself. */
+    public Optional<Throwable> stopCause() {
+        return Optional.ofNullable(stopCause);
+    }
+
+    void stop(Throwable cause) {
+        stopCause = cause;
+        if (!isAllowedStop(cause)) {
+            simulation.fail(this, cause);
+        }
+        kill();
+    }
+
+    private boolean isAllowedStop(@Nullable Throwable cause) {
+        return cause != null
+                && (allowedStops.stream().anyMatch(type -> type.isInstance(cause)) || isAllowedStop(cause.getCause()));
+    }
+
+    private FileData fileData(Path file) {
+        try {
+            return drive.files.file(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    long wallClockErrorMs() {
+        return wallClockErrorMs;
     }
 
     private void endProcess() {
         loop.end();
         disk.detach();
-        disk = new SimDisk(files);
+        disk = new SimDisk(drive);
     }
 
     boolean isPowered() {

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.NonWritableChannelException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -15,16 +16,15 @@ import java.util.Set;
 
 /** One process's access to its machine's files. It holds the locks, checks the rules and sets off crashes. */
 final class SimDisk implements Disk {
-    private static final long USABLE_BYTES = 1L << 40;
-
-    private final FileTree tree;
+    private final Drive drive;
+    private final List<FileData> open = new ArrayList<>();
     private final Set<FileData> locked = new HashSet<>();
     private int changesUntilCrash;
     private Runnable crash = () -> {};
     private boolean detached;
 
-    SimDisk(FileTree tree) {
-        this.tree = tree;
+    SimDisk(Drive drive) {
+        this.drive = drive;
     }
 
     void crashAt(int change, Runnable how) {
@@ -40,7 +40,20 @@ final class SimDisk implements Disk {
         if (detached) {
             throw new ProcessEnded();
         }
-        return tree;
+        return drive.files;
+    }
+
+    long usedBytes() {
+        return drive.files.usedBlocks(open) * BLOCK_BYTES;
+    }
+
+    private long freeBlocks() {
+        return Math.max(drive.capacityBytes - usedBytes(), 0) / BLOCK_BYTES;
+    }
+
+    private InjectedError noSpace() {
+        drive.writesRefused++;
+        return InjectedError.noSpace();
     }
 
     private FileTree treeForChange() {
@@ -71,7 +84,10 @@ final class SimDisk implements Disk {
 
     @Override
     public void createFolder(Path folder) throws IOException {
-        treeForChange().createFolder(folder);
+        if (!treeForChange().exists(folder) && freeBlocks() == 0) {
+            throw noSpace();
+        }
+        tree().createFolder(folder);
     }
 
     @Override
@@ -86,12 +102,16 @@ final class SimDisk implements Disk {
 
     @Override
     public void syncFolder(Path folder) throws IOException {
-        treeForChange().syncFolder(folder);
+        FileTree tree = treeForChange();
+        if (drive.takeSyncFailure()) {
+            throw InjectedError.inputOutput();
+        }
+        tree.syncFolder(folder);
     }
 
     @Override
     public long usableBytes(Path folder) {
-        return USABLE_BYTES;
+        return freeBlocks() * BLOCK_BYTES;
     }
 
     @Override
@@ -110,25 +130,51 @@ final class SimDisk implements Disk {
             this.path = path;
             this.data = data;
             this.mode = mode;
+            open.add(data);
         }
 
         @Override
         public int read(ByteBuffer into, long position) throws IOException {
             checkOpen();
             checkAligned(into, position);
-            return data.read(into, position);
+            try {
+                return data.read(into, position, isDirect());
+            } catch (InjectedError e) {
+                drive.readsFailed++;
+                throw e;
+            }
         }
 
         @Override
         public void write(ByteBuffer from, long position) throws IOException {
             checkWritable();
             checkAligned(from, position);
-            long end = position + from.remaining();
-            data.write(from, position);
+            int fitting = fittingBytes(from.remaining(), position);
+            data.write(from.slice(from.position(), fitting), position);
+            from.position(from.position() + fitting);
             // A crash strikes here, with the write under way, so that it may be torn.
             treeForChange();
             if (mode == Mode.DIRECT_SYNCED) {
-                data.syncRange(position, end);
+                failSyncIfDue(position, position + fitting);
+                data.syncRange(position, position + fitting);
+            }
+            if (from.hasRemaining()) {
+                throw noSpace();
+            }
+        }
+
+        private int fittingBytes(int bytes, long position) {
+            if (drive.capacityBytes == Drive.ROOMY_BYTES || position + bytes <= data.blockCount() * BLOCK_BYTES) {
+                return bytes;
+            }
+            long roomBytes = (data.blockCount() + freeBlocks()) * BLOCK_BYTES - position;
+            return (int) Math.max(Math.min(bytes, roomBytes), 0);
+        }
+
+        private void failSyncIfDue(long position, long end) throws InjectedError {
+            if (drive.takeSyncFailure()) {
+                data.failSync(position, end);
+                throw InjectedError.inputOutput();
             }
         }
 
@@ -149,11 +195,15 @@ final class SimDisk implements Disk {
         public void sync() throws IOException {
             checkOpen();
             treeForChange();
+            failSyncIfDue(0, Long.MAX_VALUE);
             data.sync();
         }
 
         @Override
         public void close() {
+            if (!closed) {
+                open.remove(data);
+            }
             closed = true;
         }
 
@@ -171,9 +221,12 @@ final class SimDisk implements Disk {
             }
         }
 
+        private boolean isDirect() {
+            return mode == Mode.DIRECT || mode == Mode.DIRECT_SYNCED;
+        }
+
         private void checkAligned(ByteBuffer buffer, long position) {
-            boolean direct = mode == Mode.DIRECT || mode == Mode.DIRECT_SYNCED;
-            if (position < 0 || (direct && !isAligned(buffer, position))) {
+            if (position < 0 || (isDirect() && !isAligned(buffer, position))) {
                 throw new IllegalArgumentException(
                         mode + " I/O on " + path + " is not aligned: " + buffer + " at position " + position);
             }

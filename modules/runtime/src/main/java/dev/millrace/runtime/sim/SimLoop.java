@@ -52,7 +52,7 @@ final class SimLoop implements Loop {
 
     @Override
     public long wallTimeMs() {
-        return WALL_TIME_ORIGIN_MS + simulation.nowMs();
+        return WALL_TIME_ORIGIN_MS + simulation.nowMs() + machine.wallClockErrorMs();
     }
 
     @Override
@@ -87,8 +87,7 @@ final class SimLoop implements Loop {
     @Override
     public void fail(Throwable cause) {
         if (alive) {
-            simulation.fail(machine, cause);
-            machine.kill();
+            machine.stop(cause);
         }
     }
 
