@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -62,6 +63,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A1")
     void aRestartedFollowerKeepsARecordThatItDidNotKnowWasCommitted() {
         PartitionId orders = createOrders("synced");
         assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
@@ -76,6 +78,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A2")
     void privateTailsFromEpochsThatTheLeaderNeverSawAreDropped() {
         PartitionId orders = createOrders("synced");
         cluster.produce(orders);
@@ -95,6 +98,113 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A2")
+    void logsConvergeAfterElectionsInWhichNothingWasWritten() {
+        PartitionId orders = createOrders("synced");
+        cluster.produce(orders);
+        for (int election = 0; election < 4; election++) {
+            SimulatedNode leader = cluster.leader(orders);
+            sim.isolate(leader.machine());
+            cluster.awaitSuccessor(leader, orders);
+            cluster.healAndSettle();
+        }
+
+        assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(1);
+    }
+
+    @Test
+    @Tag("A3")
+    void aFormerLeadersLongerLogIsNotTakenForProgress() {
+        PartitionId orders = createOrders("synced");
+        cluster.produce(orders);
+        sim.isolate(a.machine());
+        for (int i = 0; i < 5; i++) {
+            cluster.send(a, orders);
+        }
+        SimulatedNode second = cluster.awaitSuccessor(a, orders);
+        assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(1);
+        SimulatedNode third = second.equals(b) ? c : b;
+        third.machine().kill();
+        cluster.await("the ISR to shrink", () -> cluster.state(orders).isr().equals(List.of(second.id())));
+
+        // Its five records cannot be cut while its disk stands still, and it is all that the new leader hears from.
+        a.machine().stallDisk(1_000);
+        sim.heal();
+        sim.runFor(900);
+        assertThat(cluster.state(orders).isr()).containsExactly(second.id());
+        assertThat(latest(second, orders).value().offset()).isEqualTo(2);
+
+        cluster.await("a to rejoin", () -> cluster.state(orders).isr().contains(a.id()));
+        assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(2);
+    }
+
+    @Test
+    @Tag("A4")
+    void aReplicaThatHearsNoMetadataStaysOutOfTheIsr() {
+        PartitionId orders = createOrders("synced");
+        cutOff(c, cluster.controller().orElseThrow());
+        cluster.await("c to be dropped", () -> !cluster.state(orders).isr().contains(c.id()));
+
+        for (int second = 0; second < 5; second++) {
+            assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
+            sim.runFor(1_000);
+            assertThat(cluster.state(orders).isr()).containsExactly(a.id(), b.id());
+        }
+    }
+
+    @Test
+    @Tag("A7")
+    void aShrinkThatTheControllerHasNotConfirmedCommitsNothing() {
+        PartitionId orders = createOrders("synced");
+        cluster.produce(orders);
+        cutOff(a, b, cluster.controller().orElseThrow());
+
+        // With c alone, a has enough copies. But b is still in the ISR as the controller knows it, and is next in line.
+        Write write = cluster.send(a, orders);
+        assertThat(cluster.awaitSuccessor(a, orders)).isEqualTo(b);
+        sim.runFor(5_000);
+        assertThat(write.wasAcknowledged()).isFalse();
+    }
+
+    @Test
+    @Tag("A8")
+    void aProposalThatArrivesAfterItsFollowerWasWipedAddsNoEmptyReplica() {
+        PartitionId orders = createOrders("synced");
+        cutOff(a, b);
+        cluster.produce(orders);
+        assertThat(cluster.state(orders).isr()).containsExactly(a.id(), c.id());
+        sim.runFor(3_000);
+
+        SimulatedNode controller = cluster.controller().orElseThrow();
+        sim.heal();
+        sim.partitionOneWay(a.machine(), controller.machine());
+        sim.runFor(700);
+        b.machine().wipeDisk();
+        sim.runFor(100);
+        b.start();
+        sim.runFor(200);
+        sim.heal();
+        cutOff(b, a, c);
+        sim.runFor(500);
+        assertThat(cluster.state(orders).isr()).containsExactly(a.id(), c.id());
+
+        a.machine().kill();
+        assertThat(cluster.awaitSuccessor(a, orders)).isEqualTo(c);
+    }
+
+    @Test
+    @Tag("A21")
+    void aRecordSurvivesAPowerCutToAllAtTheMomentThatItIsAcknowledged() {
+        PartitionId orders = createOrders("synced");
+        for (int offset = 0; offset < 10; offset++) {
+            assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(offset);
+            cluster.nodes().forEach(node -> node.machine().cutPower());
+            cluster.healAndSettle();
+        }
+    }
+
+    @Test
+    @Tag("A5")
     void aLoneLeaderAcknowledgesNothing() {
         PartitionId orders = createOrders("synced");
         cluster.produce(orders);
@@ -109,6 +219,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A6")
     void theLastReplicaStandingDoesNotLeadAgainAfterLosingPower() {
         PartitionId orders = createOrders("replicated");
         cluster.produce(orders);
@@ -120,6 +231,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A9")
     void aDeposedLeaderDoesNotAcknowledgeFromItsSuccessorsRecords() {
         PartitionId orders = createOrders("synced");
         sim.isolate(a.machine());
@@ -136,6 +248,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A10")
     void theEndOffsetDoesNotGoBackwardsUnderANewLeader() {
         PartitionId orders = createOrders("synced");
         cluster.produce(orders);
@@ -150,6 +263,7 @@ class ReplicationStoriesTest {
     }
 
     @Test
+    @Tag("A13")
     void aTopicMadeAgainDuringAnAbsenceGetsNoneOfTheOldRecords() {
         PartitionId old = createOrders("synced");
         cluster.produce(old);
