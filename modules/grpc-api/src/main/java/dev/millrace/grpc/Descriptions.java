@@ -80,7 +80,7 @@ final class Descriptions {
                         .setSource(
                                 switch (effective.source()) {
                                     case TOPIC -> SettingSource.SETTING_SOURCE_TOPIC;
-                                    case CLUSTER -> SettingSource.SETTING_SOURCE_CLUSTER;
+                                    default -> SettingSource.SETTING_SOURCE_CLUSTER;
                                     case DEFAULT -> SettingSource.SETTING_SOURCE_DEFAULT;
                                 })
                         .build())

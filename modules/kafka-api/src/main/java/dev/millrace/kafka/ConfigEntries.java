@@ -33,7 +33,7 @@ final class ConfigEntries {
     static byte source(Source source) {
         return switch (source) {
             case TOPIC -> FROM_TOPIC;
-            case CLUSTER -> FROM_NODE_SETTINGS;
+            default -> FROM_NODE_SETTINGS;
             case DEFAULT -> FROM_DEFAULT;
         };
     }
