@@ -1,0 +1,38 @@
+package dev.millrace.chaos.history;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+
+/** A broken promise, and the operations that prove it. */
+public record Anomaly(Kind kind, String partition, List<Operation> evidence) {
+    public enum Kind {
+        CONFLICT("one offset holds two values"),
+        DUPLICATE("one value lies at two offsets"),
+        LOST("an acknowledged record was never read, though a later one was"),
+        UNSEEN("an acknowledged record was still unread at the end"),
+        VANISHED("a record that had been read is no longer in the log"),
+        FAILED_WRITE_READ("a record was read although its write was refused"),
+        REORDERED("a producer's records lie out of order"),
+        SKIPPED("a consumer skipped a record"),
+        WENT_BACK("a consumer went backwards"),
+        DAMAGED("a consumer was given a damaged record"),
+        FOREIGN("a record was read that nobody sent to this partition");
+
+        private final String meaning;
+
+        Kind(String meaning) {
+            this.meaning = meaning;
+        }
+
+        public String meaning() {
+            return meaning;
+        }
+    }
+
+    @Override
+    public String toString() {
+        return kind + " in " + partition + ": " + kind.meaning
+                + evidence.stream().map(operation -> "\n  " + operation).collect(joining());
+    }
+}
