@@ -14,8 +14,23 @@ public interface BrokerSession {
     /** A change of ISR that a leader asks for: its members, each with the broker epoch that the leader saw. */
     record IsrProposal(PartitionId partition, int leaderEpoch, int partitionEpoch, Map<Integer, Long> brokerEpochs) {}
 
-    /** Where this broker's durable copy of a leaderless partition ends, as of that partition's leader epoch. */
-    record LogEnd(PartitionId partition, int leaderEpoch, int lastLeaderEpoch, long end) {}
+    /**
+     * Where this broker's durable copy of a leaderless partition ends, as of that partition's leader epoch.
+     *
+     * @param committedLeaderEpoch that of the last batch below the high watermark
+     */
+    record LogEnd(
+            PartitionId partition,
+            int leaderEpoch,
+            int lastLeaderEpoch,
+            long end,
+            int committedLeaderEpoch,
+            long highWatermark) {
+        /** Of a log that is not known to be committed anywhere. */
+        public LogEnd(PartitionId partition, int leaderEpoch, int lastLeaderEpoch, long end) {
+            this(partition, leaderEpoch, lastLeaderEpoch, end, -1, 0);
+        }
+    }
 
     /** This run's epoch, once the local image holds its registration; until then {@link #NO_EPOCH}. */
     long brokerEpoch();
@@ -38,6 +53,9 @@ public interface BrokerSession {
      * the ISR. Nothing changes if none is active, or if the leader epoch has moved on. It may be asked again.
      */
     void resign(PartitionId partition, int leaderEpoch);
+
+    /** Says once that a partition that is handing over may move now. It moves after a time-out anyway. */
+    default void drained(PartitionId partition, int leaderEpoch) {}
 
     /**
      * Has leadership and ISR places moved away, and runs the task when the local image shows it, or when that takes too

@@ -33,7 +33,7 @@ public interface ClusterAdmin {
 
     /**
      * Answers with each partition's new leader, or with why it has none. An empty list stands for all partitions; those
-     * that need no election are then left out of the answer.
+     * that need no election are then left out of the answer, as are any beyond {@link ClusterLimits#ELECTIONS_MAX}.
      */
     void electLeaders(
             ElectionKind kind,

@@ -13,5 +13,8 @@ public final class ClusterLimits {
     /** The most partitions in one message to the controller, and in one entry of a change that can be split. */
     public static final int BATCH_PARTITIONS_MAX = 10_000;
 
+    /** The most partitions in one call for elections, and in its answer. */
+    public static final int ELECTIONS_MAX = 50_000;
+
     private ClusterLimits() {}
 }

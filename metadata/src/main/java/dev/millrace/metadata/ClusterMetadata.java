@@ -8,6 +8,7 @@ import dev.millrace.metadata.session.RemoteAdmin;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.LostLogs;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.raft.Quorum;
@@ -85,6 +86,8 @@ public final class ClusterMetadata {
         RegisterBroker registration = RegisterBroker.newBuilder()
                 .setRun(Protos.encode(loop.randomUuid(), storageId, endpoints))
                 .setStoppedCleanly(stoppedCleanly)
+                .setLostAllLogs(lost.all())
+                .addAllLostLogs(lost.ids().stream().map(PartitionId::toProto).toList())
                 .build();
         LeasedSession session = new LeasedSession(loop, nodeId, settings, channel, metadata, registration);
         session.start();

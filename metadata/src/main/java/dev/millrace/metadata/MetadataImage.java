@@ -16,7 +16,8 @@ import org.pcollections.TreePMap;
  * The cluster as of one point in the metadata log. Successive images share structure.
  *
  * @param end the image reflects every entry below this offset
- * @param topicDefaults the cluster's values of topic settings, by their names on a topic
+ * @param topicDefaults the values of topic settings in the controller's file, by their names on a topic
+ * @param liveTopicDefaults those set on the running cluster, which come first
  */
 public record MetadataImage(
         long end,
@@ -24,9 +25,26 @@ public record MetadataImage(
         PMap<UUID, Topic> topicsById,
         PSortedMap<String, Topic> topicsByName,
         Map<String, String> topicDefaults,
+        Map<String, String> liveTopicDefaults,
         long nextProducerId) {
     public static final MetadataImage EMPTY =
             new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), Map.of(), 0);
+
+    /** With no live values of topic settings. */
+    public MetadataImage(
+            long end,
+            PSortedMap<Integer, Registration> brokers,
+            PMap<UUID, Topic> topicsById,
+            PSortedMap<String, Topic> topicsByName,
+            Map<String, String> topicDefaults,
+            long nextProducerId) {
+        this(end, brokers, topicsById, topicsByName, topicDefaults, Map.of(), nextProducerId);
+    }
+
+    /** What holds in this cluster for a topic with these settings of its own. */
+    public TopicSettings settingsOf(Map<String, String> given) {
+        return new TopicSettings(given, liveTopicDefaults, topicDefaults);
+    }
 
     public @Nullable Registration broker(int nodeId) {
         return brokers.get(nodeId);
@@ -78,7 +96,13 @@ public record MetadataImage(
     /** With the broker added, or in place of its earlier registration. */
     public MetadataImage with(Registration broker) {
         return new MetadataImage(
-                end, brokers.plus(broker.nodeId(), broker), topicsById, topicsByName, topicDefaults, nextProducerId);
+                end,
+                brokers.plus(broker.nodeId(), broker),
+                topicsById,
+                topicsByName,
+                topicDefaults,
+                liveTopicDefaults,
+                nextProducerId);
     }
 
     /** With the topic added, or in place of its earlier state. */
@@ -91,19 +115,21 @@ public record MetadataImage(
     }
 
     public MetadataImage withEnd(long offset) {
-        return new MetadataImage(offset, brokers, topicsById, topicsByName, topicDefaults, nextProducerId);
+        return new MetadataImage(
+                offset, brokers, topicsById, topicsByName, topicDefaults, liveTopicDefaults, nextProducerId);
     }
 
     /** Leaves the topics' own copies as they are. */
-    public MetadataImage withTopicDefaults(Map<String, String> values) {
-        return new MetadataImage(end, brokers, topicsById, topicsByName, values, nextProducerId);
+    public MetadataImage withTopicDefaults(Map<String, String> live, Map<String, String> file) {
+        return new MetadataImage(
+                end, brokers, topicsById, topicsByName, TreePMap.from(file), TreePMap.from(live), nextProducerId);
     }
 
     public MetadataImage withNextProducerId(long id) {
-        return new MetadataImage(end, brokers, topicsById, topicsByName, topicDefaults, id);
+        return new MetadataImage(end, brokers, topicsById, topicsByName, topicDefaults, liveTopicDefaults, id);
     }
 
     private MetadataImage withTopics(PMap<UUID, Topic> byId, PSortedMap<String, Topic> byName) {
-        return new MetadataImage(end, brokers, byId, byName, topicDefaults, nextProducerId);
+        return new MetadataImage(end, brokers, byId, byName, topicDefaults, liveTopicDefaults, nextProducerId);
     }
 }

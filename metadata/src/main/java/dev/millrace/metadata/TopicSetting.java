@@ -188,7 +188,7 @@ public enum TopicSetting {
             "unclean.leader.election.enable",
             booleans(),
             "false",
-            STORED,
+            IN_EFFECT,
             "Whether a replica that may lack committed records can lead.");
 
     /** The kinds of value, named as Kafka names them. */
@@ -295,7 +295,7 @@ public enum TopicSetting {
         return help;
     }
 
-    private static Result<String> unknown(String name) {
+    static Result<String> unknown(String name) {
         List<String> known = Arrays.stream(values()).map(s -> s.topicName).toList();
         String meant = namedOnNode(name).map(s -> s.topicName).orElse(name);
         return invalid("Unknown topic setting " + Text.quote(name) + NearestName.hint(meant, known));

@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -9,14 +10,17 @@ import org.pcollections.TreePMap;
 
 /** A topic's settings: those given for it, over the cluster's defaults. Immutable. */
 public final class TopicSettings {
-    /** Where a value comes from. */
+    /** Where a value comes from, strongest first. */
     public enum Source {
         TOPIC,
+        /** Set on the running cluster. */
         CLUSTER,
+        /** The active controller's own settings. */
+        FILE,
         DEFAULT
     }
 
-    /** The value that holds for a topic. */
+    /** A value of a setting, and where it comes from. */
     public record Effective(TopicSetting setting, String value, Source source) {}
 
     private static final int MAJORITY = -1;
@@ -25,20 +29,28 @@ public final class TopicSettings {
     private static final int BATCH_BYTES_MAX = 100 << 20;
 
     private final Map<String, String> given;
-    private final Map<String, String> clusterDefaults;
+    private final Map<String, String> live;
+    private final Map<String, String> file;
     private final int minInSyncReplicas;
     private final boolean synced;
+    private final boolean unclean;
     private final int maxBatchBytes;
     private final long segmentBytes;
 
-    /** Both maps hold valid values, by their names on a topic. */
-    public TopicSettings(Map<String, String> given, Map<String, String> clusterDefaults) {
+    /** In a cluster with no live values. */
+    public TopicSettings(Map<String, String> given, Map<String, String> file) {
+        this(given, Map.of(), file);
+    }
+
+    /** The maps hold valid values, by their names on a topic. */
+    public TopicSettings(Map<String, String> given, Map<String, String> live, Map<String, String> file) {
         this.given = TreePMap.from(given);
-        this.clusterDefaults = TreePMap.from(clusterDefaults);
-        minInSyncReplicas = source(TopicSetting.MIN_INSYNC_REPLICAS) == Source.DEFAULT
-                ? MAJORITY
-                : Integer.parseInt(value(TopicSetting.MIN_INSYNC_REPLICAS));
+        this.live = TreePMap.from(live);
+        this.file = TreePMap.from(file);
+        Effective minIsr = layers(TopicSetting.MIN_INSYNC_REPLICAS).get(0);
+        minInSyncReplicas = minIsr.source() == Source.DEFAULT ? MAJORITY : Integer.parseInt(minIsr.value());
         synced = value(TopicSetting.DURABILITY).equals("synced");
+        unclean = Boolean.parseBoolean(value(TopicSetting.UNCLEAN_LEADER_ELECTION_ENABLE));
         maxBatchBytes = Math.min(BATCH_BYTES_MAX, Integer.parseInt(value(TopicSetting.MAX_MESSAGE_BYTES)));
         segmentBytes = Long.parseLong(value(TopicSetting.SEGMENT_BYTES));
     }
@@ -50,7 +62,7 @@ public final class TopicSettings {
 
     /** In order of name. */
     public Map<String, String> clusterDefaults() {
-        return clusterDefaults;
+        return TreePMap.from(file).plusAll(live);
     }
 
     /** The ISR size below which nothing commits, for a partition with this many replicas. */
@@ -61,6 +73,11 @@ public final class TopicSettings {
     /** Whether a replica must sync a batch before it counts as holding it. */
     public boolean isSynced() {
         return synced;
+    }
+
+    /** Whether a replica that may lack committed records leads when no other can. */
+    public boolean allowsUncleanElection() {
+        return unclean;
     }
 
     public int maxBatchBytes() {
@@ -79,36 +96,46 @@ public final class TopicSettings {
                         setting == TopicSetting.MIN_INSYNC_REPLICAS
                                 ? Integer.toString(minInSyncReplicas(replicas))
                                 : value(setting),
-                        source(setting)))
+                        layers(setting).get(0).source()))
                 .toList();
     }
 
-    private String value(TopicSetting setting) {
-        String name = setting.topicName();
-        return given.getOrDefault(name, clusterDefaults.getOrDefault(name, setting.defaultValue()));
+    /** Every value that the setting has, from the one that holds down to its default. */
+    public List<Effective> layers(TopicSetting setting) {
+        List<Effective> layers = new ArrayList<>();
+        for (Source source : Source.values()) {
+            String value = switch (source) {
+                case TOPIC -> given.get(setting.topicName());
+                case CLUSTER -> live.get(setting.topicName());
+                case FILE -> file.get(setting.topicName());
+                case DEFAULT -> setting.defaultValue();
+            };
+            if (value != null) {
+                layers.add(new Effective(setting, value, source));
+            }
+        }
+        return layers;
     }
 
-    private Source source(TopicSetting setting) {
-        if (given.containsKey(setting.topicName())) {
-            return Source.TOPIC;
-        }
-        return clusterDefaults.containsKey(setting.topicName()) ? Source.CLUSTER : Source.DEFAULT;
+    private String value(TopicSetting setting) {
+        return layers(setting).get(0).value();
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TopicSettings that
                 && given.equals(that.given)
-                && clusterDefaults.equals(that.clusterDefaults);
+                && live.equals(that.live)
+                && file.equals(that.file);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(given, clusterDefaults);
+        return Objects.hash(given, live, file);
     }
 
     @Override
     public String toString() {
-        return given + " over " + clusterDefaults;
+        return given + " over " + live + " over " + file;
     }
 }

@@ -71,7 +71,7 @@ class TopicSettingTest {
         assertThat(settings.effective(5))
                 .contains(
                         new Effective(TopicSetting.DURABILITY, "replicated", Source.TOPIC),
-                        new Effective(TopicSetting.MAX_MESSAGE_BYTES, "5", Source.CLUSTER),
+                        new Effective(TopicSetting.MAX_MESSAGE_BYTES, "5", Source.FILE),
                         new Effective(TopicSetting.MIN_INSYNC_REPLICAS, "3", Source.DEFAULT));
     }
 

@@ -1,40 +1,36 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.metadata.ClusterLimits;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.MetadataChange;
-import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.controller.LogReports.Round;
+import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.ChangeIsrs;
 import dev.millrace.proto.peer.ControlReply;
 import dev.millrace.proto.peer.ControlRequest;
 import dev.millrace.proto.peer.IsrRefusals;
 import dev.millrace.proto.peer.ProducerIdBlock;
-import dev.millrace.proto.peer.ReportLogEnds;
 import dev.millrace.raft.Quorum;
 import dev.millrace.runtime.Link;
-import java.util.List;
 import java.util.Map;
 
 /** The controller for one Raft term. Nothing of it is kept when the term ends. */
 final class ActiveController {
     private static final int PRODUCER_ID_BLOCK = 1000;
 
-    /** How long a comparison of logs waits, from the first report, for replicas that it can do without. */
-    private static final long REPORT_WAIT_MS = 1000;
-
     private final Quorum quorum;
     private final ControllerSettings settings;
     private final Tenure tenure;
     private final Ledger ledger;
-    private final LogReports reports = new LogReports();
-    private final BrokerDecisions brokerDecisions = new BrokerDecisions(reports);
+    private final LogReports reports;
+    private final IsrDecisions isrs;
+    private final SettingDecisions topicSettings;
+    private final HandOvers handOvers;
+    private final Rebalancer rebalancer;
+    private final ElectionCalls elections;
     private final BrokerCalls brokers;
     private final TopicCalls topics;
 
@@ -43,8 +39,15 @@ final class ActiveController {
         settings = parts.settings();
         tenure = new Tenure(parts.loop());
         ledger = new Ledger(quorum, committed, meters);
-        brokers = new BrokerCalls(tenure, parts.peers(), settings, ledger, brokerDecisions);
-        TopicDecisions topicDecisions = new TopicDecisions(settings, parts.expectedBrokers());
+        reports = new LogReports(tenure::nowMs);
+        LeaderDecisions leaders = new LeaderDecisions(reports);
+        isrs = new IsrDecisions(leaders);
+        topicSettings = new SettingDecisions(leaders);
+        handOvers = new HandOvers(tenure, ledger, leaders);
+        rebalancer = new Rebalancer(tenure, ledger, handOvers, settings.rebalanceIntervalMs());
+        elections = new ElectionCalls(tenure, ledger, reports, leaders, handOvers);
+        brokers = new BrokerCalls(tenure, parts.peers(), settings, ledger, new BrokerDecisions(leaders));
+        TopicDecisions topicDecisions = new TopicDecisions(settings, parts.expectedBrokers(), topicSettings);
         topics = new TopicCalls(tenure, ledger, topicDecisions, brokers::anyCatchingUp);
     }
 
@@ -54,10 +57,16 @@ final class ActiveController {
         int level = draft.state().formatLevel();
         draft.add(Records.formatLevel(level == 0 ? Records.FORMAT_LEVEL : level));
         ledger.propose(draft, "This node is the active controller for term " + term);
-        if (!settings.topicDefaults().equals(ledger.state().image().topicDefaults())) {
-            setTopicDefaults(settings.topicDefaults());
+        if (fileMakesTopicsSynced()) {
+            // First learn which brokers have crashed: they did so under the old durability.
+            tenure.schedule(2 * settings.leaseMs(), this::adoptFileDefaults);
+        } else {
+            adoptFileDefaults();
         }
         brokers.takeOver(formerLeaderId, silentMs);
+        handOvers.takeOver();
+        rebalancer.start();
+        new OfflineWarnings(tenure, ledger).start();
     }
 
     void handle(Link link, ControlRequest request) {
@@ -71,7 +80,10 @@ final class ActiveController {
             }
             case STOP_BROKER -> brokers.stop(caller, request.getStopBroker());
             case CHANGE_ISRS -> changeIsrs(caller, request.getChangeIsrs());
-            case REPORT_LOG_ENDS -> takeReports(caller.nodeId(), request.getReportLogEnds());
+            case REPORT_LOG_ENDS -> elections.takeReports(caller.nodeId(), request.getReportLogEnds());
+            case RESIGN -> elections.resign(caller.nodeId(), request.getResign());
+            case DRAINED -> elections.drained(caller.nodeId(), request.getDrained());
+            case ELECT_LEADERS -> elections.elect(caller, request.getElectLeaders());
             case TOPIC_CALL -> topics.handle(caller, request.getTopicCall());
             case RESERVE_PRODUCER_IDS -> reserveProducerIds(caller);
             case DESCRIBE_QUORUM ->
@@ -92,47 +104,32 @@ final class ActiveController {
     void committed(ClusterState state, MetadataChange change) {
         ledger.committed(state);
         reports.prune(ledger.state(), change);
+        rebalancer.committed(change);
     }
 
     void resign() {
         tenure.end();
     }
 
-    /** Forgetting replicas outside a working ISR is safe on its own, so that part may take several entries. */
-    private void setTopicDefaults(Map<String, String> defaults) {
+    private boolean fileMakesTopicsSynced() {
+        MetadataImage image = ledger.state().image();
+        MetadataImage next = image.withTopicDefaults(image.liveTopicDefaults(), settings.topicDefaults());
+        return !image.topics().isEmpty()
+                && !image.settingsOf(Map.of()).isSynced()
+                && next.settingsOf(Map.of()).isSynced();
+    }
+
+    private void adoptFileDefaults() {
         Draft draft = ledger.draft();
-        for (Map.Entry<PartitionId, PartitionState> thawed :
-                IsrDecisions.thawedBy(defaults, ledger.state()).entrySet()) {
-            draft.change(thawed.getKey(), thawed.getValue());
-            if (draft.records().size() == ClusterLimits.BATCH_PARTITIONS_MAX) {
-                ledger.propose(draft);
-                draft = ledger.draft();
-            }
-        }
-        draft.add(Records.topicDefaultsSet(defaults));
-        ledger.propose(draft, "The cluster's topic defaults are now this node's: " + defaults);
+        topicSettings.setDefaults(draft, draft.image().liveTopicDefaults(), settings.topicDefaults());
+        ledger.propose(draft, "The cluster's topic defaults are now this node's: " + settings.topicDefaults());
     }
 
     private void changeIsrs(Caller caller, ChangeIsrs request) {
         Draft draft = ledger.draft();
-        IsrRefusals refusals = IsrDecisions.change(draft, caller.nodeId(), request);
+        IsrRefusals refusals = isrs.change(draft, caller.nodeId(), request);
         ledger.propose(draft);
         ledger.afterCommit(() -> caller.reply(Result.ok(refusals), ControlReply.Builder::setIsrRefusals));
-    }
-
-    private void takeReports(int nodeId, ReportLogEnds request) {
-        List<Round> rounds = reports.add(ledger.state(), nodeId, request);
-        elect(rounds);
-        tenure.schedule(REPORT_WAIT_MS, () -> {
-            rounds.forEach(Round::stopWaiting);
-            elect(rounds);
-        });
-    }
-
-    private void elect(List<Round> rounds) {
-        Draft draft = ledger.draft();
-        rounds.forEach(round -> brokerDecisions.electIfLeaderless(draft, round.partition()));
-        ledger.propose(draft, "Compared the logs of leaderless partitions");
     }
 
     /** A request that is sent again takes another block, which only wastes the first. */

@@ -3,6 +3,7 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.state.Protos;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.BrokerHeartbeat;
 import dev.millrace.proto.peer.ControlReply;
@@ -57,12 +58,15 @@ final class BrokerCalls {
 
     /** Answers whether this made the broker active. */
     boolean heartbeat(int nodeId, BrokerHeartbeat heartbeat) {
-        boolean fenced = !ledger.state().isLive(nodeId);
-        if (!ledger.state().isCurrentRun(nodeId, heartbeat.getBrokerEpoch()) || (fenced && heartbeat.getStopping())) {
+        if (!ledger.state().isCurrentRun(nodeId, heartbeat.getBrokerEpoch())) {
+            return false;
+        }
+        noteDisk(nodeId, Protos.decode(heartbeat.getDisk()));
+        if (!ledger.state().isLive(nodeId) && heartbeat.getStopping()) {
             return false;
         }
         leases.renew(nodeId);
-        boolean activates = fenced && heartbeat.getAppliedEnd() >= catchUpEnds.getOrDefault(nodeId, 0L);
+        boolean activates = isCatchingUp(nodeId) && heartbeat.getAppliedEnd() >= catchUpEnds.getOrDefault(nodeId, 0L);
         if (activates) {
             Draft draft = ledger.draft();
             decisions.activate(draft, nodeId);
@@ -99,7 +103,23 @@ final class BrokerCalls {
 
     /** Whether a broker is about to become active. */
     boolean anyCatchingUp() {
-        return leases.holders().stream().anyMatch(nodeId -> !ledger.state().isLive(nodeId));
+        return leases.holders().stream().anyMatch(this::isCatchingUp);
+    }
+
+    private boolean isCatchingUp(int nodeId) {
+        return !ledger.state().isLive(nodeId) && ledger.state().disk(nodeId) != DiskHealth.OFFLINE;
+    }
+
+    private void noteDisk(int nodeId, DiskHealth disk) {
+        DiskHealth known = ledger.state().disk(nodeId);
+        if (disk != known && known != DiskHealth.OFFLINE) {
+            Draft draft = ledger.draft();
+            decisions.changeDisk(draft, nodeId, disk);
+            ledger.propose(
+                    draft,
+                    "The disk of broker " + nodeId + " is " + disk
+                            + (disk == DiskHealth.OFFLINE ? "; the broker is fenced until it restarts" : ""));
+        }
     }
 
     private void fence(int nodeId, String why) {
@@ -117,6 +137,10 @@ final class BrokerCalls {
         }
         if (!last.storageId().equals(Protos.decode(request.getRun().getStorageId()))) {
             return ", on a new data folder";
+        }
+        if (request.getLostAllLogs() || request.getLostLogsCount() > 0) {
+            return ", with damage to " + (request.getLostAllLogs() ? "any" : request.getLostLogsCount())
+                    + " of its logs";
         }
         return request.getStoppedCleanly() ? ", after a clean stop" : ", after an unclean stop";
     }

@@ -4,16 +4,16 @@ import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Registration.Standing;
-import dev.millrace.metadata.controller.Election.Winner;
-import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
-import dev.millrace.proto.metadata.ElectionReason;
 import dev.millrace.proto.peer.RegisterBroker;
-import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Brokers coming and going, and what that does to their partitions. Each costs only that broker's partitions. */
 final class BrokerDecisions {
@@ -22,13 +22,10 @@ final class BrokerDecisions {
         PartitionState apply(PartitionState partition, int nodeId, int minIsr);
     }
 
-    private static final Winner NOBODY =
-            new Winner(PartitionState.NO_LEADER, ElectionReason.ELECTION_REASON_UNSPECIFIED);
+    private final LeaderDecisions leaders;
 
-    private final LogReports reports;
-
-    BrokerDecisions(LogReports reports) {
-        this.reports = reports;
+    BrokerDecisions(LeaderDecisions leaders) {
+        this.leaders = leaders;
     }
 
     /**
@@ -43,27 +40,39 @@ final class BrokerDecisions {
             return Result.ok(known);
         }
         Registration last = draft.image().broker(nodeId);
-        Revision revision = request.getStoppedCleanly() ? ReplicaSets::withAbsent : ReplicaSets::withCrashed;
+        boolean newFolder = last != null
+                && !last.storageId().equals(Protos.decode(request.getRun().getStorageId()));
         // The same folder means that the last run is over, since a folder is locked while in use.
-        if (last != null
-                && !last.storageId().equals(Protos.decode(request.getRun().getStorageId()))) {
-            if (leaseIsLive) {
-                return ErrorCode.DUPLICATE_BROKER
-                        .because("Node id " + nodeId + " belongs to a live broker with another data folder ("
-                                + last.storageId() + "); stop that one, or give this one another node.id")
-                        .asResult();
-            }
-            revision = ReplicaSets::withWiped;
+        if (last != null && newFolder && leaseIsLive) {
+            return ErrorCode.DUPLICATE_BROKER
+                    .because("Node id " + nodeId + " belongs to a live broker with another data folder ("
+                            + last.storageId() + "); stop that one, or give this one another node.id")
+                    .asResult();
         }
         long brokerEpoch = last == null ? 1 : last.brokerEpoch() + 1;
         draft.add(Records.brokerRegistered(nodeId, brokerEpoch, request.getRun(), Standing.FENCED));
-        revise(draft, nodeId, revision);
+        boolean lostAll = newFolder || request.getLostAllLogs();
+        Set<PartitionId> lost =
+                request.getLostLogsList().stream().map(PartitionId::of).collect(Collectors.toSet());
+        Revision kept = request.getStoppedCleanly() ? ReplicaSets::withAbsent : ReplicaSets::withCrashed;
+        reviseEach(draft, nodeId, id -> lostAll || lost.contains(id) ? ReplicaSets::withWiped : kept);
         return Result.ok(brokerEpoch);
     }
 
     void activate(Draft draft, int nodeId) {
         draft.add(Records.standingChanged(nodeId, Standing.ACTIVE));
-        draft.state().index().holdings(nodeId).partitions().forEach(id -> electIfLeaderless(draft, id));
+        review(draft, nodeId);
+    }
+
+    /** An offline disk ends the run's part as a crash would: what it had not synced may never be. */
+    void changeDisk(Draft draft, int nodeId, DiskHealth disk) {
+        draft.add(Records.diskChanged(nodeId, disk));
+        if (disk == DiskHealth.OFFLINE) {
+            draft.add(Records.standingChanged(nodeId, Standing.FENCED));
+            revise(draft, nodeId, ReplicaSets::withCrashed);
+        } else {
+            review(draft, nodeId);
+        }
     }
 
     /** Until it is fenced, the broker goes on leading where it is the whole ISR. */
@@ -77,37 +86,17 @@ final class BrokerDecisions {
         revise(draft, nodeId, ReplicaSets::withAbsent);
     }
 
-    void electIfLeaderless(Draft draft, PartitionId id) {
-        PartitionState partition = draft.image().partition(id);
-        if (partition != null) {
-            settle(draft, id, partition);
-        }
+    private void review(Draft draft, int nodeId) {
+        revise(draft, nodeId, (partition, id, minIsr) -> partition);
     }
 
     private void revise(Draft draft, int nodeId, Revision revision) {
-        for (PartitionId id : draft.state().index().holdings(nodeId).partitions()) {
-            settle(draft, id, revision.apply(draft.partition(id), nodeId, draft.minIsr(id)));
-        }
+        reviseEach(draft, nodeId, id -> revision);
     }
 
-    /** Records the new replica sets, if they are new, with an election if the leader is not among the ISR. */
-    private void settle(Draft draft, PartitionId id, PartitionState sets) {
-        boolean revised = !sets.equals(draft.partition(id));
-        if (sets.isr().contains(sets.leader())) {
-            if (revised) {
-                draft.change(id, sets);
-            }
-            return;
-        }
-        ClusterState state = draft.state();
-        boolean synced = draft.topic(id).settings().isSynced();
-        Winner winner = Election.hold(sets, synced, state::isActive, reports.evidence(state, id))
-                .orElse(NOBODY);
-        int leader = winner.nodeId();
-        if (leader != PartitionState.NO_LEADER && !sets.isr().contains(leader)) {
-            draft.change(id, ReplicaSets.withIsr(sets, List.of(leader), draft.minIsr(id)), leader, winner.reason());
-        } else if (revised) {
-            draft.change(id, sets, leader, winner.reason());
+    private void reviseEach(Draft draft, int nodeId, Function<PartitionId, Revision> revisions) {
+        for (PartitionId id : draft.state().index().holdings(nodeId).partitions()) {
+            leaders.settle(draft, id, revisions.apply(id).apply(draft.partition(id), nodeId, draft.minIsr(id)));
         }
     }
 }

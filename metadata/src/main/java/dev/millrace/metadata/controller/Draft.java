@@ -2,16 +2,20 @@ package dev.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.metadata.ClusterLimits;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.controller.Election.Winner;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Records;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.metadata.ElectionReason;
 import dev.millrace.proto.metadata.MetadataRecord;
+import dev.millrace.proto.metadata.PossibleLoss;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * One decision in the making: its records, and the state that they lead to. Each record is applied as it is added, so
@@ -20,6 +24,7 @@ import java.util.List;
  */
 final class Draft {
     private final List<MetadataRecord> records = new ArrayList<>();
+    private final List<Integer> cuts = new ArrayList<>(List.of(0));
     private final Tally tally = new Tally();
     private ClusterState state;
 
@@ -32,23 +37,39 @@ final class Draft {
         records.add(record);
     }
 
-    /** Gives a partition the replica sets of {@code sets}, under the same leader and a new partition epoch. */
-    void change(PartitionId id, PartitionState sets) {
-        change(id, sets, sets.leader(), ElectionReason.ELECTION_REASON_UNSPECIFIED);
+    /** Says that the records so far are safe without those that follow, so that a large draft can take several entries. */
+    void allowCut() {
+        if (records.size() - cuts.get(cuts.size() - 1) >= ClusterLimits.BATCH_PARTITIONS_MAX) {
+            cuts.add(records.size());
+        }
     }
 
-    void change(PartitionId id, PartitionState sets, int leader, ElectionReason election) {
+    /** Gives a partition the replica sets of {@code sets}. Its leader stays if it is in that ISR; else there is none. */
+    void change(PartitionId id, PartitionState sets) {
+        int leader = sets.isr().contains(sets.leader()) ? sets.leader() : PartitionState.NO_LEADER;
+        elect(id, sets, new Winner(leader, ElectionReason.ELECTION_REASON_UNSPECIFIED));
+    }
+
+    void elect(PartitionId id, PartitionState sets, Winner winner) {
         PartitionState before = partition(id);
+        PossibleLoss loss = winner.loss();
+        boolean stays = winner.nodeId() == before.leader();
         PartitionState after = new PartitionState(
                 before.replicas(),
                 sets.isr(),
                 sets.eligible(),
                 sets.doubtful(),
-                leader,
-                before.leaderEpoch() + (leader == before.leader() ? 0 : 1),
-                before.partitionEpoch() + 1);
-        add(Records.partitionChanged(id, after, election));
-        tally.count(before, after, election);
+                winner.nodeId(),
+                before.leaderEpoch() + (stays ? 0 : 1),
+                before.partitionEpoch() + 1,
+                stays ? sets.successor() : PartitionState.NO_LEADER,
+                sets.latelyUnsynced(),
+                loss == null ? before.uncleanEpoch() : before.leaderEpoch() + 1);
+        add(Records.partitionChanged(id, after, winner.reason(), loss));
+        tally.count(before, after, winner.reason());
+        if (loss != null) {
+            tally.losses.add(new Tally.Loss(topic(id).name(), id.index(), after.leader(), loss));
+        }
     }
 
     /** Only for a partition that exists, as are {@link #partition} and {@link #minIsr}. */
@@ -74,6 +95,14 @@ final class Draft {
 
     List<MetadataRecord> records() {
         return records;
+    }
+
+    /** The records, by the entry that each goes into. */
+    List<List<MetadataRecord>> entries() {
+        return IntStream.range(0, cuts.size())
+                .mapToObj(i -> records.subList(cuts.get(i), i + 1 < cuts.size() ? cuts.get(i + 1) : records.size()))
+                .filter(entry -> !entry.isEmpty())
+                .toList();
     }
 
     Tally tally() {

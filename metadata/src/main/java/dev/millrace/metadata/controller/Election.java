@@ -1,85 +1,123 @@
 package dev.millrace.metadata.controller;
 
-import static java.util.Objects.requireNonNull;
+import static dev.millrace.proto.metadata.ElectionReason.ELECTION_REASON_ELIGIBLE;
+import static dev.millrace.proto.metadata.ElectionReason.ELECTION_REASON_IN_SYNC;
+import static dev.millrace.proto.metadata.ElectionReason.ELECTION_REASON_PREFERRED;
+import static dev.millrace.proto.metadata.ElectionReason.ELECTION_REASON_RESIGNATION;
+import static dev.millrace.proto.metadata.ElectionReason.ELECTION_REASON_UNHEALTHY_DISK;
 
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.TopicSettings;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.metadata.ElectionReason;
+import dev.millrace.proto.metadata.PossibleLoss;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BinaryOperator;
-import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Who leads a partition that needs a leader. A pure function, and the only place where that is decided. */
-final class Election {
-    record Winner(int nodeId, ElectionReason reason) {}
-
-    /** Where a replica's log ends. */
-    record LogTip(int lastLeaderEpoch, long end) {
-        static final Comparator<LogTip> HEIGHT =
-                Comparator.comparingInt(LogTip::lastLeaderEpoch).thenComparingLong(LogTip::end);
+/**
+ * Who is to lead a partition. A pure function of these values, and the only place where that is decided.
+ *
+ * @param active the disk of each replica whose broker is active
+ * @param reports what replicas have said of their logs since the partition lost its leader
+ */
+record Election(
+        PartitionState partition,
+        TopicSettings settings,
+        Map<Integer, DiskHealth> active,
+        Map<Integer, LogReport> reports) {
+    /** Why an election is held. */
+    enum Occasion {
+        /** Something has changed. A leader that is in the ISR stays, unless its disk is a reason to move. */
+        ROUTINE,
+        /** As routine, but an operator wants a leader now, even at the cost of records. */
+        DEMAND,
+        RESIGNATION,
+        PREFERENCE
     }
 
-    /**
-     * What replicas have said of their logs since the partition lost its leader.
-     *
-     * @param waitedEnough whether those that need not be heard have had their time
-     */
-    record Evidence(Map<Integer, LogTip> tips, boolean waitedEnough) {
-        static final Evidence NONE = new Evidence(Map.of(), false);
-
-        LogTip tip(int nodeId) {
-            return requireNonNull(tips.get(nodeId));
+    /** Only an unclean winner comes with a loss. */
+    record Winner(
+            int nodeId, ElectionReason reason, @Nullable PossibleLoss loss) {
+        Winner(int nodeId, ElectionReason reason) {
+            this(nodeId, reason, null);
         }
     }
 
-    private Election() {}
-
-    /** Nobody wins while no active replica is known to be fit. */
-    static Optional<Winner> hold(PartitionState partition, boolean synced, IntPredicate isActive, Evidence evidence) {
-        List<Integer> active =
-                partition.replicas().stream().filter(isActive::test).toList();
-        return first(active, partition.isr(), ElectionReason.ELECTION_REASON_IN_SYNC)
-                .or(() -> first(active, partition.eligible(), ElectionReason.ELECTION_REASON_ELIGIBLE))
-                .or(() -> compareLogs(partition, synced, active, evidence));
+    /** The new leader, if there is to be one. */
+    Optional<Winner> hold(Occasion occasion) {
+        return switch (occasion) {
+            case ROUTINE, DEMAND ->
+                partition.isr().contains(partition.leader()) ? relieve() : fill(occasion == Occasion.DEMAND);
+            case RESIGNATION -> succeed();
+            case PREFERENCE ->
+                first(List.of(partition.preferredLeader()), DiskHealth.HEALTHY, ELECTION_REASON_PREFERRED)
+                        .filter(winner -> partition.isr().contains(winner.nodeId()));
+        };
     }
 
-    private static Optional<Winner> first(List<Integer> active, List<Integer> fit, ElectionReason reason) {
-        return active.stream().filter(fit::contains).findFirst().map(nodeId -> new Winner(nodeId, reason));
-    }
-
-    private static Optional<Winner> compareLogs(
-            PartitionState partition, boolean synced, List<Integer> active, Evidence evidence) {
-        List<Integer> heard =
-                active.stream().filter(evidence.tips()::containsKey).toList();
-        List<Integer> witnesses =
-                heard.stream().filter(partition.doubtful()::contains).toList();
-        boolean awaitsMore = partition.replicas().stream()
-                .anyMatch(nodeId -> !heard.contains(nodeId) && isAwaited(nodeId, partition, synced, evidence));
-        if (witnesses.isEmpty() || awaitsMore) {
+    /** Leadership goes only from an unhealthy disk to a healthy one, so it cannot go back and forth. */
+    private Optional<Winner> relieve() {
+        DiskHealth disk = active.getOrDefault(partition.leader(), DiskHealth.HEALTHY);
+        if (disk == DiskHealth.HEALTHY) {
             return Optional.empty();
         }
-        return heard.stream()
-                .filter(nodeId -> !synced || sharesLastEpoch(nodeId, witnesses, evidence))
-                .reduce(BinaryOperator.maxBy(Comparator.comparing(evidence::tip, LogTip.HEIGHT))) // the first of equals
-                .map(nodeId -> new Winner(nodeId, ElectionReason.ELECTION_REASON_HIGHEST_LOG));
+        // A full leader still serves its followers, so an eligible one will be in the ISR soon.
+        List<Integer> eligible = disk == DiskHealth.STALLED ? partition.eligible() : List.of();
+        return first(partition.isr(), DiskHealth.HEALTHY, ELECTION_REASON_UNHEALTHY_DISK)
+                .or(() -> first(eligible, DiskHealth.HEALTHY, ELECTION_REASON_UNHEALTHY_DISK));
     }
 
-    /** A synced doubtful replica lost nothing. An unsynced one may have, so all that might hold more are heard. */
-    private static boolean isAwaited(int nodeId, PartitionState partition, boolean synced, Evidence evidence) {
-        if (partition.eligible().contains(nodeId)) {
-            return !synced;
+    private Optional<Winner> fill(boolean demanded) {
+        return complete().or(() -> {
+            List<Integer> heard = candidates().filter(reports::containsKey).toList();
+            return new LogComparison(partition, crashesLoseNothing(), heard, reports, demanded)
+                    .winner(demanded || settings.allowsUncleanElection());
+        });
+    }
+
+    private Optional<Winner> succeed() {
+        return complete()
+                .map(winner -> new Winner(winner.nodeId(), ELECTION_REASON_RESIGNATION))
+                .or(() -> first(
+                        crashesLoseNothing() ? partition.doubtful() : List.of(),
+                        DiskHealth.STALLED,
+                        ELECTION_REASON_RESIGNATION));
+    }
+
+    /** A replica that is known to hold every committed record. A stalled one is the last choice. */
+    private Optional<Winner> complete() {
+        return first(partition.isr(), DiskHealth.FULL, ELECTION_REASON_IN_SYNC)
+                .or(() -> first(partition.eligible(), DiskHealth.HEALTHY, ELECTION_REASON_ELIGIBLE))
+                .or(() -> first(partition.isr(), DiskHealth.STALLED, ELECTION_REASON_IN_SYNC))
+                .or(() -> first(partition.eligible(), DiskHealth.STALLED, ELECTION_REASON_ELIGIBLE));
+    }
+
+    private Optional<Winner> first(List<Integer> fit, DiskHealth worst, ElectionReason reason) {
+        if (fit.isEmpty()) {
+            return Optional.empty();
         }
-        return !evidence.waitedEnough() || (!synced && partition.doubtful().contains(nodeId));
+        return candidates()
+                .filter(nodeId -> fit.contains(nodeId) && disk(nodeId).compareTo(worst) <= 0)
+                .findFirst()
+                .map(nodeId -> new Winner(nodeId, reason));
     }
 
-    /**
-     * Of two logs that end in the same epoch, the longer holds the shorter. A later last epoch proves nothing: it can
-     * be a deposed leader's private tail, in place of older records that its successor went on to commit.
-     */
-    private static boolean sharesLastEpoch(int nodeId, List<Integer> witnesses, Evidence evidence) {
-        int epoch = evidence.tip(nodeId).lastLeaderEpoch();
-        return witnesses.stream().anyMatch(witness -> evidence.tip(witness).lastLeaderEpoch() == epoch);
+    /** The active replicas other than the leader: by the health of their disks, and then in order of preference. */
+    private Stream<Integer> candidates() {
+        return partition.replicas().stream()
+                .filter(nodeId -> nodeId != partition.leader() && active.containsKey(nodeId))
+                .sorted(Comparator.comparing(this::disk));
+    }
+
+    private DiskHealth disk(int nodeId) {
+        return active.getOrDefault(nodeId, DiskHealth.OFFLINE);
+    }
+
+    private boolean crashesLoseNothing() {
+        return settings.isSynced() && !partition.latelyUnsynced();
     }
 }

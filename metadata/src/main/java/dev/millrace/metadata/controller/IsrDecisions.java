@@ -2,8 +2,7 @@ package dev.millrace.metadata.controller;
 
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
@@ -11,8 +10,7 @@ import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.ChangeIsrs;
 import dev.millrace.proto.peer.IsrChange;
 import dev.millrace.proto.peer.IsrRefusals;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -21,9 +19,13 @@ import java.util.Set;
  * refusal, so a proposal is refused only if no copy of it, however late, can ever be committed.
  */
 final class IsrDecisions {
-    private IsrDecisions() {}
+    private final LeaderDecisions leaders;
 
-    static IsrRefusals change(Draft draft, int nodeId, ChangeIsrs request) {
+    IsrDecisions(LeaderDecisions leaders) {
+        this.leaders = leaders;
+    }
+
+    IsrRefusals change(Draft draft, int nodeId, ChangeIsrs request) {
         IsrRefusals.Builder refusals = IsrRefusals.newBuilder();
         for (int i = 0; i < request.getChangesCount(); i++) {
             Optional<Failure> refusal = decide(draft, nodeId, request.getBrokerEpoch(), request.getChanges(i));
@@ -34,39 +36,19 @@ final class IsrDecisions {
         return refusals.build();
     }
 
-    /**
-     * The partitions that start to commit again under new cluster defaults, each with the sets that it must have by
-     * then: nobody outside the ISR can be relied on any longer.
-     */
-    static Map<PartitionId, PartitionState> thawedBy(Map<String, String> defaults, ClusterState state) {
-        Map<PartitionId, PartitionState> thawed = new LinkedHashMap<>();
-        for (Topic topic : state.image().topics()) {
-            TopicSettings settings = new TopicSettings(topic.settings().given(), defaults);
-            int index = 0;
-            for (PartitionState p : topic.partitions()) {
-                PartitionState sets = ReplicaSets.withIsr(
-                        p, p.isr(), settings.minInSyncReplicas(p.replicas().size()));
-                if (!sets.equals(p)) {
-                    thawed.put(new PartitionId(topic.id(), index), sets);
-                }
-                index++;
-            }
-        }
-        return thawed;
-    }
-
-    private static Optional<Failure> decide(Draft draft, int nodeId, long brokerEpoch, IsrChange change) {
+    private Optional<Failure> decide(Draft draft, int nodeId, long brokerEpoch, IsrChange change) {
         PartitionId id = PartitionId.of(change.getPartition());
         PartitionState partition = draft.image().partition(id);
         if (partition == null || partition.partitionEpoch() != change.getPartitionEpoch()) {
             // An earlier copy of this very proposal may have been taken. The leader's image will tell it.
             return Optional.empty();
         }
-        Optional<Failure> refusal = judge(draft.state(), partition, nodeId, brokerEpoch, change);
+        Optional<Failure> refusal = judge(draft, id, nodeId, brokerEpoch, change);
         if (refusal.isEmpty()) {
             draft.change(
                     id,
                     ReplicaSets.withIsr(partition, change.getBrokerEpochsMap().keySet(), draft.minIsr(id)));
+            leaders.review(draft, id);
         } else if (refusal.get().code() == ErrorCode.INELIGIBLE_REPLICA) {
             // The member may become active before a late copy arrives: only a new partition epoch shuts that out.
             draft.change(id, partition);
@@ -75,7 +57,9 @@ final class IsrDecisions {
     }
 
     private static Optional<Failure> judge(
-            ClusterState state, PartitionState partition, int nodeId, long brokerEpoch, IsrChange change) {
+            Draft draft, PartitionId id, int nodeId, long brokerEpoch, IsrChange change) {
+        ClusterState state = draft.state();
+        PartitionState partition = draft.partition(id);
         if (!state.isCurrentRun(nodeId, brokerEpoch)) {
             return Optional.of(ErrorCode.STALE_BROKER_EPOCH.because(
                     "Broker " + nodeId + " is not registered under broker epoch " + brokerEpoch));
@@ -90,16 +74,19 @@ final class IsrDecisions {
                     "An ISR holds the leader, and only replicas from " + partition.replicas()));
         }
         return change.getBrokerEpochsMap().entrySet().stream()
-                .filter(member -> !mayBelong(state, partition, member.getKey(), member.getValue()))
+                .filter(member -> !mayBelong(draft, id, member.getKey(), member.getValue()))
                 .findFirst()
-                .map(member -> ErrorCode.INELIGIBLE_REPLICA.because(
-                        "Broker " + member.getKey() + " is not active under broker epoch " + member.getValue()));
+                .map(member -> ErrorCode.INELIGIBLE_REPLICA.because("Broker " + member.getKey()
+                        + " is not active and healthy under broker epoch " + member.getValue()));
     }
 
-    private static boolean mayBelong(ClusterState state, PartitionState partition, int nodeId, long brokerEpoch) {
-        if (partition.isr().contains(nodeId)) {
-            return brokerEpoch == BrokerSession.NO_EPOCH || state.isCurrentRun(nodeId, brokerEpoch);
+    private static boolean mayBelong(Draft draft, PartitionId id, int nodeId, long brokerEpoch) {
+        List<Integer> isr = draft.partition(id).isr();
+        boolean isCurrent = draft.state().isCurrentRun(nodeId, brokerEpoch);
+        if (isr.contains(nodeId)) {
+            return brokerEpoch == BrokerSession.NO_EPOCH || isCurrent;
         }
-        return state.isActive(nodeId) && state.isCurrentRun(nodeId, brokerEpoch);
+        Registration member = draft.image().broker(nodeId);
+        return isCurrent && member != null && member.mayJoinIsr(isr.size() < draft.minIsr(id));
     }
 }

@@ -3,11 +3,15 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Records;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.raft.Quorum;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,6 +22,8 @@ import org.slf4j.LoggerFactory;
 final class Ledger {
     /** Answers that wait on a broker that lives but applies nothing are given up beyond this; their callers time out. */
     private static final int AWAITING_BROKERS_MAX = 65_536;
+
+    private static final int LOSSES_LOGGED_MAX = 100;
 
     private static final Logger log = LoggerFactory.getLogger(Controller.class);
 
@@ -54,13 +60,16 @@ final class Ledger {
         return new Draft(ahead);
     }
 
-    /** Proposes the draft as one entry, unless it is empty. */
+    /** Proposes the draft unless it is empty: as one entry, or else cut where it allows. */
     void propose(Draft draft) {
         if (!draft.records().isEmpty()) {
-            proposedEnd = quorum.propose(Records.pack(draft.records())) + 1;
+            draft.entries().forEach(entry -> proposedEnd = quorum.propose(Records.pack(entry)) + 1);
             ahead = draft.state();
             Tally tally = draft.tally();
-            afterCommit(() -> meters.count(tally));
+            afterCommit(() -> {
+                meters.count(tally);
+                warnOf(tally.losses);
+            });
         }
     }
 
@@ -71,6 +80,16 @@ final class Ledger {
             Tally tally = draft.tally();
             afterCommit(() -> log.info("{}{}", what, tally));
         }
+    }
+
+    /** Proposes a decision for each partition. They must not depend on each other. */
+    void decideEach(Collection<PartitionId> partitions, BiConsumer<Draft, PartitionId> decision, String what) {
+        Draft draft = draft();
+        for (PartitionId id : partitions) {
+            decision.accept(draft, id);
+            draft.allowCut();
+        }
+        propose(draft, what);
     }
 
     /** Runs the task once all that has been proposed so far is committed, which may be now. */
@@ -103,6 +122,15 @@ final class Ledger {
     void brokerApplied(int nodeId, long end) {
         appliedEnds.put(nodeId, end);
         releaseApplied();
+    }
+
+    private static void warnOf(List<Tally.Loss> losses) {
+        losses.stream().limit(LOSSES_LOGGED_MAX).forEach(loss -> log.warn("{}", loss));
+        if (losses.size() > LOSSES_LOGGED_MAX) {
+            log.warn(
+                    "{} more partitions had unclean elections, and may have lost records",
+                    losses.size() - LOSSES_LOGGED_MAX);
+        }
     }
 
     private void releaseApplied() {

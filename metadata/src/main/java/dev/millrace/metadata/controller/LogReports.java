@@ -2,8 +2,7 @@ package dev.millrace.metadata.controller;
 
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.controller.Election.Evidence;
-import dev.millrace.metadata.controller.Election.LogTip;
+import dev.millrace.metadata.controller.LogReport.Tip;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.LeaderlessLogEnd;
@@ -13,67 +12,60 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What brokers have told this controller of their leaderless logs. It is not recorded: they tell the next one too. */
 final class LogReports {
-    private record Report(long brokerEpoch, LogTip tip) {}
+    private record Heard(long brokerEpoch, Tip tip, Tip committed, long atMs) {}
 
-    /** The reports on one partition in one leader epoch. */
-    static final class Round {
-        private final PartitionId partition;
-        private final int leaderEpoch;
-        private final Map<Integer, Report> reports = new TreeMap<>();
-        private boolean waitedEnough;
+    /** The reports on one partition in one leader epoch, by node id. */
+    private record Round(int leaderEpoch, Map<Integer, Heard> heard) {}
 
-        private Round(PartitionId partition, int leaderEpoch) {
-            this.partition = partition;
-            this.leaderEpoch = leaderEpoch;
-        }
-
-        PartitionId partition() {
-            return partition;
-        }
-
-        void stopWaiting() {
-            waitedEnough = true;
-        }
-
-        private boolean isOpen(ClusterState state) {
-            return isLeaderless(state, partition, leaderEpoch);
-        }
-    }
-
+    private final LongSupplier clockMs;
     private final Map<PartitionId, Round> rounds = new HashMap<>();
 
-    /** Keeps the reports that are still of use, and answers with their rounds. */
-    List<Round> add(ClusterState state, int nodeId, ReportLogEnds request) {
-        List<Round> touched = new ArrayList<>();
+    LogReports(LongSupplier clockMs) {
+        this.clockMs = clockMs;
+    }
+
+    /** Keeps the reports that are still of use, and answers with their partitions. */
+    List<PartitionId> add(ClusterState state, int nodeId, ReportLogEnds request) {
+        List<PartitionId> touched = new ArrayList<>();
         for (LeaderlessLogEnd end : request.getEndsList()) {
             PartitionId id = PartitionId.of(end.getPartition());
             if (state.isCurrentRun(nodeId, request.getBrokerEpoch()) && isLeaderless(state, id, end.getLeaderEpoch())) {
                 Round round = rounds.compute(
-                        id, (key, old) -> old != null && old.isOpen(state) ? old : new Round(id, end.getLeaderEpoch()));
-                LogTip tip = new LogTip(end.getLastLeaderEpoch(), end.getEnd());
-                round.reports.put(nodeId, new Report(request.getBrokerEpoch(), tip));
-                touched.add(round);
+                        id,
+                        (key, old) -> old != null && old.leaderEpoch() == end.getLeaderEpoch()
+                                ? old
+                                : new Round(end.getLeaderEpoch(), new TreeMap<>()));
+                round.heard()
+                        .put(
+                                nodeId,
+                                hear(
+                                        end,
+                                        request.getBrokerEpoch(),
+                                        round.heard().get(nodeId)));
+                touched.add(id);
             }
         }
         return touched;
     }
 
-    /** A report lapses with the leader epoch, and with the run that made it. */
-    Evidence evidence(ClusterState state, PartitionId id) {
+    /** By node id. A report lapses with the leader epoch, and with the run that made it. */
+    Map<Integer, LogReport> on(ClusterState state, PartitionId id) {
         Round round = rounds.get(id);
-        if (round == null || !round.isOpen(state)) {
-            return Evidence.NONE;
+        if (round == null || !isLeaderless(state, id, round.leaderEpoch())) {
+            return Map.of();
         }
-        Map<Integer, LogTip> tips = new TreeMap<>();
-        round.reports.forEach((nodeId, report) -> {
-            if (state.isCurrentRun(nodeId, report.brokerEpoch())) {
-                tips.put(nodeId, report.tip());
+        Map<Integer, LogReport> reports = new TreeMap<>();
+        round.heard().forEach((nodeId, heard) -> {
+            if (state.isCurrentRun(nodeId, heard.brokerEpoch())) {
+                reports.put(nodeId, new LogReport(heard.tip(), heard.committed(), clockMs.getAsLong() - heard.atMs()));
             }
         });
-        return new Evidence(tips, round.waitedEnough);
+        return reports;
     }
 
     /** Drops the rounds that a change has closed. */
@@ -81,8 +73,21 @@ final class LogReports {
         if (rounds.isEmpty()) {
             return;
         }
-        change.partitions().forEach(id -> rounds.computeIfPresent(id, (key, old) -> old.isOpen(state) ? old : null));
+        change.partitions()
+                .forEach(id -> rounds.computeIfPresent(
+                        id, (key, old) -> isLeaderless(state, id, old.leaderEpoch()) ? old : null));
         change.deletedPartitions().forEach(rounds::remove);
+    }
+
+    /** A report that is repeated keeps its age. */
+    private Heard hear(LeaderlessLogEnd end, long brokerEpoch, @Nullable Heard earlier) {
+        return new Heard(
+                brokerEpoch,
+                new Tip(end.getLastLeaderEpoch(), end.getEnd()),
+                new Tip(
+                        Math.min(end.getCommittedLeaderEpoch(), end.getLastLeaderEpoch()),
+                        Math.min(end.getHighWatermark(), end.getEnd())),
+                earlier != null && earlier.brokerEpoch() == brokerEpoch ? earlier.atMs() : clockMs.getAsLong());
     }
 
     private static boolean isLeaderless(ClusterState state, PartitionId id, int leaderEpoch) {

@@ -3,6 +3,7 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Holdings;
+import dev.millrace.proto.DiskHealth;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -12,27 +13,32 @@ import java.util.TreeMap;
 
 /**
  * Chooses the replicas of a topic's new partitions. It evens out leaders and replicas within the topic first and over
- * the cluster second, and uses a broker that is not active only when the active ones are too few.
+ * the cluster second, and uses a broker that is unhealthy, or after those one that is not active, only when the
+ * others are too few.
  */
 final class Placement {
     /** What one broker has, counting what has been placed so far. */
     private static final class Load {
         final int nodeId;
         final boolean active;
+        final DiskHealth disk;
         int leaders;
         int replicas;
         int topicLeaders;
         int topicReplicas;
 
-        Load(int nodeId, boolean active, Holdings holdings) {
+        Load(int nodeId, ClusterState state) {
+            Holdings holdings = state.index().holdings(nodeId);
             this.nodeId = nodeId;
-            this.active = active;
+            active = state.isActive(nodeId);
+            disk = state.disk(nodeId);
             leaders = holdings.preferred();
             replicas = holdings.replicas();
         }
     }
 
     private static final Comparator<Load> AS_FOLLOWER = Comparator.<Load, Boolean>comparing(load -> !load.active)
+            .thenComparing(load -> load.disk)
             .thenComparingInt(load -> load.topicReplicas)
             .thenComparingInt(load -> load.replicas);
     private static final Comparator<Load> AS_LEADER = Comparator.<Load>comparingInt(load -> load.topicLeaders)
@@ -40,16 +46,19 @@ final class Placement {
             .thenComparing(AS_FOLLOWER);
 
     private final Map<Integer, Load> loads = new TreeMap<>();
-    private final List<Load> active;
+
+    /** The healthy brokers, or if there are none the active ones. */
+    private final List<Load> fit;
 
     /** For a topic that has these partitions already. */
     Placement(ClusterState state, List<PartitionState> existing) {
         for (int nodeId : state.image().brokers().keySet()) {
-            loads.put(
-                    nodeId,
-                    new Load(nodeId, state.isActive(nodeId), state.index().holdings(nodeId)));
+            loads.put(nodeId, new Load(nodeId, state));
         }
-        active = loads.values().stream().filter(load -> load.active).toList();
+        List<Load> active = loads.values().stream().filter(load -> load.active).toList();
+        List<Load> healthy =
+                active.stream().filter(load -> load.disk == DiskHealth.HEALTHY).toList();
+        fit = healthy.isEmpty() ? active : healthy;
         for (PartitionState partition : existing) {
             countInTopic(partition.replicas().stream().map(loads::get).toList());
         }
@@ -57,9 +66,9 @@ final class Placement {
 
     /** One more partition's replicas, in order of preference. There must be that many brokers, one of them active. */
     List<Integer> next(int replicationFactor) {
-        Load leader = Collections.min(active, AS_LEADER);
+        Load leader = Collections.min(fit, AS_LEADER);
         List<Load> chosen = new ArrayList<>(List.of(leader));
-        if (replicationFactor > 1 && active.size() > 1) {
+        if (replicationFactor > 1 && fit.size() > 1) {
             chosen.add(heir(leader));
         }
         while (chosen.size() < replicationFactor) {
@@ -76,8 +85,8 @@ final class Placement {
 
     /** The second replica takes over from a dead leader, so each leader names every other broker in turn. */
     private Load heir(Load leader) {
-        int distance = 1 + leader.leaders % (active.size() - 1);
-        return active.get((active.indexOf(leader) + distance) % active.size());
+        int distance = 1 + leader.leaders % (fit.size() - 1);
+        return fit.get((fit.indexOf(leader) + distance) % fit.size());
     }
 
     private static void countInTopic(List<Load> replicas) {

@@ -2,8 +2,9 @@ package dev.millrace.metadata.controller;
 
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.metadata.TopicDefaultsSet;
 import dev.millrace.proto.metadata.TopicOutcome;
-import dev.millrace.proto.peer.ControlReply;
+import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.proto.peer.TopicCall;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -53,7 +54,7 @@ final class TopicCalls {
             held.put(caller, call);
             return false;
         }
-        Runnable reply = () -> caller.reply(outcome, ControlReply.Builder::setTopic);
+        Runnable reply = replier(caller, call, outcome, draft.image().liveTopicDefaults());
         if (outcome.isOk() && !call.getValidateOnly()) {
             ledger.propose(draft, describe(call, outcome.value()));
             ledger.afterBrokersApply(reply);
@@ -63,6 +64,15 @@ final class TopicCalls {
             ledger.afterCommit(reply);
         }
         return true;
+    }
+
+    private static Runnable replier(
+            Caller caller, TopicCall call, Result<TopicOutcome> outcome, Map<String, String> liveDefaults) {
+        return () -> caller.reply(
+                outcome,
+                (reply, topic) -> call.hasAlterDefaults()
+                        ? reply.setTopicDefaults(TopicDefaultsSet.newBuilder().putAllLiveValues(liveDefaults))
+                        : reply.setTopic(topic));
     }
 
     private boolean gainsByWaiting(Result<TopicOutcome> outcome) {
@@ -78,9 +88,18 @@ final class TopicCalls {
 
     private static String describe(TopicCall call, TopicOutcome topic) {
         String size = topic.getPartitions() + " partition(s) of " + topic.getReplicationFactor() + " replica(s)";
-        if (call.hasCreate()) {
-            return "Created topic " + topic.getName() + " with " + size;
-        }
-        return call.hasGrow() ? "Grew topic " + topic.getName() + " to " + size : "Deleted topic " + topic.getName();
+        return switch (call.getKindCase()) {
+            case CREATE -> "Created topic " + topic.getName() + " with " + size;
+            case GROW -> "Grew topic " + topic.getName() + " to " + size;
+            case ALTER ->
+                "Altered topic " + topic.getName() + ": "
+                        + describe(call.getAlter().getEdits());
+            case ALTER_DEFAULTS -> "Altered the cluster's topic defaults: " + describe(call.getAlterDefaults());
+            case DELETE_NAME, DELETE_ID, KIND_NOT_SET -> "Deleted topic " + topic.getName();
+        };
+    }
+
+    private static String describe(SettingEdits edits) {
+        return "set " + edits.getSetMap() + ", unset " + (edits.getUnsetOthers() ? "all others" : edits.getUnsetList());
     }
 }

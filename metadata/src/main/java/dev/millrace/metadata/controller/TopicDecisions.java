@@ -3,6 +3,7 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.metadata.TopicSetting;
@@ -17,21 +18,25 @@ import dev.millrace.proto.peer.TopicCall;
 import dev.millrace.proto.peer.TopicToCreate;
 import dev.millrace.proto.peer.TopicToGrow;
 import dev.millrace.runtime.Text;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** Creating, growing and deleting topics. A refused call adds nothing to its draft. */
+/** Creating, growing, altering and deleting topics. A refused call adds nothing to its draft. */
 final class TopicDecisions {
     private static final int USUAL_REPLICATION_FACTOR = 3;
 
     private final ControllerSettings settings;
     private final Set<Integer> expectedBrokers;
+    private final SettingDecisions alterations;
 
     /** The expected brokers count towards the default replication factor even before they register. */
-    TopicDecisions(ControllerSettings settings, Set<Integer> expectedBrokers) {
+    TopicDecisions(ControllerSettings settings, Set<Integer> expectedBrokers, SettingDecisions alterations) {
+        this.alterations = alterations;
         this.settings = settings;
         this.expectedBrokers = expectedBrokers;
     }
@@ -48,6 +53,13 @@ final class TopicDecisions {
             case GROW -> named(draft, call.getGrow().getName()).flatMap(t -> grow(draft, t, call.getGrow()));
             case DELETE_NAME -> named(draft, call.getDeleteName()).map(topic -> delete(draft, topic));
             case DELETE_ID -> withId(draft, Protos.decode(call.getDeleteId())).map(t -> delete(draft, t));
+            case ALTER ->
+                named(draft, call.getAlter().getName())
+                        .flatMap(topic -> alterations.alterTopic(
+                                draft, topic, Protos.decode(call.getAlter().getEdits())))
+                        .map(TopicDecisions::outcome);
+            case ALTER_DEFAULTS ->
+                Protos.decode(call.getAlterDefaults()).validate().map(changes -> alterDefaults(draft, changes));
             case KIND_NOT_SET ->
                 ErrorCode.INVALID_REQUEST
                         .because("The controller does not know this call")
@@ -63,6 +75,14 @@ final class TopicDecisions {
         return (int) expectedBrokers.stream()
                 .filter(id -> state.image().broker(id) == null)
                 .count();
+    }
+
+    private TopicOutcome alterDefaults(Draft draft, SettingChanges changes) {
+        alterations.setDefaults(
+                draft,
+                changes.applyTo(draft.image().liveTopicDefaults()),
+                draft.image().topicDefaults());
+        return TopicOutcome.getDefaultInstance();
     }
 
     private Result<TopicOutcome> create(Draft draft, UUID id, TopicToCreate request) {
@@ -86,13 +106,10 @@ final class TopicDecisions {
 
     private static Result<TopicOutcome> create(
             Draft draft, UUID id, String name, Map<String, String> given, List<List<Integer>> assignment) {
-        String minIsr = given.get(TopicSetting.MIN_INSYNC_REPLICAS.topicName());
-        int replicationFactor = assignment.get(0).size();
-        if (minIsr != null && Integer.parseInt(minIsr) > replicationFactor) {
-            return ErrorCode.INVALID_SETTING
-                    .because("min.insync.replicas is " + minIsr + ", which a replication factor of " + replicationFactor
-                            + " can never meet; lower the one or raise the other")
-                    .asResult();
+        Optional<Failure> fault =
+                SettingDecisions.checkMinIsr(given, assignment.get(0).size());
+        if (fault.isPresent()) {
+            return fault.get().asResult();
         }
         draft.add(Records.topicCreated(id, name, given));
         return withId(draft, id).flatMap(topic -> addPartitions(draft, topic, assignment));
@@ -121,8 +138,10 @@ final class TopicDecisions {
     /** Every replica of an empty log is complete, so those that are not active start as if they had just left. */
     private static PartitionState newPartition(ClusterState state, Topic topic, List<Integer> replicas) {
         List<Integer> active = replicas.stream().filter(state::isActive).toList();
-        PartitionState whole = new PartitionState(replicas, replicas, List.of(), List.of(), active.get(0), 0, 0);
-        return ReplicaSets.withIsr(whole, active, topic.settings().minInSyncReplicas(replicas.size()));
+        int leader = Collections.min(active, Comparator.comparing(state::disk));
+        int minIsr = topic.settings().minInSyncReplicas(replicas.size());
+        PartitionState whole = new PartitionState(replicas, replicas, List.of(), List.of(), leader, 0, 0);
+        return ReplicaSets.withHealthyIsr(ReplicaSets.withIsr(whole, active, minIsr), state::isHealthy, minIsr);
     }
 
     private int partitions(TopicToCreate request) {

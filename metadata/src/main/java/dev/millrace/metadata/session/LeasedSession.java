@@ -12,12 +12,15 @@ import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.BrokerHeartbeat;
 import dev.millrace.proto.peer.ControlReply;
 import dev.millrace.proto.peer.ControlRequest;
+import dev.millrace.proto.peer.Leadership;
+import dev.millrace.proto.peer.Leaderships;
 import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Timer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,9 +47,12 @@ public final class LeasedSession implements BrokerSession {
     private final UUID runId;
     private final IsrProposals proposals;
     private final LogEndReporter logEnds;
+    private final Batcher<Leadership> resignations;
+    private final Batcher<Leadership> drains;
     private final List<Runnable> stopWaiters = new ArrayList<>();
 
     private Phase phase = Phase.RUNNING;
+    private DiskHealth disk = DiskHealth.HEALTHY;
     private @Nullable Timer pulse;
     private long lifecycleCall;
     private long grantedEpoch = PENDING;
@@ -69,6 +75,8 @@ public final class LeasedSession implements BrokerSession {
         runId = Protos.decode(registration.getRun().getRunId());
         proposals = new IsrProposals(loop, channel, this::brokerEpoch);
         logEnds = new LogEndReporter(loop, channel, this::brokerEpoch);
+        resignations = notices(ControlRequest.Builder::setResign);
+        drains = notices(ControlRequest.Builder::setDrained);
     }
 
     public void start() {
@@ -94,6 +102,24 @@ public final class LeasedSession implements BrokerSession {
     @Override
     public void reportLogEnd(LogEnd end) {
         logEnds.report(end, metadata.image());
+    }
+
+    @Override
+    public void reportDisk(DiskHealth health) {
+        if (health != disk && disk != DiskHealth.OFFLINE) {
+            disk = health;
+            heartbeat();
+        }
+    }
+
+    @Override
+    public void resign(PartitionId partition, int leaderEpoch) {
+        resignations.add(leadership(partition, leaderEpoch));
+    }
+
+    @Override
+    public void drained(PartitionId partition, int leaderEpoch) {
+        drains.add(leadership(partition, leaderEpoch));
     }
 
     @Override
@@ -171,6 +197,7 @@ public final class LeasedSession implements BrokerSession {
                     .setHeartbeat(BrokerHeartbeat.newBuilder()
                             .setBrokerEpoch(brokerEpoch())
                             .setAppliedEnd(metadata.image().end())
+                            .setDisk(Protos.encode(disk))
                             .setStopping(phase == Phase.STOPPING))
                     .build());
         }
@@ -192,9 +219,19 @@ public final class LeasedSession implements BrokerSession {
         stopWaiters.clear();
     }
 
-    @Override
-    public void reportDisk(DiskHealth health) {}
+    private Batcher<Leadership> notices(BiConsumer<ControlRequest.Builder, Leaderships> field) {
+        return new Batcher<>(loop, batch -> {
+            ControlRequest.Builder request = ControlRequest.newBuilder();
+            field.accept(
+                    request, Leaderships.newBuilder().addAllLeaderships(batch).build());
+            channel.send(request.build());
+        });
+    }
 
-    @Override
-    public void resign(PartitionId partition, int leaderEpoch) {}
+    private static Leadership leadership(PartitionId partition, int leaderEpoch) {
+        return Leadership.newBuilder()
+                .setPartition(partition.toProto())
+                .setLeaderEpoch(leaderEpoch)
+                .build();
+    }
 }

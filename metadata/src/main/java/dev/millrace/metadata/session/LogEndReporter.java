@@ -58,7 +58,9 @@ final class LogEndReporter {
                     .setPartition(end.partition().toProto())
                     .setLeaderEpoch(end.leaderEpoch())
                     .setLastLeaderEpoch(end.lastLeaderEpoch())
-                    .setEnd(end.end()));
+                    .setEnd(end.end())
+                    .setCommittedLeaderEpoch(end.committedLeaderEpoch())
+                    .setHighWatermark(end.highWatermark()));
         }
         channel.send(ControlRequest.newBuilder().setReportLogEnds(request).build());
     }

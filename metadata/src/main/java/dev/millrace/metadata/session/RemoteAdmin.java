@@ -1,13 +1,13 @@
 package dev.millrace.metadata.session;
 
 import dev.millrace.metadata.ClusterAdmin;
+import dev.millrace.metadata.ClusterLimits;
 import dev.millrace.metadata.CreatedTopic;
 import dev.millrace.metadata.ElectionKind;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.TopicSetting;
-import dev.millrace.metadata.TopicSettings;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
@@ -17,14 +17,20 @@ import dev.millrace.proto.metadata.TopicOutcome;
 import dev.millrace.proto.peer.AssignedReplicas;
 import dev.millrace.proto.peer.ControlReply;
 import dev.millrace.proto.peer.ControlRequest;
+import dev.millrace.proto.peer.ElectLeaders;
+import dev.millrace.proto.peer.ElectionOutcome;
+import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.proto.peer.TopicCall;
+import dev.millrace.proto.peer.TopicToAlter;
 import dev.millrace.proto.peer.TopicToCreate;
 import dev.millrace.proto.peer.TopicToGrow;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Timer;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -74,7 +80,7 @@ public final class RemoteAdmin implements ClusterAdmin {
                         id(made),
                         made.getPartitions(),
                         made.getReplicationFactor(),
-                        new TopicSettings(settings.value(), view.image().topicDefaults())),
+                        view.image().settingsOf(settings.value())),
                 callback);
     }
 
@@ -106,6 +112,60 @@ public final class RemoteAdmin implements ClusterAdmin {
     }
 
     @Override
+    public void electLeaders(
+            ElectionKind kind,
+            List<PartitionId> partitions,
+            long timeoutMs,
+            Consumer<Result<Map<PartitionId, Result<Integer>>>> callback) {
+        if (partitions.size() > ClusterLimits.ELECTIONS_MAX) {
+            refuse(
+                    ErrorCode.INVALID_REQUEST.because("The request names " + partitions.size()
+                            + " partitions; ask for at most " + ClusterLimits.ELECTIONS_MAX + " elections at a time"),
+                    callback);
+            return;
+        }
+        ElectLeaders.Builder elect = ElectLeaders.newBuilder().setUnclean(kind == ElectionKind.UNCLEAN);
+        partitions.forEach(id -> elect.addPartitions(id.toProto()));
+        ask(ControlRequest.newBuilder().setElectLeaders(elect), timeoutMs, RemoteAdmin::leaders, callback);
+    }
+
+    @Override
+    public void alterTopic(
+            String name,
+            SettingChanges changes,
+            boolean validateOnly,
+            long timeoutMs,
+            Consumer<Result<UUID>> callback) {
+        withValid(
+                changes,
+                callback,
+                edits -> change(
+                        TopicCall.newBuilder()
+                                .setAlter(
+                                        TopicToAlter.newBuilder().setName(name).setEdits(edits))
+                                .setValidateOnly(validateOnly),
+                        timeoutMs,
+                        RemoteAdmin::id,
+                        callback));
+    }
+
+    @Override
+    public void alterTopicDefaults(
+            SettingChanges changes,
+            boolean validateOnly,
+            long timeoutMs,
+            Consumer<Result<Map<String, String>>> callback) {
+        withValid(
+                changes,
+                callback,
+                edits -> call(
+                        TopicCall.newBuilder().setAlterDefaults(edits).setValidateOnly(validateOnly),
+                        timeoutMs,
+                        reply -> new TreeMap<>(reply.getTopicDefaults().getLiveValuesMap()),
+                        callback));
+    }
+
+    @Override
     public void newProducerId(long timeoutMs, Consumer<Result<Long>> callback) {
         await(timeoutMs, callback, producerIds::take);
     }
@@ -119,8 +179,22 @@ public final class RemoteAdmin implements ClusterAdmin {
                 callback);
     }
 
+    private <T> void withValid(SettingChanges changes, Consumer<Result<T>> callback, Consumer<SettingEdits> send) {
+        Result<SettingChanges> valid = changes.validate();
+        if (valid.isOk()) {
+            send.accept(Protos.encode(valid.value()));
+        } else {
+            refuse(valid.failure(), callback);
+        }
+    }
+
     private <T> void change(
             TopicCall.Builder builder, long timeoutMs, Function<TopicOutcome, T> read, Consumer<Result<T>> callback) {
+        call(builder, timeoutMs, reply -> read.apply(reply.getTopic()), callback);
+    }
+
+    private <T> void call(
+            TopicCall.Builder builder, long timeoutMs, Function<ControlReply, T> read, Consumer<Result<T>> callback) {
         TopicCall call = builder.setCallId(Protos.encode(loop.randomUuid())).build();
         if (call.getSerializedSize() > REQUEST_BYTES_MAX) {
             refuse(
@@ -129,7 +203,7 @@ public final class RemoteAdmin implements ClusterAdmin {
                     callback);
             return;
         }
-        ask(ControlRequest.newBuilder().setTopicCall(call), timeoutMs, reply -> read.apply(reply.getTopic()), callback);
+        ask(ControlRequest.newBuilder().setTopicCall(call), timeoutMs, read, callback);
     }
 
     private <T> void ask(
@@ -170,6 +244,18 @@ public final class RemoteAdmin implements ClusterAdmin {
         loop.execute(() -> callback.accept(failure.asResult()));
     }
 
+    private static Map<PartitionId, Result<Integer>> leaders(ControlReply reply) {
+        Map<PartitionId, Result<Integer>> leaders = new LinkedHashMap<>();
+        for (ElectionOutcome outcome : reply.getElections().getOutcomesList()) {
+            leaders.put(
+                    PartitionId.of(outcome.getPartition()),
+                    outcome.hasFailure()
+                            ? Failure.of(outcome.getFailure()).asResult()
+                            : Result.ok(outcome.getLeader()));
+        }
+        return leaders;
+    }
+
     private static UUID id(TopicOutcome topic) {
         return Protos.decode(topic.getTopicId());
     }
@@ -200,33 +286,5 @@ public final class RemoteAdmin implements ClusterAdmin {
             }
             loop.execute(() -> callback.accept(result));
         }
-    }
-
-    @Override
-    public void electLeaders(
-            ElectionKind kind,
-            List<PartitionId> partitions,
-            long timeoutMs,
-            Consumer<Result<Map<PartitionId, Result<Integer>>>> callback) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void alterTopic(
-            String name,
-            SettingChanges changes,
-            boolean validateOnly,
-            long timeoutMs,
-            Consumer<Result<UUID>> callback) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void alterTopicDefaults(
-            SettingChanges changes,
-            boolean validateOnly,
-            long timeoutMs,
-            Consumer<Result<Map<String, String>>> callback) {
-        throw new UnsupportedOperationException();
     }
 }

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class ChangeTracker {
     private final Set<PartitionId> changed = new LinkedHashSet<>();
     private final Set<UUID> grown = new LinkedHashSet<>();
+    private final Set<UUID> altered = new LinkedHashSet<>();
     private final Set<UUID> deleted = new LinkedHashSet<>();
     private boolean anything;
 
@@ -27,6 +28,8 @@ final class ChangeTracker {
             case PARTITION_CHANGED -> changed.add(Records.partitionOf(record.getPartitionChanged()));
             case PARTITIONS_ADDED ->
                 grown.add(Protos.decode(record.getPartitionsAdded().getTopicId()));
+            case TOPIC_SETTINGS_SET ->
+                altered.add(Protos.decode(record.getTopicSettingsSet().getTopicId()));
             case TOPIC_DELETED -> deleted.add(Protos.decode(record.getTopicDeleted()));
             case TOPIC_DEFAULTS_SET -> noteAnything();
             default -> {}
@@ -43,6 +46,10 @@ final class ChangeTracker {
             after.topics().forEach(topic -> compare(before.topic(topic.id()), topic));
             deleted.addAll(before.topicsById().keySet());
         }
+        altered.stream()
+                .map(after::topic)
+                .filter(Objects::nonNull)
+                .forEach(topic -> compare(before.topic(topic.id()), topic));
         for (UUID id : grown) {
             for (int index = size(before.topic(id)), end = size(after.topic(id)); index < end; index++) {
                 changed.add(new PartitionId(id, index));

@@ -3,6 +3,7 @@ package dev.millrace.metadata.state;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Registration;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.metadata.MetadataRecord;
 import java.util.UUID;
 import org.pcollections.PSortedMap;
@@ -38,6 +39,17 @@ public record ClusterState(
     public boolean isActive(int nodeId) {
         Registration broker = image.broker(nodeId);
         return broker != null && broker.standing() == Registration.Standing.ACTIVE;
+    }
+
+    /** That of a broker that is not registered is offline. */
+    public DiskHealth disk(int nodeId) {
+        Registration broker = image.broker(nodeId);
+        return broker == null ? DiskHealth.OFFLINE : broker.disk();
+    }
+
+    /** Whether it is active, with a disk that takes writes. */
+    public boolean isHealthy(int nodeId) {
+        return isActive(nodeId) && disk(nodeId) == DiskHealth.HEALTHY;
     }
 
     public boolean isLive(int nodeId) {

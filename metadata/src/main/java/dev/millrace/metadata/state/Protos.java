@@ -4,20 +4,25 @@ import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Registration.Standing;
+import dev.millrace.metadata.SettingChanges;
 import dev.millrace.proto.Address;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.metadata.BrokerRegistered;
 import dev.millrace.proto.metadata.BrokerRun;
 import dev.millrace.proto.metadata.BrokerStanding;
+import dev.millrace.proto.metadata.DiskState;
 import dev.millrace.proto.metadata.HostPort;
 import dev.millrace.proto.metadata.PartitionData;
 import dev.millrace.proto.metadata.Uuid;
 import dev.millrace.proto.peer.QuorumDescription;
+import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.BrokenInvariant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 
 /** Values to their protobuf form, and back. */
@@ -64,13 +69,33 @@ public final class Protos {
 
     /** All but the replicas. */
     static PartitionData.Builder encode(PartitionState partition) {
-        return PartitionData.newBuilder()
+        PartitionData.Builder data = PartitionData.newBuilder()
                 .addAllIsr(partition.isr())
                 .addAllEligible(partition.eligible())
                 .addAllDoubtful(partition.doubtful())
                 .setLeader(partition.leader())
                 .setLeaderEpoch(partition.leaderEpoch())
-                .setPartitionEpoch(partition.partitionEpoch());
+                .setPartitionEpoch(partition.partitionEpoch())
+                .setLatelyUnsynced(partition.latelyUnsynced())
+                .setUncleanEpoch(partition.uncleanEpoch());
+        return partition.isHandingOver() ? data.setSuccessor(partition.successor()) : data;
+    }
+
+    public static DiskState encode(DiskHealth disk) {
+        return switch (disk) {
+            case HEALTHY -> DiskState.DISK_STATE_HEALTHY;
+            case FULL -> DiskState.DISK_STATE_FULL;
+            case STALLED -> DiskState.DISK_STATE_STALLED;
+            case OFFLINE -> DiskState.DISK_STATE_OFFLINE;
+        };
+    }
+
+    public static SettingEdits encode(SettingChanges changes) {
+        return SettingEdits.newBuilder()
+                .putAllSet(changes.set())
+                .addAllUnset(changes.unset())
+                .setUnsetOthers(changes.unsetOthers())
+                .build();
     }
 
     private static HostPort encode(Address address) {
@@ -139,7 +164,24 @@ public final class Protos {
                 List.copyOf(data.getDoubtfulList()),
                 data.getLeader(),
                 data.getLeaderEpoch(),
-                data.getPartitionEpoch());
+                data.getPartitionEpoch(),
+                data.hasSuccessor() ? data.getSuccessor() : PartitionState.NO_LEADER,
+                data.getLatelyUnsynced(),
+                data.getUncleanEpoch());
+    }
+
+    /** A state that this build does not know is no healthy one. */
+    public static DiskHealth decode(DiskState disk) {
+        return switch (disk) {
+            case DISK_STATE_HEALTHY, DISK_STATE_UNSPECIFIED -> DiskHealth.HEALTHY;
+            case DISK_STATE_FULL -> DiskHealth.FULL;
+            case DISK_STATE_STALLED, UNRECOGNIZED -> DiskHealth.STALLED;
+            case DISK_STATE_OFFLINE -> DiskHealth.OFFLINE;
+        };
+    }
+
+    public static SettingChanges decode(SettingEdits edits) {
+        return new SettingChanges(edits.getSetMap(), new TreeSet<>(edits.getUnsetList()), edits.getUnsetOthers());
     }
 
     private static Address decode(HostPort address) {

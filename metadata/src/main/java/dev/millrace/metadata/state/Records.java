@@ -4,23 +4,28 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration.Standing;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.metadata.BrokerRegistered;
 import dev.millrace.proto.metadata.BrokerRun;
 import dev.millrace.proto.metadata.CallAnswered;
+import dev.millrace.proto.metadata.DiskChanged;
 import dev.millrace.proto.metadata.ElectionReason;
 import dev.millrace.proto.metadata.MetadataEntry;
 import dev.millrace.proto.metadata.MetadataRecord;
 import dev.millrace.proto.metadata.PartitionChanged;
 import dev.millrace.proto.metadata.PartitionsAdded;
+import dev.millrace.proto.metadata.PossibleLoss;
 import dev.millrace.proto.metadata.StandingChanged;
 import dev.millrace.proto.metadata.TopicCreated;
 import dev.millrace.proto.metadata.TopicDefaultsSet;
 import dev.millrace.proto.metadata.TopicOutcome;
+import dev.millrace.proto.metadata.TopicSettingsSet;
 import dev.millrace.runtime.BrokenInvariant;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the records of the metadata log, for decisions and snapshots alike, and packs them into entries. */
 public final class Records {
@@ -45,9 +50,10 @@ public final class Records {
         return MetadataRecord.newBuilder().setFormatLevel(level).build();
     }
 
-    public static MetadataRecord topicDefaultsSet(Map<String, String> values) {
+    public static MetadataRecord topicDefaultsSet(Map<String, String> live, Map<String, String> file) {
         return MetadataRecord.newBuilder()
-                .setTopicDefaultsSet(TopicDefaultsSet.newBuilder().putAllValues(values))
+                .setTopicDefaultsSet(
+                        TopicDefaultsSet.newBuilder().putAllLiveValues(live).putAllValues(file))
                 .build();
     }
 
@@ -68,6 +74,20 @@ public final class Records {
                 .build();
     }
 
+    public static MetadataRecord diskChanged(int nodeId, DiskHealth disk) {
+        return MetadataRecord.newBuilder()
+                .setDiskChanged(DiskChanged.newBuilder().setNodeId(nodeId).setDisk(Protos.encode(disk)))
+                .build();
+    }
+
+    public static MetadataRecord topicSettingsSet(UUID id, Map<String, String> settings) {
+        return MetadataRecord.newBuilder()
+                .setTopicSettingsSet(TopicSettingsSet.newBuilder()
+                        .setTopicId(Protos.encode(id))
+                        .putAllSettings(settings))
+                .build();
+    }
+
     public static MetadataRecord topicCreated(UUID id, String name, Map<String, String> settings) {
         return MetadataRecord.newBuilder()
                 .setTopicCreated(TopicCreated.newBuilder()
@@ -83,13 +103,15 @@ public final class Records {
         return MetadataRecord.newBuilder().setPartitionsAdded(added).build();
     }
 
-    public static MetadataRecord partitionChanged(PartitionId id, PartitionState state, ElectionReason election) {
+    public static MetadataRecord partitionChanged(
+            PartitionId id, PartitionState state, ElectionReason election, @Nullable PossibleLoss loss) {
+        PartitionChanged.Builder changed = PartitionChanged.newBuilder()
+                .setTopicId(Protos.encode(id.topicId()))
+                .setIndex(id.index())
+                .setState(Protos.encode(state))
+                .setElection(election);
         return MetadataRecord.newBuilder()
-                .setPartitionChanged(PartitionChanged.newBuilder()
-                        .setTopicId(Protos.encode(id.topicId()))
-                        .setIndex(id.index())
-                        .setState(Protos.encode(state))
-                        .setElection(election))
+                .setPartitionChanged(loss == null ? changed : changed.setLoss(loss))
                 .build();
     }
 

@@ -8,18 +8,20 @@ import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.metadata.BrokerRegistered;
 import dev.millrace.proto.metadata.CallAnswered;
+import dev.millrace.proto.metadata.DiskChanged;
 import dev.millrace.proto.metadata.MetadataRecord;
 import dev.millrace.proto.metadata.PartitionChanged;
 import dev.millrace.proto.metadata.PartitionData;
 import dev.millrace.proto.metadata.PartitionsAdded;
 import dev.millrace.proto.metadata.StandingChanged;
 import dev.millrace.proto.metadata.TopicCreated;
+import dev.millrace.proto.metadata.TopicDefaultsSet;
+import dev.millrace.proto.metadata.TopicSettingsSet;
 import dev.millrace.runtime.BrokenInvariant;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.PVector;
-import org.pcollections.TreePMap;
 import org.pcollections.TreePVector;
 
 /** What each record does to the state. It judges nothing: a record that does not fit is a broken invariant. */
@@ -29,10 +31,11 @@ final class Replay {
     static ClusterState apply(ClusterState state, MetadataRecord record) {
         return switch (record.getKindCase()) {
             case FORMAT_LEVEL -> setFormatLevel(state, record.getFormatLevel());
-            case TOPIC_DEFAULTS_SET ->
-                setDefaults(state, record.getTopicDefaultsSet().getValuesMap());
+            case TOPIC_DEFAULTS_SET -> setDefaults(state, record.getTopicDefaultsSet());
+            case TOPIC_SETTINGS_SET -> setSettings(state, record.getTopicSettingsSet());
             case BROKER_REGISTERED -> register(state, record.getBrokerRegistered());
             case STANDING_CHANGED -> changeStanding(state, record.getStandingChanged());
+            case DISK_CHANGED -> changeDisk(state, record.getDiskChanged());
             case TOPIC_CREATED -> createTopic(state, record.getTopicCreated());
             case PARTITIONS_ADDED -> addPartitions(state, record.getPartitionsAdded());
             case PARTITION_CHANGED -> changePartition(state, record.getPartitionChanged());
@@ -54,13 +57,21 @@ final class Replay {
         return new ClusterState(state.image(), level, state.runIds(), state.calls(), state.index());
     }
 
-    private static ClusterState setDefaults(ClusterState state, Map<String, String> values) {
-        MetadataImage image = state.image().withTopicDefaults(TreePMap.from(values));
+    private static ClusterState setDefaults(ClusterState state, TopicDefaultsSet record) {
+        MetadataImage image = state.image().withTopicDefaults(record.getLiveValuesMap(), record.getValuesMap());
         for (Topic topic : state.image().topics()) {
-            TopicSettings settings = new TopicSettings(topic.settings().given(), values);
-            image = image.with(new Topic(topic.id(), topic.name(), topic.partitions(), settings));
+            image = withSettings(image, topic, topic.settings().given());
         }
         return state.with(image);
+    }
+
+    private static ClusterState setSettings(ClusterState state, TopicSettingsSet record) {
+        Topic topic = topic(state, Protos.decode(record.getTopicId()));
+        return state.with(withSettings(state.image(), topic, record.getSettingsMap()));
+    }
+
+    private static MetadataImage withSettings(MetadataImage image, Topic topic, Map<String, String> given) {
+        return image.with(new Topic(topic.id(), topic.name(), topic.partitions(), image.settingsOf(given)));
     }
 
     private static ClusterState register(ClusterState state, BrokerRegistered record) {
@@ -74,14 +85,12 @@ final class Replay {
     }
 
     private static ClusterState changeStanding(ClusterState state, StandingChanged record) {
-        Registration broker = known(state.image().broker(record.getNodeId()), "broker", record.getNodeId());
-        return state.with(state.image()
-                .with(new Registration(
-                        broker.nodeId(),
-                        broker.brokerEpoch(),
-                        broker.storageId(),
-                        broker.endpoints(),
-                        Protos.decode(record.getStanding()))));
+        return state.with(
+                state.image().with(broker(state, record.getNodeId()).with(Protos.decode(record.getStanding()))));
+    }
+
+    private static ClusterState changeDisk(ClusterState state, DiskChanged record) {
+        return state.with(state.image().with(broker(state, record.getNodeId()).with(Protos.decode(record.getDisk()))));
     }
 
     private static ClusterState createTopic(ClusterState state, TopicCreated record) {
@@ -90,7 +99,7 @@ final class Replay {
         if (image.topic(id) != null || image.topic(record.getName()) != null) {
             throw new BrokenInvariant("A metadata record creates topic " + record.getName() + " (" + id + ") again");
         }
-        TopicSettings settings = new TopicSettings(record.getSettingsMap(), image.topicDefaults());
+        TopicSettings settings = image.settingsOf(record.getSettingsMap());
         return state.with(image.with(new Topic(id, record.getName(), TreePVector.empty(), settings)))
                 .with(state.index().plusName(record.getName()));
     }
@@ -114,7 +123,7 @@ final class Replay {
         PartitionState after = Protos.decode(record.getState(), before.replicas());
         // A vector of this kind is not copied by from().
         return withPartitions(state, topic, TreePVector.from(topic.partitions()).with(id.index(), after))
-                .with(state.index().changed(before, after));
+                .with(state.index().changed(id, before, after));
     }
 
     private static ClusterState deleteTopic(ClusterState state, UUID id) {
@@ -129,6 +138,10 @@ final class Replay {
 
     private static ClusterState withPartitions(ClusterState state, Topic topic, PVector<PartitionState> partitions) {
         return state.with(state.image().with(new Topic(topic.id(), topic.name(), partitions, topic.settings())));
+    }
+
+    private static Registration broker(ClusterState state, int nodeId) {
+        return known(state.image().broker(nodeId), "broker", nodeId);
     }
 
     private static Topic topic(ClusterState state, UUID id) {

@@ -51,9 +51,12 @@ record Snapshot(ClusterState state) implements Iterable<ByteString> {
         MetadataImage image = state.image();
         List<MetadataRecord> head = new ArrayList<>();
         head.add(Records.formatLevel(state.formatLevel()));
-        head.add(Records.topicDefaultsSet(image.topicDefaults()));
+        head.add(Records.topicDefaultsSet(image.liveTopicDefaults(), image.topicDefaults()));
         head.add(Records.nextProducerId(image.nextProducerId()));
-        image.brokers().values().forEach(broker -> head.add(record(broker)));
+        for (Registration broker : image.brokers().values()) {
+            head.add(record(broker));
+            head.add(Records.diskChanged(broker.nodeId(), broker.disk()));
+        }
         Stream<List<MetadataRecord>> calls = state.calls().outcomes().entrySet().stream()
                 .map(call -> List.of(Records.callAnswered(call.getKey(), call.getValue())));
         return Stream.concat(

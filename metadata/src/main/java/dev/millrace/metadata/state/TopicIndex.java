@@ -10,8 +10,12 @@ import org.pcollections.TreePMap;
 
 /** What would take a pass over every topic to find out. All nodes keep it up, so a new controller loads nothing. */
 public record TopicIndex(
-        PSortedMap<Integer, Holdings> byBroker, PSortedMap<String, String> namesByKey, PartitionCounts counts) {
-    static final TopicIndex EMPTY = new TopicIndex(TreePMap.empty(), TreePMap.empty(), PartitionCounts.NONE);
+        PSortedMap<Integer, Holdings> byBroker,
+        PSortedMap<String, String> namesByKey,
+        PartitionCounts counts,
+        Watchlists watchlists) {
+    static final TopicIndex EMPTY =
+            new TopicIndex(TreePMap.empty(), TreePMap.empty(), PartitionCounts.NONE, Watchlists.NONE);
 
     public Holdings holdings(int nodeId) {
         return byBroker.getOrDefault(nodeId, Holdings.NONE);
@@ -23,7 +27,7 @@ public record TopicIndex(
     }
 
     TopicIndex plusName(String name) {
-        return new TopicIndex(byBroker, namesByKey.plus(TopicNames.collisionKey(name), name), counts);
+        return new TopicIndex(byBroker, namesByKey.plus(TopicNames.collisionKey(name), name), counts, watchlists);
     }
 
     TopicIndex plusPartition(PartitionId id, PartitionState partition) {
@@ -33,24 +37,27 @@ public record TopicIndex(
                     nodeId,
                     holdings(nodeId).plus(id, nodeId == partition.replicas().get(0)));
         }
-        return new TopicIndex(held, namesByKey, counts.plus(partition));
+        return new TopicIndex(held, namesByKey, counts.plus(partition), watchlists.with(id, partition));
     }
 
-    TopicIndex changed(PartitionState before, PartitionState after) {
-        return new TopicIndex(byBroker, namesByKey, counts.minus(before).plus(after));
+    TopicIndex changed(PartitionId id, PartitionState before, PartitionState after) {
+        return new TopicIndex(byBroker, namesByKey, counts.minus(before).plus(after), watchlists.with(id, after));
     }
 
     TopicIndex minus(Topic topic) {
         PSortedMap<Integer, Holdings> held = byBroker;
         PartitionCounts left = counts;
+        Watchlists watched = watchlists;
+        int index = 0;
         for (PartitionState partition : topic.partitions()) {
             left = left.minus(partition);
+            watched = watched.without(new PartitionId(topic.id(), index++));
             for (int nodeId : partition.replicas()) {
                 Holdings rest = held.getOrDefault(nodeId, Holdings.NONE)
                         .minus(topic.id(), nodeId == partition.replicas().get(0));
                 held = rest.replicas() == 0 ? held.minus(nodeId) : held.plus(nodeId, rest);
             }
         }
-        return new TopicIndex(held, namesByKey.minus(TopicNames.collisionKey(topic.name())), left);
+        return new TopicIndex(held, namesByKey.minus(TopicNames.collisionKey(topic.name())), left, watched);
     }
 }

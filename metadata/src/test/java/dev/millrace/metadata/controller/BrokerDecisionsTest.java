@@ -41,12 +41,16 @@ class BrokerDecisionsTest {
     }
 
     @Test
-    void aSyncedDoubtfulReplicaDoesNotWaitForAFencedEligibleOne() {
+    void aSyncedDoubtfulReplicaWaitsTenSecondsForAFencedEligibleOne() {
         story.fence(3, 2);
         story.activate(3);
         story.restartAfterCrash(1);
-        story.report(synced, 1, 0, 9);
         story.report(synced, 3, 0, 4);
+        story.pass(60_000); // the wait counts from the witness's own report
+        story.report(synced, 1, 0, 9);
+        story.pass(9_999);
+        assertThat(story.show(synced)).startsWith("no leader");
+        story.pass(1);
         assertThat(story.show(synced)).isEqualTo("leader 1, isr [1], eligible [2]");
     }
 

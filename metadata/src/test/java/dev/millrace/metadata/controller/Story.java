@@ -5,15 +5,20 @@ import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.controller.LogReports.Round;
+import dev.millrace.metadata.controller.LogReport.Tip;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
 import dev.millrace.proto.Address;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.metadata.ElectionReason;
+import dev.millrace.proto.metadata.MetadataRecord;
+import dev.millrace.proto.metadata.PartitionChanged;
 import dev.millrace.proto.metadata.TopicOutcome;
 import dev.millrace.proto.peer.AssignedReplicas;
 import dev.millrace.proto.peer.ChangeIsrs;
@@ -21,7 +26,9 @@ import dev.millrace.proto.peer.IsrChange;
 import dev.millrace.proto.peer.LeaderlessLogEnd;
 import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.proto.peer.ReportLogEnds;
+import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.proto.peer.TopicCall;
+import dev.millrace.proto.peer.TopicToAlter;
 import dev.millrace.proto.peer.TopicToCreate;
 import dev.millrace.proto.peer.TopicToGrow;
 import java.util.ArrayList;
@@ -33,15 +40,18 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** The controller's decisions, one after another, with no quorum and no time. */
+/** The controller's decisions, one after another, with no quorum. */
 final class Story {
     final List<ByteString> entries = new ArrayList<>();
+    final List<PartitionChanged> elections = new ArrayList<>();
     ClusterState state = ClusterState.EMPTY;
 
-    private final LogReports reports = new LogReports();
-    private final BrokerDecisions brokers = new BrokerDecisions(reports);
-    private final TopicDecisions topics = new TopicDecisions(ControllerSettings.DEFAULTS, Set.of());
-    private final List<Round> rounds = new ArrayList<>();
+    private long nowMs;
+    private final LogReports reports = new LogReports(() -> nowMs);
+    private final LeaderDecisions leaders = new LeaderDecisions(reports);
+    private final BrokerDecisions brokers = new BrokerDecisions(leaders);
+    private final SettingDecisions settings = new SettingDecisions(leaders);
+    private final TopicDecisions topics = new TopicDecisions(ControllerSettings.DEFAULTS, Set.of(), settings);
     private long lastId;
 
     /** Brokers 1 to {@code count}, all active. */
@@ -96,11 +106,53 @@ final class Story {
         }
     }
 
+    void restartDamaged(int nodeId, LostLogs lost) {
+        RegisterBroker.Builder run = run(state.image().broker(nodeId).storageId(), false).toBuilder();
+        lost.ids().forEach(id -> run.addLostLogs(id.toProto()));
+        register(nodeId, run.setLostAllLogs(lost.all()).build(), false);
+        activate(nodeId);
+    }
+
+    void disk(DiskHealth health, int... nodeIds) {
+        for (int nodeId : nodeIds) {
+            act(draft -> brokers.changeDisk(draft, nodeId, health));
+        }
+    }
+
+    void resign(PartitionId id) {
+        act(draft -> leaders.resign(draft, id));
+    }
+
+    void demandLeader(PartitionId id) {
+        act(draft -> leaders.demandLeader(draft, id));
+    }
+
+    void beginHandOver(PartitionId id) {
+        act(draft -> leaders.beginHandOver(draft, id));
+    }
+
+    void endHandOver(PartitionId id) {
+        act(draft -> leaders.endHandOver(draft, id));
+    }
+
+    /** Those of the controller's file. */
     void setDefaults(Map<String, String> defaults) {
-        act(draft -> {
-            IsrDecisions.thawedBy(defaults, state).forEach(draft::change);
-            draft.add(Records.topicDefaultsSet(defaults));
-        });
+        act(draft -> settings.setDefaults(draft, state.image().liveTopicDefaults(), defaults));
+    }
+
+    void setLiveDefault(String name, String value) {
+        call(newCall().setAlterDefaults(SettingEdits.newBuilder().putSet(name, value)));
+    }
+
+    Result<TopicOutcome> alter(PartitionId id, String name, String value) {
+        return alter(state.image().topic(id.topicId()).name(), name, value);
+    }
+
+    Result<TopicOutcome> alter(String topic, String name, String value) {
+        return call(newCall()
+                .setAlter(TopicToAlter.newBuilder()
+                        .setName(topic)
+                        .setEdits(SettingEdits.newBuilder().putSet(name, value))));
     }
 
     static TopicToCreate.Builder topic(String name, int partitions, int replicationFactor) {
@@ -165,7 +217,7 @@ final class Story {
 
     /** Answers with the refusal, if there is one. */
     Optional<ErrorCode> send(Proposal proposal) {
-        return decide(draft -> IsrDecisions.change(draft, proposal.sender(), proposal.request()))
+        return decide(draft -> new IsrDecisions(leaders).change(draft, proposal.sender(), proposal.request()))
                 .getFailuresMap()
                 .values()
                 .stream()
@@ -174,22 +226,35 @@ final class Story {
     }
 
     void report(PartitionId id, int nodeId, int lastLeaderEpoch, long end) {
+        report(id, nodeId, new Tip(lastLeaderEpoch, end), new Tip(-1, 0));
+    }
+
+    void report(PartitionId id, int nodeId, Tip tip, Tip committed) {
         ReportLogEnds request = ReportLogEnds.newBuilder()
                 .setBrokerEpoch(brokerEpoch(nodeId))
                 .addEnds(LeaderlessLogEnd.newBuilder()
                         .setPartition(id.toProto())
                         .setLeaderEpoch(partition(id).leaderEpoch())
-                        .setLastLeaderEpoch(lastLeaderEpoch)
-                        .setEnd(end))
+                        .setLastLeaderEpoch(tip.lastLeaderEpoch())
+                        .setEnd(tip.end())
+                        .setCommittedLeaderEpoch(committed.lastLeaderEpoch())
+                        .setHighWatermark(committed.end()))
                 .build();
-        rounds.addAll(reports.add(state, nodeId, request));
-        act(draft -> brokers.electIfLeaderless(draft, id));
+        reports.add(state, nodeId, request);
+        act(draft -> leaders.review(draft, id));
+    }
+
+    void pass(long ms) {
+        nowMs += ms;
+        act(draft -> state.index().watchlists().offline().forEach(id -> leaders.review(draft, id)));
     }
 
     void stopWaitingForReports() {
-        rounds.forEach(Round::stopWaiting);
-        act(draft -> rounds.forEach(round -> brokers.electIfLeaderless(draft, round.partition())));
-        rounds.clear();
+        pass(LogComparison.SECOND_WITNESS_WAIT_MS);
+    }
+
+    PartitionChanged lastElection() {
+        return elections.get(elections.size() - 1);
     }
 
     PartitionState partition(PartitionId id) {
@@ -225,7 +290,11 @@ final class Story {
         Draft draft = new Draft(state);
         T reply = decision.apply(draft);
         if (!draft.records().isEmpty()) {
-            entries.add(Records.pack(draft.records()));
+            draft.entries().forEach(entry -> entries.add(Records.pack(entry)));
+            draft.records().stream()
+                    .map(MetadataRecord::getPartitionChanged)
+                    .filter(change -> change.getElection() != ElectionReason.ELECTION_REASON_UNSPECIFIED)
+                    .forEach(elections::add);
             state = draft.state();
         }
         return reply;

@@ -125,7 +125,7 @@ class TopicDecisionsTest {
         var partition = new PartitionState(all, all.subList(2, all.size()), List.of(big), List.of(big), big, big, big);
         var id = new PartitionId(story.newId(), TOPIC_PARTITIONS_MAX);
         long changeBytes = Records.pack(
-                        List.of(Records.partitionChanged(id, partition, ElectionReason.ELECTION_REASON_IN_SYNC)))
+                        List.of(Records.partitionChanged(id, partition, ElectionReason.ELECTION_REASON_IN_SYNC, null)))
                 .size();
         long additionBytes =
                 Records.partitionsAdded(id.topicId(), List.of(partition)).getSerializedSize();
