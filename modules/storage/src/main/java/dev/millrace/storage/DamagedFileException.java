@@ -9,8 +9,7 @@ final class DamagedFileException extends IOException {
     private static final long serialVersionUID = 1;
 
     DamagedFileException(Path file, String evidence) {
-        super(file + " is damaged: " + evidence + ". If other nodes hold its partitions, start this node with an empty"
-                + " data folder, and it copies them back; otherwise restore the folder from a backup");
+        super(file + " is damaged: " + evidence);
     }
 
     static void requireExists(Disk disk, Path file) throws IOException {

@@ -10,6 +10,7 @@ import dev.millrace.runtime.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
@@ -23,10 +24,13 @@ public final class DataFolder implements Closeable {
     private static final int MAGIC = 0x4D524944; // "MRID"
     private static final int VERSION = 1;
 
+    /** More count as all, so that the identity stays within one block and can be rewritten on a full disk. */
+    private static final int LOST_LOGS_MAX = 100;
+
     private final Path path;
     private final Closeable lock;
     private final CheckedFile identityFile;
-    private FolderIdentity identity;
+    private volatile FolderIdentity identity;
 
     private DataFolder(Path path, Closeable lock, CheckedFile identityFile, FolderIdentity identity) {
         this.path = path;
@@ -48,7 +52,7 @@ public final class DataFolder implements Closeable {
             // This also settles what a killed process had renamed here, before anything is decided from it.
             disk.syncFolder(path);
             var file = new CheckedFile(disk, identityIn(path), MAGIC, VERSION);
-            Optional<ByteString> saved = file.read();
+            Optional<ByteString> saved = readIdentity(file, path);
             FolderIdentity identity = saved.isPresent()
                     ? FolderIdentity.parseFrom(saved.get())
                     : claim(disk, path, file, nodeId, newStorageId.get());
@@ -74,11 +78,9 @@ public final class DataFolder implements Closeable {
     }
 
     /** Durably ties the folder to the cluster, if it is not yet; refuses any other from then on. */
-    public void bindCluster(String clusterId) throws IOException {
+    public synchronized void bindCluster(String clusterId) throws IOException {
         if (clusterId().isEmpty()) {
-            FolderIdentity bound = identity.toBuilder().setClusterId(clusterId).build();
-            identityFile.write(bound.toByteString());
-            identity = bound;
+            save(identity.toBuilder().setClusterId(clusterId).build());
         } else if (!identity.getClusterId().equals(clusterId)) {
             throw new IOException("The data folder " + path + " belongs to cluster "
                     + Text.quote(identity.getClusterId()) + ", not to cluster " + Text.quote(clusterId)
@@ -88,11 +90,16 @@ public final class DataFolder implements Closeable {
 
     /** What recovery has found lost, in this run or in earlier ones, and the controller has not yet recorded. */
     public LostLogs lostLogs() {
-        return LostLogs.NONE;
+        FolderIdentity saved = identity;
+        return new LostLogs(
+                saved.getLostAllLogs(),
+                saved.getLostLogsList().stream().map(PartitionId::of).toList());
     }
 
     /** The controller has recorded {@link #lostLogs}, so the next run need not report them. */
-    public void forgetLostLogs() throws IOException {}
+    public synchronized void forgetLostLogs() throws IOException {
+        save(identity.toBuilder().clearLostAllLogs().clearLostLogs().build());
+    }
 
     /** Where the metadata log goes. It exists. */
     public Path metadataFolder() {
@@ -103,6 +110,32 @@ public final class DataFolder implements Closeable {
     @Override
     public void close() throws IOException {
         lock.close();
+    }
+
+    /** Durably adds to {@link #lostLogs}. It needs no free space. */
+    synchronized void recordLost(LostLogs lost) throws IOException {
+        var ids = new LinkedHashSet<>(lostLogs().ids());
+        ids.addAll(lost.ids());
+        FolderIdentity.Builder next = identity.toBuilder().clearLostLogs();
+        if (lost.all() || identity.getLostAllLogs() || ids.size() > LOST_LOGS_MAX) {
+            next.setLostAllLogs(true);
+        } else {
+            ids.forEach(id -> next.addLostLogs(id.toProto()));
+        }
+        save(next.build());
+    }
+
+    /** Whether a store has ever been begun here, even if none of its files is left. */
+    boolean hasStore() {
+        return identity.getHasStore();
+    }
+
+    synchronized void recordStore() throws IOException {
+        save(identity.toBuilder().setHasStore(true).build());
+    }
+
+    boolean wasHealed() {
+        return identityFile.wasHealed();
     }
 
     Path path() {
@@ -121,6 +154,26 @@ public final class DataFolder implements Closeable {
         return logsFolder().resolve(id.toString());
     }
 
+    private void save(FolderIdentity next) throws IOException {
+        if (!next.equals(identity)) {
+            identityFile.write(next.toByteString());
+            identity = next;
+        }
+    }
+
+    private static Optional<ByteString> readIdentity(CheckedFile file, Path path) throws IOException {
+        try {
+            return file.read();
+        } catch (CheckedFile.DamagedException e) {
+            throw new IOException(e.getMessage() + cureForLostIdentity(path), e);
+        }
+    }
+
+    private static String cureForLostIdentity(Path path) {
+        return ". Whose data this is cannot be guessed. If other nodes hold its partitions, move " + path
+                + " away and start again, and this node copies them back; otherwise restore the file from a backup";
+    }
+
     private static Path identityIn(Path path) {
         return path.resolve("identity");
     }
@@ -136,7 +189,8 @@ public final class DataFolder implements Closeable {
     private static FolderIdentity claim(Disk disk, Path path, CheckedFile file, int nodeId, UUID storageId)
             throws IOException {
         if (!disk.list(metadataIn(path)).isEmpty() || !disk.list(logsIn(path)).isEmpty()) {
-            throw new DamagedFileException(identityIn(path), "it is missing, though the folder holds data");
+            throw new DamagedFileException(
+                    identityIn(path), "it is missing, though the folder holds data" + cureForLostIdentity(path));
         }
         FolderIdentity identity = FolderIdentity.newBuilder()
                 .setNodeId(nodeId)

@@ -44,14 +44,14 @@ final class FrameFormat {
     private static final byte[] ZEROS = new byte[Disk.BLOCK_BYTES];
 
     /** {@code lengthBytes} counts the header and the entries, but not the padding. */
-    record Header(int version, long generation, long sequence, int lengthBytes) {
+    record Header(int version, long sequence, int lengthBytes, int entriesChecksum) {
         boolean isReadable() {
             return version == VERSION;
         }
     }
 
-    /** The body is a batch to append, the offset to truncate to, or empty. */
-    record Entry(byte type, PartitionId log, ByteBuffer body) {}
+    /** The body is a batch to append, the offset to truncate to, or empty. Only a batch can be other than intact. */
+    record Entry(byte type, PartitionId log, ByteBuffer body, boolean isIntact) {}
 
     private FrameFormat() {}
 
@@ -75,22 +75,38 @@ final class FrameFormat {
                 .put(lengthBytes, ZEROS, 0, frame.limit() - lengthBytes);
     }
 
-    /** The header that the bytes start with, if there is an intact one. */
-    static Optional<Header> header(ByteBuffer bytes) {
-        if (bytes.limit() < HEADER_BYTES
-                || bytes.getInt(0) != MAGIC
-                || bytes.getInt(HEADER_CRC_AT) != Checksums.of(bytes, 0, HEADER_CRC_AT)) {
+    /**
+     * The header of this generation that the bytes start with, if it is intact or one bit from it. Over so few bytes
+     * the checksum tells which bit, and a header that is lost costs every log its tail.
+     */
+    static Optional<Header> header(ByteBuffer bytes, long generation) {
+        if (bytes.limit() < HEADER_BYTES || Long.bitCount(bytes.getLong(GENERATION_AT) ^ generation) > 1) {
+            return Optional.empty();
+        }
+        ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES).put(0, bytes, 0, HEADER_BYTES);
+        for (int bit = 0; bit < HEADER_BYTES * Byte.SIZE && !isIntactHeader(header); bit++) {
+            int index = bit / Byte.SIZE;
+            header.put(0, bytes, 0, HEADER_BYTES).put(index, (byte) (bytes.get(index) ^ (1 << (bit % Byte.SIZE))));
+        }
+        if (!isIntactHeader(header) || header.getLong(GENERATION_AT) != generation) {
             return Optional.empty();
         }
         return Optional.of(new Header(
-                bytes.getInt(VERSION_AT),
-                bytes.getLong(GENERATION_AT),
-                bytes.getLong(SEQUENCE_AT),
-                bytes.getInt(LENGTH_AT)));
+                header.getInt(VERSION_AT),
+                header.getLong(SEQUENCE_AT),
+                header.getInt(LENGTH_AT),
+                header.getInt(ENTRIES_CRC_AT)));
     }
 
-    /** The entries of a frame that has an intact header and no padding, if every one of them is intact too. */
-    static Optional<List<Entry>> entries(ByteBuffer frame) {
+    /** Whether the bytes start with this frame's header, or with a flawed one that has its generation or sequence. */
+    static boolean mayBeHeaderOf(ByteBuffer bytes, long generation, long sequence) {
+        boolean hasGeneration = bytes.getLong(GENERATION_AT) == generation;
+        boolean hasSequence = bytes.getLong(SEQUENCE_AT) == sequence;
+        return isIntactHeader(bytes) ? hasGeneration && hasSequence : hasGeneration || hasSequence;
+    }
+
+    /** The entries of a frame without its padding, unless what they are is itself in doubt. */
+    static Optional<List<Entry>> entries(Header header, ByteBuffer frame) {
         var entries = new ArrayList<Entry>();
         for (int index = HEADER_BYTES; index < frame.limit(); ) {
             int room = frame.limit() - index - ENTRY_HEADER_BYTES;
@@ -100,19 +116,21 @@ final class FrameFormat {
             }
             var topic = new UUID(frame.getLong(index + TOPIC_HIGH_AT), frame.getLong(index + TOPIC_LOW_AT));
             var log = new PartitionId(topic, frame.getInt(index + PARTITION_AT));
-            var entry = new Entry(frame.get(index), log, frame.slice(index + ENTRY_HEADER_BYTES, bodyBytes));
-            if (entry.type() == APPEND && !isIntactBatch(entry.body())) {
+            byte type = frame.get(index);
+            ByteBuffer body = frame.slice(index + ENTRY_HEADER_BYTES, bodyBytes);
+            if (type == APPEND && !Batch.fitsAt(body, 0)) {
                 return Optional.empty();
             }
-            entries.add(entry);
+            entries.add(new Entry(
+                    type, log, body, type != APPEND || Batch.at(body, 0).isIntact()));
             index += ENTRY_HEADER_BYTES + bodyBytes;
         }
-        boolean intact = frame.getInt(ENTRIES_CRC_AT) == checksumOfEntries(frame, frame.limit());
+        boolean intact = header.entriesChecksum() == checksumOfEntries(frame, frame.limit());
         return intact ? Optional.of(entries) : Optional.empty();
     }
 
-    private static boolean isIntactBatch(ByteBuffer body) {
-        return Batch.fitsAt(body, 0) && Batch.at(body, 0).isIntact();
+    private static boolean isIntactHeader(ByteBuffer bytes) {
+        return bytes.getInt(0) == MAGIC && bytes.getInt(HEADER_CRC_AT) == Checksums.of(bytes, 0, HEADER_CRC_AT);
     }
 
     private static int checksumOfEntries(ByteBuffer frame, int lengthBytes) {

@@ -10,17 +10,30 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads back the frames that follow a checkpoint, and tells a torn tail from damage. */
+/**
+ * Reads back the frames that follow a checkpoint, and tells a torn tail from damage: a frame is written only after the
+ * one before it is synced, so only the very last one can be torn.
+ */
 final class JournalReplay implements Closeable {
     /** Takes entries in the order in which they were made. A body is good only during the call. */
     interface Target {
         void apply(FrameFormat.Entry entry) throws IOException;
     }
 
+    /**
+     * @param gap why replay ended before the journal did, if so. What the gap held may concern any log, and may have
+     *     been a truncation, so nothing after it can be used
+     */
+    record Outcome(long frames, Optional<String> gap) {}
+
+    /** How much of the journal is searched for later frames when the next one has left no trace. */
+    private static final int SEARCHED_FRACTION = 8;
+
     private final Path path;
-    private final BlockReader file;
+    private final JournalReader file;
     private final long generation;
     private final int sizeBytes;
+    private final long searchedBytes;
     private long sequence;
     private long position;
 
@@ -28,32 +41,19 @@ final class JournalReplay implements Closeable {
         this.path = path;
         this.generation = mark.getGeneration();
         this.sizeBytes = mark.getJournalBytes();
+        this.searchedBytes = sizeBytes / SEARCHED_FRACTION;
         this.sequence = mark.getSequence();
         this.position = mark.getPosition() % sizeBytes;
-        this.file = new BlockReader(disk, path, scratch, sizeBytes);
+        this.file = new JournalReader(disk, path, scratch, sizeBytes);
     }
 
-    /** Whether any frame was ever written: a run's first one starts the file. */
-    static boolean wasUsed(Disk disk, Path path, ByteBuffer scratch) throws IOException {
-        if (!disk.exists(path)) {
-            return false;
-        }
-        try (var file = new BlockReader(disk, path, scratch, Disk.BLOCK_BYTES)) {
-            return FrameFormat.header(file.read(0, FrameFormat.HEADER_BYTES)).isPresent();
-        }
-    }
-
-    /** Returns how many frames there were. */
-    long replayInto(Target target) throws IOException {
-        if (file.size() < sizeBytes) {
-            throw new DamagedFileException(path, "it has " + file.size() + " bytes, and should have " + sizeBytes);
-        }
+    Outcome replayInto(Target target) throws IOException {
         long firstSequence = sequence;
-        while (replayAt(position, target) || replayAt(0, target)) {
-            sequence++;
-        }
-        requireNoLaterFrame();
-        return sequence - firstSequence;
+        int badReadsBefore;
+        do {
+            badReadsBefore = file.badReads();
+        } while (replayAt(position, target) || replayAt(0, target));
+        return new Outcome(sequence - firstSequence, findGap(file.badReads() > badReadsBefore));
     }
 
     @Override
@@ -67,10 +67,15 @@ final class JournalReplay implements Closeable {
             return false;
         }
         if (!header.isReadable()) {
-            throw new IOException(path + " has format version " + header.version()
-                    + ", which this release cannot read. Start the release that wrote it");
+            throw new OtherReleaseException(path, "format version " + header.version());
         }
-        Optional<List<FrameFormat.Entry>> entries = FrameFormat.entries(file.read(start, header.lengthBytes()));
+        Optional<List<FrameFormat.Entry>> entries = entriesAt(start, header);
+        if (entries.isPresent() && !entries.get().stream().allMatch(FrameFormat.Entry::isIntact)) {
+            // The search moves the reader on, so the entries are read again.
+            entries = hasLaterFrame(start, header.lengthBytes() + searchedBytes)
+                    ? entriesAt(start, header)
+                    : Optional.empty();
+        }
         if (entries.isEmpty()) {
             return false;
         }
@@ -78,25 +83,52 @@ final class JournalReplay implements Closeable {
             target.apply(entry);
         }
         position = (start + Sizes.wholeBlocks(header.lengthBytes())) % sizeBytes;
+        sequence++;
         return true;
     }
 
-    /** A frame is written only after the one before it is synced, so only the very last one can be torn. */
-    private void requireNoLaterFrame() throws IOException {
-        for (long start = 0; start < sizeBytes; start += Disk.BLOCK_BYTES) {
+    private Optional<String> findGap(boolean isUnreadable) throws IOException {
+        if (file.size() < sizeBytes) {
+            return Optional.of("it has " + file.size() + " bytes, and should have " + sizeBytes);
+        }
+        String frame = "frame " + sequence + ", due at position " + position;
+        if (isUnreadable) {
+            return Optional.of(frame + ", cannot be read");
+        }
+        boolean wasBegun = hasTraceAt(position) || hasTraceAt(0);
+        return hasLaterFrame(position, wasBegun ? sizeBytes : searchedBytes)
+                ? Optional.of(frame + ", is not intact, though others were written after it")
+                : Optional.empty();
+    }
+
+    /** Searches that far; and at the start of the file, where a frame goes that does not fit. */
+    private boolean hasLaterFrame(long from, long reachBytes) throws IOException {
+        boolean reachesEnd = from + reachBytes >= sizeBytes;
+        return hasLaterFrameIn(from, Math.min(from + reachBytes, sizeBytes - 1))
+                || hasLaterFrameIn(0, reachesEnd ? Math.min(from, reachBytes) : 0);
+    }
+
+    private boolean hasLaterFrameIn(long first, long last) throws IOException {
+        for (long start = first; start <= last; start += Disk.BLOCK_BYTES) {
             FrameFormat.Header header = headerAt(start);
             if (header != null && header.sequence() > sequence) {
-                throw new DamagedFileException(
-                        path,
-                        "frame " + sequence + ", due at position " + position + ", is not intact, though frame "
-                                + header.sequence() + " was written after it");
+                return true;
             }
         }
+        return false;
+    }
+
+    private boolean hasTraceAt(long start) throws IOException {
+        return FrameFormat.mayBeHeaderOf(file.read(start, FrameFormat.HEADER_BYTES), generation, sequence);
+    }
+
+    private Optional<List<FrameFormat.Entry>> entriesAt(long start, FrameFormat.Header header) throws IOException {
+        ByteBuffer frame = file.read(start, header.lengthBytes());
+        return frame.limit() < header.lengthBytes() ? Optional.empty() : FrameFormat.entries(header, frame);
     }
 
     private FrameFormat.@Nullable Header headerAt(long start) throws IOException {
-        return FrameFormat.header(file.read(start, FrameFormat.HEADER_BYTES))
-                .filter(header -> header.generation() == generation)
+        return FrameFormat.header(file.read(start, FrameFormat.HEADER_BYTES), generation)
                 .orElse(null);
     }
 }

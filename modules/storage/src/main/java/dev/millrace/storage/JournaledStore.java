@@ -68,9 +68,8 @@ public final class JournaledStore implements LogStore {
             Loop loop, Disk disk, DataFolder folder, StoreSettings settings, MeterRegistry registry)
             throws IOException {
         var sizes = new Sizes(settings);
-        var manifest = new Manifest(disk, folder.path(), sizes.manifestSlackBytes());
-        var recovery = new Recovery(disk, folder, manifest, sizes);
-        recovery.requireFilesPresent();
+        var recovery = new Recovery(disk, folder, sizes, registry);
+        Manifest manifest = recovery.openManifest();
         var journalFile = new JournalFile(disk, folder.journalFile());
         var writer = new SegmentWriter(disk, folder.logsFolder(), sizes.transferBytes());
         try {

@@ -261,7 +261,7 @@ final class ModelRun {
                     .isEqualTo(model(index).end() > 0);
         }
         assertThat(node.machine.disk().list(SimulatedStore.HOME))
-                .filteredOn(name -> name.startsWith("manifest"))
+                .filteredOn(name -> name.matches("manifest-\\d+"))
                 .hasSizeLessThan(2);
     }
 

@@ -60,14 +60,6 @@ class RecoveryTest {
         assertThat(node.contents(ORDERS)).isEqualTo(written.subList(0, 2));
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 20, 40, 58, 65, 75, 300})
-    void refusesDamageAnywhereInAnEarlierFrame(int position) throws IOException {
-        appendSynced(3);
-        node.flipBit(JOURNAL, Disk.BLOCK_BYTES + position);
-        assertRefused(JOURNAL);
-    }
-
     @Test
     void ignoresARecordThatImitatesTheNextFrame() throws IOException {
         ByteBuffer forged = ByteBuffer.allocate(Disk.BLOCK_BYTES);
@@ -89,33 +81,6 @@ class RecoveryTest {
         node.cutPowerAndReopen();
         assertThat(node.log(ORDERS).end()).isEqualTo(1_005);
         assertThat(node.disk.bytesRead).isLessThan(2L * TINY.journalBytes());
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"journal", "checkpoint", "manifest-0"})
-    void refusesAMissingOrShortenedFile(String name) throws IOException {
-        appendSynced(3);
-        node.awaitCheckpoint();
-        node.shorten(HOME.resolve(name), 20);
-        assertRefused(HOME.resolve(name));
-        node.disk.delete(HOME.resolve(name));
-        assertRefused(HOME.resolve(name));
-        assertThat(node.filesOf(ORDERS, ".log")).hasSize(1);
-    }
-
-    @Test
-    void refusesAJournalWhoseCheckpointIsMissing() throws IOException {
-        appendSynced(1);
-        node.disk.delete(HOME.resolve("checkpoint"));
-        assertRefused(HOME.resolve("checkpoint"));
-    }
-
-    @Test
-    void refusesADamagedManifest() throws IOException {
-        appendSynced(1);
-        node.close();
-        node.flipBit(HOME.resolve("manifest-0"), 30);
-        assertRefused(HOME.resolve("manifest-0"));
     }
 
     @Test

@@ -1,0 +1,52 @@
+package dev.millrace.storage;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.records.Batch;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Applies journal entries to logs. A log stops short of a damaged batch, and so stays a log that it once was. */
+final class ReplayedLogs implements JournalReplay.Target {
+    private final LogTable logs;
+    private final Path journal;
+    private final Set<PartitionId> stoppedShort = new LinkedHashSet<>();
+
+    ReplayedLogs(LogTable logs, Path journal) {
+        this.logs = logs;
+        this.journal = journal;
+    }
+
+    @Override
+    public void apply(FrameFormat.Entry entry) throws IOException {
+        PartitionId id = entry.log();
+        switch (entry.type()) {
+            case FrameFormat.APPEND -> {
+                if (!entry.isIntact()) {
+                    stoppedShort.add(id);
+                } else if (!stoppedShort.contains(id)) {
+                    logs.get(id).append(Batch.at(entry.body(), 0));
+                }
+            }
+            case FrameFormat.TRUNCATE -> {
+                long end = entry.body().getLong(0);
+                if (end <= logs.get(id).end()) {
+                    logs.get(id).cutAt(end);
+                    stoppedShort.remove(id); // Whatever was missing has been cut.
+                }
+            }
+            case FrameFormat.DELETE -> {
+                logs.delete(id);
+                stoppedShort.remove(id);
+            }
+            default -> throw new OtherReleaseException(journal, "an entry of type " + entry.type());
+        }
+    }
+
+    /** The logs that lack batches which the journal was given. */
+    List<PartitionId> stoppedShort() {
+        return List.copyOf(stoppedShort);
+    }
+}
