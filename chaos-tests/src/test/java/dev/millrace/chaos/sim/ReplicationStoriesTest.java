@@ -180,6 +180,7 @@ class ReplicationStoriesTest {
         sim.partitionOneWay(a.machine(), controller.machine());
         sim.runFor(700);
         b.machine().wipeDisk();
+        cutOff(b, a, c);
         sim.runFor(100);
         b.start();
         sim.runFor(200);
