@@ -1,5 +1,7 @@
 package dev.millrace.console;
 
+import java.util.function.Supplier;
+import java.util.Optional;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Timer;
 import dev.millrace.runtime.real.NettyLoop;
@@ -39,10 +41,11 @@ public final class ConsoleServer implements AutoCloseable {
      *
      * @param nodeLoop the node is healthy while this runs tasks
      * @param isReady called on the console's thread
+     * @param whyBroken likewise; both probes fail with the reason that it gives
      * @throws IOException naming the address, if it cannot be bound
      */
     public static ConsoleServer start(
-            Address address, PrometheusMeterRegistry meters, Executor nodeLoop, BooleanSupplier isReady)
+            Address address, PrometheusMeterRegistry meters, Executor nodeLoop, BooleanSupplier isReady, Supplier<Optional<String>> whyBroken)
             throws IOException {
         NettyLoop thread = new NettyLoop("http-" + address.port(), cause -> LOG.error("The HTTP port failed", cause));
         ConsoleServer console = new ConsoleServer(thread, new MetricsPage(meters));
@@ -50,9 +53,9 @@ public final class ConsoleServer implements AutoCloseable {
                 "/metrics",
                 console.metrics,
                 "/healthz",
-                new HealthPage(nodeLoop),
+                unless(whyBroken, new HealthPage(nodeLoop)),
                 "/readyz",
-                () -> CompletableFuture.completedFuture(readiness(isReady.getAsBoolean())));
+                unless(whyBroken, () -> CompletableFuture.completedFuture(readiness(isReady.getAsBoolean()))));
         ChannelFuture bound =
                 console.bootstrap(pages).bind(address.host(), address.port()).awaitUninterruptibly();
         if (!bound.isSuccess()) {
@@ -91,6 +94,13 @@ public final class ConsoleServer implements AutoCloseable {
                         channel.closeFuture().addListener(closed -> deadline.cancel());
                     }
                 });
+    }
+
+    private static Page unless(Supplier<Optional<String>> whyBroken, Page probe) {
+        return () -> whyBroken
+                .get()
+                .map(why -> CompletableFuture.completedFuture(Reply.line(HttpResponseStatus.SERVICE_UNAVAILABLE, why)))
+                .orElseGet(probe::get);
     }
 
     private static Reply readiness(boolean isReady) {

@@ -1,5 +1,7 @@
 package dev.millrace.console;
 
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,6 +22,7 @@ import org.junit.jupiter.api.Test;
 
 class ConsoleServerTest {
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final AtomicReference<String> whyBroken = new AtomicReference<>();
     private final AtomicBoolean ready = new AtomicBoolean();
     private final AtomicBoolean stuck = new AtomicBoolean();
     private final Queue<Runnable> behindStuckLoop = new ConcurrentLinkedQueue<>();
@@ -31,7 +34,7 @@ class ConsoleServerTest {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             address = new Address("127.0.0.1", free.getLocalPort());
         }
-        console = ConsoleServer.start(address, meters, this::runOnLoop, ready::get);
+        console = ConsoleServer.start(address, meters, this::runOnLoop, ready::get, () -> Optional.ofNullable(whyBroken.get()));
     }
 
     @AfterEach
@@ -85,7 +88,7 @@ class ConsoleServerTest {
 
     @Test
     void aTakenPortIsNamed() {
-        assertThatThrownBy(() -> ConsoleServer.start(address, meters, Runnable::run, ready::get))
+        assertThatThrownBy(() -> ConsoleServer.start(address, meters, Runnable::run, ready::get, Optional::empty))
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining(address.toString());
     }

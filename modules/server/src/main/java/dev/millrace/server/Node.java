@@ -1,5 +1,12 @@
 package dev.millrace.server;
 
+import dev.millrace.runtime.Worker;
+import dev.millrace.proto.LostLogs;
+import dev.millrace.proto.Failure;
+import dev.millrace.storage.LogStore;
+import dev.millrace.raft.QuorumStatus;
+import dev.millrace.metadata.MetadataView;
+import java.util.Optional;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Repairs;
 import dev.millrace.metadata.BrokerSession;
@@ -42,6 +49,7 @@ public final class Node {
     private @Nullable Repairs repairs;
     private @Nullable Service service;
     private @Nullable BrokerSession session;
+    private MetadataView.@Nullable Watch registrationWatch;
     private boolean stopping;
     private volatile boolean ready;
 
@@ -102,6 +110,26 @@ public final class Node {
         return Objects.requireNonNull(service, "only a started broker serves clients");
     }
 
+    /** This node's copy of the committed metadata. */
+    public MetadataView metadata() {
+        return metadata.view();
+    }
+
+    /** On the loop. */
+    public QuorumStatus quorumStatus() {
+        return quorum.status();
+    }
+
+    /** Empty without the broker role. */
+    public Optional<LogStore> store() {
+        return Optional.ofNullable(store);
+    }
+
+    /** What has gone wrong that only a restart can cure. From any thread. */
+    public Optional<String> whyBroken() {
+        return Optional.ofNullable(store).map(JournaledStore::whyOffline).map(Failure::message);
+    }
+
     /** Hands over the quorum, which stalls no write, and then the partitions; then closes links and files. */
     public void stop(Runnable onHandedOver, Runnable onStopped) {
         LOG.info("Node {} is stopping", settings.nodeId());
@@ -123,6 +151,7 @@ public final class Node {
     private void startBroker(JournaledStore store, Endpoints endpoints, Runnable onActive) {
         int nodeId = settings.nodeId();
         session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly(), folder.lostLogs());
+        forgetLostLogsOnceRegistered(store);
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
         service = new Service(
@@ -136,6 +165,22 @@ public final class Node {
                 settings.raft().voters(),
                 settings.described(),
                 meters);
+    }
+
+    private void forgetLostLogsOnceRegistered(JournaledStore store) {
+        if (folder.lostLogs().equals(LostLogs.NONE)) {
+            return;
+        }
+        Worker.Job<DataFolder> forget = () -> {
+            folder.forgetLostLogs();
+            return folder;
+        };
+        registrationWatch = metadata.view().watch(change -> {
+            if (hasRegistered()) {
+                Objects.requireNonNull(registrationWatch).cancel();
+                loop.newWorker("folder").submit(forget, done -> {}, store::goOffline);
+            }
+        });
     }
 
     /** This blocks the loop for one small write, once in a folder's life, before anything else depends on the id. */

@@ -1,5 +1,6 @@
 package dev.millrace.server;
 
+import java.util.Optional;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.millrace.console.ConsoleServer;
 import dev.millrace.runtime.Text;
@@ -89,9 +90,9 @@ public final class Server implements AutoCloseable {
         await(serving, timeout, "get ready");
     }
 
-    /** Whether the node has caught up, serves clients and is not stopping. */
+    /** Whether the node has caught up, serves clients, and is neither stopping nor without its data folder. */
     public boolean isReady() {
-        return serving.isDone() && !closing && !failed.get() && opened.join().isReady();
+        return serving.isDone() && !closing && !failed.get() && opened.join().isReady() && whyBroken().isEmpty();
     }
 
     /**
@@ -124,7 +125,7 @@ public final class Server implements AutoCloseable {
         if (!settings.withoutEffect().isEmpty()) {
             LOG.warn("These Kafka settings have no effect here: {}", String.join(", ", settings.withoutEffect()));
         }
-        console = ConsoleServer.start(settings.httpListener(), meters, this::runOnceRecovered, this::isReady);
+        console = ConsoleServer.start(settings.httpListener(), meters, this::runOnceRecovered, this::isReady, this::whyBroken);
         loop.execute(this::openNode);
         Thread opener = new Thread(this::openFrontEnds, "node-" + nodeId + "-start");
         opener.setDaemon(true);
@@ -165,6 +166,10 @@ public final class Server implements AutoCloseable {
         } else {
             probe.run();
         }
+    }
+
+    private Optional<String> whyBroken() {
+        return opened.isDone() && !opened.isCompletedExceptionally() ? opened.join().whyBroken() : Optional.empty();
     }
 
     private void stopNode() throws IOException {

@@ -11,6 +11,7 @@ final class Changes {
     private final List<PartitionLog> changed = new ArrayList<>();
     private final List<PartitionId> deleted = new ArrayList<>();
     private final List<Segment> dropped = new ArrayList<>();
+    private long lastCommitted;
 
     /** Once for each log and checkpoint. */
     void addChanged(PartitionLog log) {
@@ -27,6 +28,19 @@ final class Changes {
 
     boolean isEmpty() {
         return changed.isEmpty() && deleted.isEmpty();
+    }
+
+    /** The last checkpoint that committed. It wrote all that was planned under its number or a lower one. */
+    long lastCommitted() {
+        return lastCommitted;
+    }
+
+    void onCommitted(long checkpoint) {
+        lastCommitted = checkpoint;
+    }
+
+    int changedLogs() {
+        return changed.size();
     }
 
     boolean hasDeletedLogs() {

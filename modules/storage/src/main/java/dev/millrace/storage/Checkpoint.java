@@ -1,5 +1,12 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.peer.PartitionRef;
+import dev.millrace.proto.PartitionId;
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
 import dev.millrace.proto.storage.CheckpointHead;
 import dev.millrace.proto.storage.ManifestChanges;
 import java.util.List;
@@ -19,5 +26,34 @@ record Checkpoint(
 
     long segmentBytes() {
         return writes.stream().mapToLong(SegmentWrite::lengthBytes).sum();
+    }
+
+    /** One checkpoint that does the work of this one, which did not commit, and of the next. */
+    Checkpoint followedBy(Checkpoint next) {
+        Set<Path> droppedFiles = next.dropped.stream().map(Segment::file).collect(Collectors.toSet());
+        Stream<SegmentWrite> stillWanted =
+                writes.stream().filter(write -> !droppedFiles.contains(write.segment().file()));
+        Set<PartitionRef> deleted = new HashSet<>(next.changes.getDeletedList());
+        ManifestChanges merged = changes.toBuilder()
+                .clearLogs()
+                .addAllLogs(changes.getLogsList().stream()
+                        .filter(log -> !deleted.contains(log.getPartition()))
+                        .toList())
+                .mergeFrom(next.changes)
+                .build();
+        return new Checkpoint(
+                next.head,
+                Stream.concat(stillWanted, next.writes.stream()).toList(),
+                merged,
+                Stream.concat(dropped.stream(), next.dropped.stream()).toList(),
+                next.cacheLevel);
+    }
+
+    /** Those of the dropped segments whose whole log is gone. */
+    List<Segment> ofDeletedLogs(DataFolder folder) {
+        Set<Path> folders = changes.getDeletedList().stream()
+                .map(partition -> folder.folderOf(PartitionId.of(partition)))
+                .collect(Collectors.toSet());
+        return dropped.stream().filter(segment -> folders.contains(segment.folder())).toList();
     }
 }

@@ -7,72 +7,112 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Moves batches from the cache into segments, one checkpoint at a time, and so frees the journal and the cache. */
+/**
+ * Moves batches from the cache into segments, one checkpoint at a time, and so frees the journal and the cache. A
+ * checkpoint that finds no room frees nothing, and becomes part of the next.
+ */
 final class Checkpointer {
+    private record Outcome(boolean committed, FreeSpace.Reading reading) {}
+
     private final Loop loop;
     private final Worker worker;
-    private final Manifest manifest;
-    private final SegmentWriter writer;
+    private final CheckpointFiles files;
     private final StoreParts parts;
+    private final FreeSpace space;
     private final StoreMeters meters;
     private long number;
+    private @Nullable Checkpoint unfinished;
     private boolean running;
+    private boolean measuring;
     private boolean overdue;
     private boolean closing;
     private boolean closingCleanly;
+    private boolean halted;
     private @Nullable Runnable onClosed;
 
-    Checkpointer(Manifest manifest, SegmentWriter writer, StoreParts parts, StoreMeters meters) {
+    /** {@code number} is that of the last checkpoint. */
+    Checkpointer(long number, StoreParts parts, FreeSpace space, StoreMeters meters) {
         this.loop = parts.loop();
-        this.worker = loop.newWorker("checkpoint");
-        this.manifest = manifest;
-        this.writer = writer;
+        this.worker = parts.checkpointWorker();
+        this.files = parts.checkpointFiles();
         this.parts = parts;
+        this.space = space;
         this.meters = meters;
-        this.number = manifest.head().getNumber();
+        this.number = number;
+        parts.changes().onCommitted(number);
     }
 
-    /** Blocks, so it is only for while the store opens. */
-    void checkpointNow() throws IOException {
+    /** Blocks, so it is only for while the store opens. False if there was no room. */
+    boolean checkpointNow() throws IOException {
         long startNanos = loop.nanos();
         Checkpoint checkpoint = begin(false);
-        write(checkpoint);
-        writer.delete(checkpoint.dropped());
-        release(checkpoint, startNanos);
+        boolean committed = files.commit(checkpoint);
+        files.delete(disposable(checkpoint, committed));
+        end(checkpoint, new Outcome(committed, files.measure()), startNanos);
+        if (committed) {
+            space.onRead(files.refillAndMeasure(parts.sizes().reserveBytes()));
+        }
+        return committed;
     }
 
-    /** Starts at half full, so that the other half can fill while the checkpoint runs. */
+    boolean isRunning() {
+        return running;
+    }
+
     void startIfDue() {
-        if (running) {
+        if (running || halted) {
             return;
         }
-        Journal journal = parts.journal();
         Runnable whenClosed = onClosed;
         if (whenClosed != null) {
             onClosed = null;
-            start(closingCleanly, () -> Jobs.run(loop, worker, writer::close, whenClosed));
-        } else if (!closing
-                && (overdue
-                        || journal.isHalfFull()
-                        || journal.isFull()
-                        || parts.cache().isHalfFull()
-                        || parts.changes().hasDeletedLogs())) {
+            start(closingCleanly, () -> run(files::close, whenClosed));
+        } else if (!closing && (overdue || parts.changes().hasDeletedLogs() || (unfinished == null && isPressed()))) {
             start(false, () -> {});
         }
     }
 
     /** Once every checkpoint interval. */
     void onInterval() {
-        overdue = !parts.changes().isEmpty();
-        Jobs.run(loop, worker, writer::closeIdle, () -> {});
+        overdue = unfinished != null || !parts.changes().isEmpty();
+        run(files::closeIdle, () -> {});
         startIfDue();
     }
 
-    /** Ends with a checkpoint that says whether the stop is clean. */
+    /** Takes a new reading of the free space. If that has moved, a checkpoint that found no room is tried again. */
+    void measure() {
+        if (running || measuring) {
+            return;
+        }
+        measuring = true;
+        long leaveBytes = space.isBlocked() ? Long.MAX_VALUE : space.owedBytes() + parts.sizes().reserveBytes();
+        worker.submit(() -> files.refillAndMeasure(leaveBytes), this::onMeasured, parts.onSyncFailed());
+    }
+
+    /** Ends with a checkpoint that says whether the stop is clean. If that finds no room, the stop is not. */
     void close(boolean clean, Runnable whenClosed) {
         closingCleanly = clean;
         closing = true;
         onClosed = whenClosed;
+        startIfDue();
+    }
+
+    /** The folder has failed: no checkpoint starts any more, and the files are closed. */
+    void halt(Runnable onHalted) {
+        halted = true;
+        Jobs.attempt(worker, files::close, onHalted);
+    }
+
+    /** Half full, so that the other half can fill while the checkpoint runs. */
+    private boolean isPressed() {
+        Journal journal = parts.journal();
+        return journal.isHalfFull() || journal.isFull() || parts.cache().isHalfFull() || space.isTight();
+    }
+
+    private void onMeasured(FreeSpace.Reading reading) {
+        measuring = false;
+        overdue |= unfinished != null && reading.usableBytes() != space.usableBytes();
+        space.onRead(reading);
         startIfDue();
     }
 
@@ -81,33 +121,42 @@ final class Checkpointer {
         overdue = false;
         long startNanos = loop.nanos();
         Checkpoint checkpoint = begin(stoppedCleanly);
-        Jobs.run(loop, worker, () -> write(checkpoint), () -> {
-            running = false;
-            deleteAfterReads(checkpoint.dropped(), onFinished);
-            release(checkpoint, startNanos);
-            startIfDue();
-        });
+        worker.submit(
+                () -> new Outcome(files.commit(checkpoint), files.measure()),
+                outcome -> {
+                    running = false;
+                    deleteAfterReads(disposable(checkpoint, outcome.committed()), onFinished);
+                    end(checkpoint, outcome, startNanos);
+                    startIfDue();
+                },
+                parts.onSyncFailed());
     }
 
     private Checkpoint begin(boolean stoppedCleanly) {
+        space.onCheckpointBegun();
         CheckpointHead head = CheckpointHead.newBuilder()
                 .setNumber(++number)
                 .setJournal(parts.journal().cut())
                 .setStoppedCleanly(stoppedCleanly)
                 .build();
-        return parts.changes().drainInto(head, parts.cache().level());
+        Checkpoint checkpoint = parts.changes().drainInto(head, parts.cache().level());
+        return unfinished == null ? checkpoint : unfinished.followedBy(checkpoint);
     }
 
-    private void write(Checkpoint checkpoint) throws IOException {
-        writer.writeAndSync(checkpoint.writes());
-        manifest.commit(checkpoint.head(), checkpoint.changes());
-        writer.index(checkpoint.writes());
+    private void end(Checkpoint checkpoint, Outcome outcome, long startNanos) {
+        space.onCheckpointEnded(outcome.committed(), outcome.reading());
+        unfinished = outcome.committed() ? null : checkpoint;
+        if (outcome.committed()) {
+            meters.recordCheckpoint(checkpoint.segmentBytes(), loop.nanos() - startNanos);
+            parts.changes().onCommitted(checkpoint.head().getNumber());
+            parts.cache().markStored(checkpoint.cacheLevel());
+            parts.journal().onCheckpointed(checkpoint.head().getJournal());
+        }
     }
 
-    private void release(Checkpoint checkpoint, long startNanos) {
-        meters.recordCheckpoint(checkpoint.segmentBytes(), loop.nanos() - startNanos);
-        parts.cache().markStored(checkpoint.cacheLevel());
-        parts.journal().onCheckpointed(checkpoint.head().getJournal());
+    /** The files of deleted logs go even without a commit, since that is the cure for a lack of room. */
+    private List<Segment> disposable(Checkpoint checkpoint, boolean committed) {
+        return committed ? checkpoint.dropped() : checkpoint.ofDeletedLogs(parts.folder());
     }
 
     /** Reads that were asked for before the segments were dropped still use their files. */
@@ -115,7 +164,13 @@ final class Checkpointer {
         if (dropped.isEmpty() && !closing) {
             onDeleted.run();
         } else {
-            parts.reads().afterPending(() -> Jobs.run(loop, worker, () -> writer.delete(dropped), onDeleted));
+            parts.reads().afterPending(() -> run(() -> files.delete(dropped), onDeleted));
+        }
+    }
+
+    private void run(Jobs.Action action, Runnable onDone) {
+        if (!halted) {
+            Jobs.run(worker, action, onDone, parts.onSyncFailed());
         }
     }
 }

@@ -3,8 +3,9 @@ package dev.millrace.storage;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
+import java.util.function.Consumer;
 
-/** Blocking work that has no result, and that the node cannot outlive the failure of. */
+/** Blocking work that has no result. */
 final class Jobs {
     interface Action {
         void run() throws IOException;
@@ -12,13 +13,23 @@ final class Jobs {
 
     private Jobs() {}
 
+    /** A failure stops the node. */
     static void run(Loop loop, Worker worker, Action action, Runnable onDone) {
+        run(worker, action, onDone, loop::fail);
+    }
+
+    /** For work whose failure changes nothing. */
+    static void attempt(Worker worker, Action action, Runnable onEnded) {
+        run(worker, action, onEnded, failure -> onEnded.run());
+    }
+
+    static void run(Worker worker, Action action, Runnable onDone, Consumer<IOException> onFailure) {
         worker.submit(
                 () -> {
                     action.run();
                     return action;
                 },
                 done -> onDone.run(),
-                loop::fail);
+                onFailure);
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.storage;
 
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.Timer;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.storage.JournalMark;
 import dev.millrace.records.Batch;
@@ -15,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A frame becomes durable in one of two ways: it is written here, or a checkpoint covers it first. The second is what
  * happens to frames that find the journal full, or that are larger than it is.
+ *
+ * <p>When writes pause, an empty frame follows the last one. This seal shows recovery that the frame before it was
+ * synced, so that damage to that frame is not taken for a torn write.
  */
 final class Journal {
     /** What the journal tells its store. */
@@ -24,7 +29,13 @@ final class Journal {
 
         /** {@link Journal#durableSequence} has grown. */
         void onDurable();
+
+        /** A write has failed, and none will succeed any more. */
+        void onFailed(IOException cause);
     }
+
+    /** Long enough that a steady stream of writes never waits behind a seal. */
+    private static final long QUIET_MS = 25;
 
     private final Loop loop;
     private final Worker worker;
@@ -34,15 +45,20 @@ final class Journal {
     private final Listener listener;
     private final long generation;
     private final int sizeBytes;
+    private final AlignedMemory sealBlock = AlignedMemory.allocate(Disk.BLOCK_BYTES);
 
-    /** Where entries are being added, if any have been since the last frame was sealed. */
+    /** Where entries are being added, if any have been since the last frame was finished. */
     private @Nullable Slab openSlab;
 
     private int openIndex;
     private final Deque<Frame> unwritten = new ArrayDeque<>();
     private int writesInFlight;
-    private long sealedSequence;
+    private long finishedSequence;
     private long durableSequence;
+    private long uncutBytes;
+    private long finishedWrites;
+    private @Nullable Timer sealTimer;
+    private boolean sealing = true;
 
     /** The frames that recovery needs lie from tail to head. Both grow lap after lap. */
     private long head;
@@ -77,6 +93,7 @@ final class Journal {
         int index = slab.take(length);
         slab.memory().bytes().put(index, batch.bytes(), 0, length);
         cached.add(batch, slab, index);
+        uncutBytes += length;
     }
 
     void truncate(PartitionId log, long end) {
@@ -90,11 +107,24 @@ final class Journal {
 
     /** The frame that holds the latest change. */
     long lastSequence() {
-        return openSlab == null ? sealedSequence : sealedSequence + 1;
+        return openSlab == null ? finishedSequence : finishedSequence + 1;
     }
 
     long durableSequence() {
         return durableSequence;
+    }
+
+    /** The size of the batches appended since the last {@link #cut}. */
+    long uncutBytes() {
+        return uncutBytes;
+    }
+
+    boolean isWriting() {
+        return writesInFlight > 0;
+    }
+
+    long finishedWrites() {
+        return finishedWrites;
     }
 
     boolean isHalfFull() {
@@ -109,14 +139,15 @@ final class Journal {
     /** Writes what has gathered, unless a write is under way: the end of that one asks again. */
     void flush() {
         if (writesInFlight == 0 && !isFull()) {
-            seal();
+            finishFrame();
             writeWhatFits();
         }
     }
 
     /** Draws the line for a checkpoint, which must cover every change so far. Frames that do not fit are left to it. */
     JournalMark cut() {
-        seal();
+        uncutBytes = 0;
+        finishFrame();
         writeWhatFits();
         while (!unwritten.isEmpty()) {
             unwritten.removeFirst().memory().release();
@@ -124,7 +155,7 @@ final class Journal {
         }
         return JournalMark.newBuilder()
                 .setGeneration(generation)
-                .setSequence(sealedSequence + 1)
+                .setSequence(finishedSequence + 1)
                 .setPosition(head)
                 .setJournalBytes(sizeBytes)
                 .build();
@@ -137,8 +168,19 @@ final class Journal {
         advanceTo(mark.getSequence() - 1);
     }
 
+    /** All changes so far were replayed from frames of an earlier run, which are durable and stay until a checkpoint. */
+    void onReplayKept() {
+        advanceTo(finishedSequence);
+    }
+
+    /** From now on it writes only when it is told to. */
+    void stopSealing() {
+        sealing = false;
+    }
+
+    /** Each write is synced, so a failure to close loses nothing. */
     void close(Runnable onClosed) {
-        Jobs.run(loop, worker, file::close, onClosed);
+        Jobs.attempt(worker, file::close, onClosed);
     }
 
     /** Returns the slab in which the entry's body comes next. */
@@ -146,7 +188,7 @@ final class Journal {
         int entryBytes = FrameFormat.ENTRY_HEADER_BYTES + bodyBytes;
         Slab slab = openSlab;
         if (slab == null || slab.freeBytes() < entryBytes) {
-            seal();
+            finishFrame();
             slab = cache.slabWithRoom(FrameFormat.HEADER_BYTES + entryBytes);
             openSlab = slab;
             openIndex = slab.take(FrameFormat.HEADER_BYTES);
@@ -157,11 +199,11 @@ final class Journal {
         return slab;
     }
 
-    private void seal() {
+    private void finishFrame() {
         Slab slab = openSlab;
         if (slab != null) {
             slab.memory().retain();
-            unwritten.add(new Frame(++sealedSequence, slab.memory(), openIndex, slab.usedBytes() - openIndex));
+            unwritten.add(new Frame(++finishedSequence, slab.memory(), openIndex, slab.usedBytes() - openIndex));
             slab.padToBlock();
             openSlab = null;
         }
@@ -173,7 +215,7 @@ final class Journal {
             long position = positionFor(frame);
             head = position + frame.paddedBytes();
             writesInFlight++;
-            worker.submit(() -> timedWrite(frame, position % sizeBytes), nanos -> onWritten(frame, nanos), loop::fail);
+            worker.submit(() -> timedWrite(frame, position % sizeBytes), nanos -> onWritten(frame, nanos), listener::onFailed);
         }
     }
 
@@ -196,9 +238,40 @@ final class Journal {
 
     private void onWritten(Frame frame, long nanos) {
         writesInFlight--;
+        finishedWrites++;
         frame.memory().release();
         advanceTo(frame.sequence());
-        meters.recordSync(frame.paddedBytes(), nanos);
+        if (frame.lengthBytes() > FrameFormat.HEADER_BYTES) {
+            meters.recordSync(frame.paddedBytes(), nanos);
+            sealWhenQuiet();
+        }
+    }
+
+    private void sealWhenQuiet() {
+        if (sealTimer != null) {
+            return;
+        }
+        long sequence = lastSequence();
+        sealTimer = loop.schedule(QUIET_MS, () -> {
+            sealTimer = null;
+            if (!sealing || lastSequence() > durableSequence) {
+                return; // The write that is to come asks again.
+            }
+            if (lastSequence() == sequence) {
+                seal();
+            } else {
+                sealWhenQuiet();
+            }
+        });
+    }
+
+    /** Not if a checkpoint has covered the last frame, or must do so before anything more fits. */
+    private void seal() {
+        if (!awaitingCheckpoint && head > tail && head - tail < sizeBytes) {
+            sealBlock.retain();
+            unwritten.add(new Frame(++finishedSequence, sealBlock, 0, FrameFormat.HEADER_BYTES));
+            writeWhatFits();
+        }
     }
 
     private void advanceTo(long sequence) {

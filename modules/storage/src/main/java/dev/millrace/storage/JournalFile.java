@@ -9,19 +9,43 @@ import java.nio.file.Path;
 
 /** The journal's file, opened so that each write is synced. Once the store is open, only its worker uses it. */
 final class JournalFile implements Closeable {
+    private final Disk disk;
+    private final Path path;
     private final DiskFile file;
     private boolean inDoubt;
 
     JournalFile(Disk disk, Path path) throws IOException {
+        this.disk = disk;
+        this.path = path;
         this.file = disk.open(path, Disk.Mode.DIRECT_SYNCED);
     }
 
-    /** Writes zeros up to this size, so that no later write has to allocate a block. What is there stays. */
-    void growTo(int sizeBytes, ByteBuffer zeros) throws IOException {
+    /** Writes zeros up to this size. What is there stays. */
+    static void fillWithZeros(DiskFile file, int sizeBytes, ByteBuffer zeros) throws IOException {
         for (long position = Sizes.blockFloor(file.size()); position < sizeBytes; position += zeros.capacity()) {
             file.write(zeros.slice(0, (int) Math.min(zeros.capacity(), sizeBytes - position)), position);
         }
+    }
+
+    /** Takes all its room now, so that no later write has to allocate a block. */
+    void growTo(int sizeBytes, ByteBuffer zeros) throws IOException {
+        long missingBytes = sizeBytes - file.size();
+        long usableBytes = disk.usableBytes(path);
+        if (usableBytes < missingBytes) {
+            throw new NoRoomException(new IOException("The journal " + path + " needs " + missingBytes
+                    + " more bytes, and its volume has " + usableBytes + " free. Delete files, or enlarge the volume"));
+        }
+        fillWithZeros(file, sizeBytes, zeros);
         file.sync(); // An earlier process may have been killed inside its last write.
+    }
+
+    /** Makes durable what reads show: after a failed sync, that may be more than the disk holds. */
+    void rewrite(ByteBuffer buffer) throws IOException {
+        long end = Sizes.blockFloor(file.size());
+        for (long position = 0; position < end; position += buffer.capacity()) {
+            file.read(buffer.clear().limit((int) Math.min(buffer.capacity(), end - position)), position);
+            file.write(buffer.flip(), position);
+        }
     }
 
     void shrinkTo(int sizeBytes) throws IOException {

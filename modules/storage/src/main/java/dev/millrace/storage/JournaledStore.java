@@ -1,5 +1,9 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.Failure;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.BrokenInvariant;
@@ -16,21 +20,27 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The logs of one data folder. An append is copied once, into memory that is both the journal's write buffer and the
- * tail cache; a checkpoint later moves it from there into a segment. A write or sync that fails stops the node.
+ * tail cache; a checkpoint later moves it from there into a segment. A failed write or sync takes the folder offline.
  */
 public final class JournaledStore implements LogStore {
     private record SyncWaiter(long sequence, Runnable task) {}
+
+    /** How long a stop waits for the workers of a failed disk, which may never answer. */
+    private static final long OFFLINE_CLOSE_MS = 1_000;
 
     private final Loop loop;
     private final SlabCache cache;
     private final Journal journal;
     private final LogTable logs;
     private final Checkpointer checkpointer;
+    private final FolderHealth health;
     private final StoredDamage damage;
     private final boolean wasStoppedCleanly;
     private final Deque<SyncWaiter> syncWaiters = new ArrayDeque<>();
     private final Deque<Runnable> roomWaiters = new ArrayDeque<>();
-    private @Nullable Timer interval;
+    private final List<Timer> timers = new ArrayList<>();
+    private @Nullable Runnable onClosed;
+    private boolean closing;
     private long sequenceAtLastInterval;
     private boolean turnEndScheduled;
 
@@ -41,7 +51,7 @@ public final class JournaledStore implements LogStore {
             Sizes sizes,
             Manifest manifest,
             JournalFile journalFile,
-            SegmentWriter writer,
+            CheckpointFiles files,
             MeterRegistry registry) {
         this.loop = loop;
         Worker reading = loop.newWorker("read");
@@ -52,9 +62,15 @@ public final class JournaledStore implements LogStore {
                 manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
         journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, meters, new JournalEvents());
         var reads = new ColdReads(loop, reading, disk, sizes);
-        var parts = new StoreParts(loop, folder, sizes, journal, cache, new Changes(), reads);
+        var parts = new StoreParts(loop, folder, sizes, journal, cache, new Changes(), reads, loop.newWorker("checkpoint"), files, this::goOffline);
         logs = new LogTable(parts);
-        checkpointer = new Checkpointer(manifest, writer, parts, meters);
+        var space = new FreeSpace(parts);
+        checkpointer = new Checkpointer(manifest.head().getNumber(), parts, space, meters);
+        List<Watchdog> watchdogs = List.of(
+                new Watchdog(journal::isWriting, journal::finishedWrites),
+                new Watchdog(() -> checkpointer.isRunning() && !hasRoom(), files::progress));
+        health = new FolderHealth(folder.path(), sizes, space, watchdogs);
+        StoreMeters.showHealth(registry, health, space);
         damage = new StoredDamage(parts, logs, disk, registry);
         wasStoppedCleanly = manifest.head().getStoppedCleanly();
     }
@@ -68,22 +84,28 @@ public final class JournaledStore implements LogStore {
             Loop loop, Disk disk, DataFolder folder, StoreSettings settings, MeterRegistry registry)
             throws IOException {
         var sizes = new Sizes(settings);
-        var recovery = new Recovery(disk, folder, sizes, registry);
+        var checkpointDisk = new CheckpointDisk(disk, folder.path(), sizes);
+        var recovery = new Recovery(checkpointDisk, folder, sizes, registry);
         Manifest manifest = recovery.openManifest();
+        var files = new CheckpointFiles(checkpointDisk, folder, manifest, sizes);
         var journalFile = new JournalFile(disk, folder.journalFile());
-        var writer = new SegmentWriter(disk, folder.logsFolder(), sizes.transferBytes());
         try {
-            var store = new JournaledStore(loop, disk, folder, sizes, manifest, journalFile, writer, registry);
+            var store = new JournaledStore(loop, disk, folder, sizes, manifest, journalFile, files, registry);
             recovery.restoreInto(store.logs);
-            journalFile.growTo(sizes.journalBytes(), Disk.allocate(sizes.transferBytes()));
+            ByteBuffer buffer = Disk.allocate(sizes.transferBytes());
+            journalFile.growTo(sizes.journalBytes(), buffer);
             disk.syncFolder(folder.path());
-            store.checkpointer.checkpointNow();
-            journalFile.shrinkTo(sizes.journalBytes());
+            if (store.checkpointer.checkpointNow()) {
+                journalFile.shrinkTo(sizes.journalBytes());
+            } else {
+                journalFile.rewrite(buffer);
+                store.journal.onReplayKept();
+            }
             store.start(settings.checkpointIntervalMs());
             return store;
         } catch (IOException e) {
             try (journalFile;
-                    writer) {
+                    files) {
                 throw e;
             }
         }
@@ -112,6 +134,9 @@ public final class JournaledStore implements LogStore {
 
     @Override
     public void afterSync(Runnable task) {
+        if (isOffline()) {
+            return;
+        }
         syncWaiters.add(new SyncWaiter(journal.lastSequence(), task));
         if (journal.lastSequence() == journal.durableSequence()) {
             scheduleTurnEnd();
@@ -133,7 +158,32 @@ public final class JournaledStore implements LogStore {
 
     @Override
     public DiskHealth health() {
-        return DiskHealth.HEALTHY;
+        return health.current();
+    }
+
+    @Override
+    public @Nullable Failure whyNoAppend(int bytes) {
+        return health.whyNoAppend(bytes);
+    }
+
+    /** Null unless the folder is offline. From any thread. */
+    public @Nullable Failure whyOffline() {
+        return health.whyOffline();
+    }
+
+    /** For a write or a sync in the folder that has failed. Nothing becomes durable from now on. */
+    public void goOffline(IOException cause) {
+        if (isOffline()) {
+            return;
+        }
+        health.fail(cause);
+        stopTimers();
+        syncWaiters.clear();
+        if (closing) {
+            abandonFiles();
+        } else {
+            checkpointer.halt(() -> journal.close(() -> {}));
+        }
     }
 
     /** What is known to be damaged in stored segments, and the means to mend it. */
@@ -142,31 +192,60 @@ public final class JournaledStore implements LogStore {
     }
 
     @Override
-    public void close(boolean clean, Runnable onClosed) {
-        if (interval == null) {
+    public void close(boolean clean, Runnable whenClosed) {
+        if (closing) {
             throw new BrokenInvariant("the store was closed twice");
         }
-        interval.cancel();
-        interval = null;
+        closing = true;
+        onClosed = whenClosed;
+        stopTimers();
         roomWaiters.clear();
         damage.close();
         logs.all().forEach(PartitionLog::close);
-        checkpointer.close(
-                clean,
-                () -> journal.close(() -> {
-                    cache.close();
-                    onClosed.run();
-                }));
+        if (isOffline()) {
+            abandonFiles();
+        } else {
+            checkpointer.close(clean, () -> journal.close(this::finishClosing));
+        }
+    }
+
+    private void abandonFiles() {
+        checkpointer.halt(() -> journal.close(this::finishClosing));
+        loop.schedule(OFFLINE_CLOSE_MS, this::finishClosing);
+    }
+
+    private void finishClosing() {
+        Runnable whenClosed = onClosed;
+        onClosed = null;
+        if (whenClosed != null) {
+            cache.close();
+            whenClosed.run();
+        }
     }
 
     private void start(long intervalMs) {
-        interval = loop.repeat(intervalMs, this::onInterval);
+        health.checkRoom();
+        timers.add(loop.repeat(intervalMs, this::onInterval));
+        timers.add(loop.repeat(FolderHealth.LOOK_PERIOD_MS, () -> {
+            health.look();
+            checkpointer.measure();
+        }));
         damage.start();
     }
 
-    /** Not while the store is being recovered, which may yet fail, nor once it is closing. */
+    private void stopTimers() {
+        timers.forEach(Timer::cancel);
+        timers.clear();
+        journal.stopSealing();
+    }
+
+    /** Not while the store is being recovered, which may yet fail, nor once it is closing or offline. */
     private boolean isRunning() {
-        return interval != null;
+        return !timers.isEmpty();
+    }
+
+    private boolean isOffline() {
+        return health.whyOffline() != null;
     }
 
     private void onInterval() {
@@ -195,7 +274,7 @@ public final class JournaledStore implements LogStore {
 
     /** Tasks that these tasks register wait for a later turn. */
     private void runWaiters() {
-        for (int left = syncWaiters.size(); left > 0; left--) {
+        for (int left = syncWaiters.size(); left > 0 && !syncWaiters.isEmpty(); left--) {
             if (syncWaiters.getFirst().sequence() > journal.durableSequence()) {
                 break;
             }
@@ -215,6 +294,11 @@ public final class JournaledStore implements LogStore {
         @Override
         public void onDurable() {
             runWaiters();
+        }
+
+        @Override
+        public void onFailed(IOException cause) {
+            goOffline(cause);
         }
     }
 }

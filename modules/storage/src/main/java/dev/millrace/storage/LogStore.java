@@ -1,5 +1,7 @@
 package dev.millrace.storage;
 
+import org.jspecify.annotations.Nullable;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import java.util.Set;
@@ -26,11 +28,19 @@ public interface LogStore {
     /** Runs the task once {@link #hasRoom} holds. */
     void whenRoom(Runnable task);
 
-    /** Cheap enough to ask for each append. Once {@link DiskHealth#OFFLINE}, no sync completes any more. */
+    /** From any thread. Once {@link DiskHealth#OFFLINE}, no sync completes any more. */
     DiskHealth health();
 
     /**
-     * Checkpoints everything and closes the files. No call may follow.
+     * Why batches of this size are not to be appended now: {@code DISK_FULL}, or {@code STORAGE_ERROR} while a write is
+     * stuck or once the folder is offline. Cheap enough to ask for each append.
+     */
+    @Nullable
+    Failure whyNoAppend(int bytes);
+
+    /**
+     * Checkpoints everything and closes the files. No call may follow. The stop does not count as clean if the
+     * folder is offline, or the checkpoint finds no room.
      *
      * @param clean what the next run is told of this stop
      */

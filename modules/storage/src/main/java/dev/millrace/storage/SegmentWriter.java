@@ -1,5 +1,7 @@
 package dev.millrace.storage;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.DiskFile;
 import java.io.Closeable;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class SegmentWriter implements Closeable {
     static final int MAX_OPEN_FILES = 2048;
 
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentWriter.class);
     private static final byte[] ZEROS = new byte[Disk.BLOCK_BYTES];
 
     private static final class OpenSegment {
@@ -57,7 +60,7 @@ final class SegmentWriter implements Closeable {
         var grownFolders = new LinkedHashSet<Path>();
         for (SegmentWrite write : writes) {
             Path folder = write.segment().folder();
-            if (write.segment().lengthBytes() == 0 && grownFolders.add(folder)) {
+            if (needsNewFile(write.segment()) && grownFolders.add(folder)) {
                 disk.createFolder(folder);
             }
             write(write);
@@ -113,11 +116,17 @@ final class SegmentWriter implements Closeable {
         }
     }
 
+    /** Syncs nothing: what is unsynced here belongs to a checkpoint that failed. The writer can be used again. */
     @Override
     public void close() throws IOException {
+        unsynced.clear();
         for (Path file : List.copyOf(open.keySet())) {
             closeFile(file);
         }
+    }
+
+    private boolean needsNewFile(Segment segment) throws IOException {
+        return segment.lengthBytes() == 0 || (!open.containsKey(segment.file()) && !disk.exists(segment.file()));
     }
 
     private void write(SegmentWrite write) throws IOException {
@@ -165,12 +174,20 @@ final class SegmentWriter implements Closeable {
         long position = Sizes.blockFloor(segment.lengthBytes());
         int used = (int) (segment.lengthBytes() - position);
         if (used > 0) {
-            if (opened.file.read(buffer.clear().limit(Disk.BLOCK_BYTES), position) < used) {
-                throw new DamagedFileException(path, "it is shorter than " + segment.lengthBytes() + " bytes");
-            }
+            readBlock(path, opened.file, position, buffer);
             opened.lastBlock = lastBlockOf(buffer, used);
         }
         return opened;
+    }
+
+    /** What is missing or unreadable becomes zeros, which a read or the scrub then finds, and has repaired. */
+    private static void readBlock(Path path, DiskFile file, long position, ByteBuffer buffer) {
+        try {
+            file.read(buffer.clear().limit(Disk.BLOCK_BYTES), position);
+        } catch (IOException e) {
+            LOG.warn("Cannot read {} at position {}, so that block needs repair: {}", path, position, e.getMessage());
+        }
+        buffer.put(ZEROS, 0, buffer.remaining());
     }
 
     private static byte[] lastBlockOf(ByteBuffer buffer, int used) {
@@ -180,7 +197,7 @@ final class SegmentWriter implements Closeable {
     }
 
     /** A failure is reported only to a descriptor that is open, so a file is synced before it is closed. */
-    private void closeFile(Path file) throws IOException {
+    void closeFile(Path file) throws IOException {
         OpenSegment segment = open.remove(file);
         if (segment != null) {
             if (unsynced.contains(segment)) {

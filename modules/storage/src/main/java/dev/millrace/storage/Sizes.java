@@ -6,6 +6,7 @@ import dev.millrace.runtime.Disk;
 /** What follows from the settings, so that a tiny store has the proportions of a large one. */
 record Sizes(StoreSettings settings) {
     private static final int MIN_BYTES = 4 * Disk.BLOCK_BYTES;
+    private static final int MIN_RESERVE_BYTES = 16 * Disk.BLOCK_BYTES;
     private static final int MAX_SLAB_BYTES = 4 << 20;
     private static final int MAX_TRANSFER_BYTES = 2 << 20;
     private static final int MAX_INDEX_INTERVAL_BYTES = 128 << 10;
@@ -41,6 +42,20 @@ record Sizes(StoreSettings settings) {
 
     int indexIntervalBytes() {
         return (int) Math.max(Batch.HEADER_BYTES, Math.min(MAX_INDEX_INTERVAL_BYTES, settings.segmentBytes() / 16));
+    }
+
+    /** Appends stop when less room than this would be left. It covers what a reading of the free space misses. */
+    long reserveBytes() {
+        return Math.max(MIN_RESERVE_BYTES, journalBytes() / 4);
+    }
+
+    /** Appends resume with this much room. */
+    long resumeBytes() {
+        return reserveBytes() * 3 / 2;
+    }
+
+    int ballastBytes() {
+        return wholeBlocks((int) reserveBytes() / 2);
     }
 
     /** A manifest that has grown by less than this is not worth rewriting. */

@@ -1,5 +1,7 @@
 package dev.millrace.storage;
 
+import java.util.Locale;
+import dev.millrace.proto.DiskHealth;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -24,6 +26,19 @@ final class StoreMeters {
         segmentBytes = writtenTo("segments", registry);
         Gauge.builder("millrace.storage.cache", cache, SlabCache::heldBytes)
                 .description("Memory that the tail cache holds")
+                .baseUnit("bytes")
+                .register(registry);
+    }
+
+    static void showHealth(MeterRegistry registry, FolderHealth health, FreeSpace space) {
+        for (DiskHealth state : DiskHealth.values()) {
+            Gauge.builder("millrace.storage.health", health, folder -> folder.current() == state ? 1 : 0)
+                    .description("1 for the state that the data folder is in")
+                    .tag("state", state.name().toLowerCase(Locale.ROOT))
+                    .register(registry);
+        }
+        Gauge.builder("millrace.storage.free", space, FreeSpace::usableBytes)
+                .description("Free on the data folder's volume")
                 .baseUnit("bytes")
                 .register(registry);
     }

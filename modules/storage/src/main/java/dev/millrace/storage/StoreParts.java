@@ -1,8 +1,16 @@
 package dev.millrace.storage;
 
+import dev.millrace.runtime.Worker;
+import java.util.function.Consumer;
+import java.io.IOException;
 import dev.millrace.runtime.Loop;
 
-/** What all the logs of a store share. */
+/**
+ * What all the logs of a store share.
+ *
+ * @param checkpointFiles for jobs on the checkpoint worker
+ * @param onSyncFailed takes the folder offline, for a sync or a write that is not to be retried
+ */
 record StoreParts(
         Loop loop,
         DataFolder folder,
@@ -10,4 +18,5 @@ record StoreParts(
         Journal journal,
         SlabCache cache,
         Changes changes,
-        ColdReads reads) {}
+        ColdReads reads,
+ Worker checkpointWorker, CheckpointFiles checkpointFiles, Consumer<IOException> onSyncFailed) {}

@@ -1,0 +1,85 @@
+package dev.millrace.storage;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The blocking half of checkpoints: for their worker, and for the opening of the store. */
+final class CheckpointFiles implements Closeable {
+    private final CheckpointDisk disk;
+    private final Path folder;
+    private final Manifest manifest;
+    private final SegmentWriter writer;
+    private final Ballast ballast;
+
+    CheckpointFiles(CheckpointDisk disk, DataFolder folder, Manifest manifest, Sizes sizes) throws IOException {
+        this.disk = disk;
+        this.folder = folder.path();
+        this.manifest = manifest;
+        this.writer = new SegmentWriter(disk, folder.logsFolder(), sizes.transferBytes());
+        this.ballast = new Ballast(disk, folder.path(), sizes);
+    }
+
+    /** Rises while work is being done. From any thread. */
+    long progress() {
+        return disk.finishedCalls();
+    }
+
+    /** False if there is no room, even without the ballast. Nothing has then been committed. */
+    boolean commit(Checkpoint checkpoint) throws IOException {
+        if (!tryCommit(checkpoint) && !(ballast.release() && tryCommit(checkpoint))) {
+            return false;
+        }
+        try {
+            writer.index(checkpoint.writes());
+        } catch (NoRoomException e) {
+            // The reads that miss these slots write them.
+        }
+        return true;
+    }
+
+    FreeSpace.Reading measure() throws IOException {
+        return new FreeSpace.Reading(disk.usableBytes(folder), ballast.missingBytes());
+    }
+
+    /** Measures, after making the ballast whole if that leaves this much free. */
+    FreeSpace.Reading refillAndMeasure(long leaveBytes) throws IOException {
+        FreeSpace.Reading reading = measure();
+        if (reading.missingBallastBytes() == 0 || reading.spareBytes() < leaveBytes) {
+            return reading;
+        }
+        ballast.refill();
+        return measure();
+    }
+
+    void delete(List<Segment> segments) throws IOException {
+        writer.delete(segments);
+    }
+
+    /** For whoever else changes a segment's file: the next checkpoint reads its last block anew. */
+    void forget(Path segmentFile) throws IOException {
+        writer.closeFile(segmentFile);
+    }
+
+    void closeIdle() throws IOException {
+        writer.closeIdle();
+    }
+
+    @Override
+    public void close() throws IOException {
+        writer.close();
+    }
+
+    private boolean tryCommit(Checkpoint checkpoint) throws IOException {
+        try {
+            writer.writeAndSync(checkpoint.writes());
+            manifest.commit(checkpoint.head(), checkpoint.changes());
+            return true;
+        } catch (NoRoomException e) {
+            writer.close(); // It must forget where its files ended, since the same writes will come again.
+            manifest.sweep();
+            return false;
+        }
+    }
+}
