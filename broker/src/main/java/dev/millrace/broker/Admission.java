@@ -46,6 +46,11 @@ final class Admission {
 
     void replicated(int bytes) {
         unreplicatedBytes -= bytes;
+        reconsider();
+    }
+
+    /** What held appends back may have changed. */
+    void reconsider() {
         if (!held.isEmpty()) {
             release.request();
         }
@@ -75,8 +80,10 @@ final class Admission {
         refusals.forEach(Runnable::run);
     }
 
+    /** Nothing waits for a disk that takes no appends: they pass, to be refused. */
     private boolean isOpen() {
-        return !closed && unreplicatedBytes < UNREPLICATED_BYTES_MAX && store.hasRoom();
+        return !closed
+                && ((unreplicatedBytes < UNREPLICATED_BYTES_MAX && store.hasRoom()) || store.whyNoAppend(0) != null);
     }
 
     private void release() {

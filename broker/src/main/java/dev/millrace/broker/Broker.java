@@ -4,7 +4,9 @@ import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Registration;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.LeaderFrame;
 import dev.millrace.runtime.Lane;
@@ -32,6 +34,7 @@ public final class Broker {
     private final MetadataView.Watch watch;
     private final Timer upkeep;
     private @Nullable Runnable onActive;
+    private DiskHealth disk = DiskHealth.HEALTHY;
     private long brokerEpoch = BrokerSession.NO_EPOCH;
 
     /** @param onActive runs once, when this run is registered and may be elected */
@@ -54,6 +57,7 @@ public final class Broker {
         this.onActive = onActive;
         this.watch = metadata.watch(this::apply);
         this.upkeep = loop.repeat(Upkeep.PERIOD_MS, this::upkeep);
+        lookAtDisk();
         peers.accept(Lane.REPLICATION, LeaderFrame.parser(), leaderLinks);
         Gauge.builder("millrace.broker.replicas", replicas::leaderCount)
                 .tag("role", "leader")
@@ -98,6 +102,9 @@ public final class Broker {
     }
 
     private void apply(MetadataChange change) {
+        if (disk == DiskHealth.OFFLINE) {
+            return;
+        }
         long formerEpoch = brokerEpoch;
         brokerEpoch = parts.session().brokerEpoch();
         if (formerEpoch != BrokerSession.NO_EPOCH && formerEpoch != brokerEpoch) {
@@ -143,9 +150,28 @@ public final class Broker {
         });
     }
 
+    private void lookAtDisk() {
+        DiskHealth latest = parts.store().health();
+        if (latest == disk) {
+            return;
+        }
+        disk = latest;
+        parts.session().reportDisk(latest);
+        Failure why = parts.whyNoAppend(0);
+        if (why != null && latest != DiskHealth.FULL) {
+            replicas.abandonWrites(why); // Their clients need not wait for metadata, which the same disk may hold up.
+        }
+        if (latest == DiskHealth.OFFLINE) {
+            unload();
+        }
+    }
+
     private void upkeep() {
         long nowMs = parts.loop().nowMs();
+        lookAtDisk();
+        leaderLinks.diskMayHaveChanged();
         parts.upkeep().visit(nowMs);
+        parts.admission().reconsider();
         parts.admission()
                 .refuse(append -> append.deadlineMs() > nowMs
                         ? null

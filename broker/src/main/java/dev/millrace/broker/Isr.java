@@ -3,6 +3,8 @@ package dev.millrace.broker;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +30,32 @@ final class Isr {
         followers.forEach(follower -> follower.inIsr = state.isr().contains(follower.nodeId()));
     }
 
-    int size() {
-        return state.isr().size();
+    boolean isUnderMinimum() {
+        return state.isr().size() < minimum();
+    }
+
+    /** Whether enough members take batches for a new one to commit. */
+    boolean canCommit() {
+        int able = state.isr().size();
+        for (Progress follower : followers) {
+            if (follower.inIsr && follower.stream.refusal() != null) {
+                able--;
+            }
+        }
+        return able >= minimum();
+    }
+
+    /** Why nothing can commit. A follower's full disk is named, since the cure is then another. */
+    Failure shortage() {
+        for (Progress follower : followers) {
+            Failure refusal = follower.stream.refusal();
+            if (refusal != null && refusal.code() == ErrorCode.DISK_FULL) {
+                return ErrorCode.DISK_FULL.because("too few replicas have room: " + refusal.message());
+            }
+        }
+        return ErrorCode.NOT_ENOUGH_REPLICAS.because(
+                "the partition has " + state.isr().size() + " in-sync replicas and min.insync.replicas is " + minimum()
+                        + "; bring its brokers back");
     }
 
     /** Takes the committed state. A new partition epoch settles the proposal, one way or the other. */
@@ -66,11 +92,12 @@ final class Isr {
         return false;
     }
 
-    /** Proposes to drop the members that have held up a write for too long. */
+    /** Proposes to drop the members that have held up a write for too long, or have said that they will. */
     void dropLaggards(long nowMs) {
         long limitMs = broker.settings().replicaLagMs();
+        followers.stream().filter(follower -> isLate(follower, nowMs)).forEach(late -> excuseIfBlameless(late, nowMs));
         List<Progress> laggards = followers.stream()
-                .filter(follower -> follower.lagMs(broker.upkeep().awakeSinceMs(), nowMs) > limitMs)
+                .filter(follower -> follower.isStuck() || isLate(follower, nowMs))
                 .toList();
         for (Progress laggard : laggards) {
             laggard.joining = false;
@@ -100,6 +127,26 @@ final class Isr {
         }
     }
 
+    private int minimum() {
+        return leader.settings().minInSyncReplicas(followers.size() + 1);
+    }
+
+    private boolean isLate(Progress follower, long nowMs) {
+        return follower.lagMs(broker.upkeep().awakeSinceMs(), nowMs)
+                > broker.settings().replicaLagMs();
+    }
+
+    /** A leader whose own disk is the cause evicts nobody. */
+    private void excuseIfBlameless(Progress late, long nowMs) {
+        if (late.end >= leader.ownEnd()) {
+            late.excuse(nowMs);
+        } else if (late.inIsr
+                && late.stream.isStarved(late, nowMs - broker.settings().replicaLagMs() / 2)) {
+            late.excuse(nowMs);
+            broker.session().resign(leader.id(), state.leaderEpoch());
+        }
+    }
+
     private boolean isReady(Progress follower) {
         return follower.joining && follower.end >= leader.possiblyCommittedEnd();
     }
@@ -108,7 +155,8 @@ final class Isr {
         Registration registration = broker.metadata().image().broker(follower.nodeId());
         return follower.matched
                 && registration != null
-                && registration.standing() == Registration.Standing.ACTIVE
+                && registration.mayJoinIsr(isUnderMinimum())
+                && (follower.stream.refusal() == null || (isUnderMinimum() && !follower.isBehind()))
                 && registration.brokerEpoch() == follower.brokerEpoch;
     }
 

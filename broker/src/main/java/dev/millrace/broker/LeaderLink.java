@@ -1,5 +1,8 @@
 package dev.millrace.broker;
 
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.FollowerFrame;
 import dev.millrace.proto.peer.LeaderFrame;
@@ -27,6 +30,7 @@ final class LeaderLink {
     private final Coalesced answer;
     private final ArrayDeque<LeaderFrame> earlyProbes = new ArrayDeque<>();
     private final FollowerFrame.Builder news = FollowerFrame.newBuilder();
+    private int refusedBytes;
 
     LeaderLink(BrokerParts broker, Replicas replicas, Link link) {
         this.broker = broker;
@@ -43,6 +47,9 @@ final class LeaderLink {
         if (frame.getProbesCount() > 0) {
             earlyProbes.add(frame);
             answerProbes();
+        }
+        if (frame.getSequence() > 0 && !hasRoomFor(body.readableBytes())) {
+            return;
         }
         int index = body.readerIndex();
         for (Push push : frame.getPushesList()) {
@@ -76,6 +83,28 @@ final class LeaderLink {
                 answer.request();
             });
         }
+    }
+
+    /** Tells the leader of a disk that has filled. Closes the link once there is room, so that it matches anew. */
+    void checkDisk() {
+        if (!hasRoomFor(0) && broker.store().whyNoAppend(refusedBytes) == null) {
+            link.close();
+        }
+    }
+
+    /** Once false, false for as long as the link lasts: later batches would leave a gap. A stall is only waited out. */
+    private boolean hasRoomFor(int bytes) {
+        if (news.hasRefusal()) {
+            return false;
+        }
+        Failure why = broker.whyNoAppend(bytes);
+        if (why == null || (why.code() != ErrorCode.DISK_FULL && broker.store().health() != DiskHealth.OFFLINE)) {
+            return true;
+        }
+        refusedBytes = bytes;
+        news.setRefusal(why.toProto());
+        answer.request();
+        return false;
     }
 
     private static ProbeAnswer examine(PartitionFollower follower, Probe probe) {

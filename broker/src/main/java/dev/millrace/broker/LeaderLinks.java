@@ -22,6 +22,10 @@ final class LeaderLinks implements LinkListener<LeaderFrame> {
         byLeader.values().forEach(LeaderLink::answerProbes);
     }
 
+    void diskMayHaveChanged() {
+        byLeader.values().forEach(LeaderLink::checkDisk);
+    }
+
     /** Makes every leader match its partitions anew. */
     void closeAll() {
         byLeader.values().forEach(current -> current.link().close());

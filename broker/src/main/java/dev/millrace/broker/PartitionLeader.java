@@ -2,7 +2,6 @@ package dev.millrace.broker;
 
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.TopicSettings;
-import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.PartitionRef;
@@ -13,6 +12,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One partition for the length of one leader epoch: it places batches, and moves the high watermark. */
 final class PartitionLeader {
@@ -79,17 +79,19 @@ final class PartitionLeader {
         followers.forEach(follower -> follower.stream.remove(follower));
         readers.forEach(Reader::wake);
         readers.clear();
+        pending.abandon(why);
         pending.settle(Long.MAX_VALUE, why);
     }
 
+    /** Ends every waiting write as unknown. The batches stay in the log, and may yet commit. */
+    void abandonWrites(Failure why) {
+        pending.abandon(why);
+    }
+
     void append(Append append) {
-        Failure stopped = log.whyStopped();
-        if (stopped != null) {
-            append.refuse(stopped);
-            return;
-        }
-        if (append.acks() == Acks.ALL && isUnderMinIsr()) {
-            append.refuse(tooFewReplicas());
+        Failure obstacle = obstacleTo(append);
+        if (obstacle != null) {
+            append.refuse(obstacle);
             return;
         }
         Batch batch = append.batch();
@@ -181,8 +183,21 @@ final class PartitionLeader {
         return Math.max(highWatermark, epochStart);
     }
 
+    /** The leader itself holds everything below this, as durably as the topic asks. */
+    long ownEnd() {
+        return settings.isSynced() ? syncedEnd : log.end();
+    }
+
     boolean hasResigned() {
         return resigned;
+    }
+
+    private @Nullable Failure obstacleTo(Append append) {
+        Failure obstacle = log.whyStopped();
+        if (obstacle == null) {
+            obstacle = broker.whyNoAppend(append.batch().sizeBytes());
+        }
+        return obstacle == null && append.acks() == Acks.ALL && !isr.canCommit() ? isr.shortage() : obstacle;
     }
 
     /** Sends the log's new end to the disk and to the followers, side by side. */
@@ -206,12 +221,12 @@ final class PartitionLeader {
             append.callback().accept(done);
             return;
         }
-        pending.add(append, end, done);
+        PendingWrites.Write write = pending.add(append, end, done);
         requestUpkeep(); // A retry spreads nothing, so nothing else may come to settle it or time it out.
         if (append.acks() == Acks.LEADER && settings.isSynced()) {
-            broker.store().afterSync(() -> append.callback().accept(resigned ? deposed() : done));
+            broker.store().afterSync(() -> write.answer(done));
         } else if (append.acks() != Acks.ALL) {
-            append.callback().accept(done);
+            write.answer(done);
         }
     }
 
@@ -219,10 +234,10 @@ final class PartitionLeader {
         if (resigned) {
             return;
         }
-        long end = isr.end(settings.isSynced() ? syncedEnd : log.end());
+        long end = isr.end(ownEnd());
         // Standing still below the minimum is what keeps the replicas that were dropped last eligible to lead.
-        if (isUnderMinIsr()) {
-            pending.settle(end, tooFewReplicas());
+        if (isr.isUnderMinimum()) {
+            pending.settle(end, isr.shortage());
         } else if (end > highWatermark) {
             highWatermark = end;
             log.rememberHighWatermark(end);
@@ -230,22 +245,5 @@ final class PartitionLeader {
             requestUpkeep();
             pending.settle(end, null);
         }
-    }
-
-    private boolean isUnderMinIsr() {
-        return isr.size() < minIsr();
-    }
-
-    private int minIsr() {
-        return settings.minInSyncReplicas(followers.size() + 1);
-    }
-
-    private Failure tooFewReplicas() {
-        return ErrorCode.NOT_ENOUGH_REPLICAS.because("the partition has " + isr.size()
-                + " in-sync replicas and min.insync.replicas is " + minIsr() + "; bring its brokers back");
-    }
-
-    private AppendOutcome deposed() {
-        return new AppendOutcome.Unknown(ErrorCode.NOT_LEADER.because("leadership moved during the write"));
     }
 }

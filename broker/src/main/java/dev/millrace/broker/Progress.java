@@ -79,6 +79,16 @@ final class Progress {
         return isBehind() ? nowMs - Math.max(markMs, sinceMs) : 0;
     }
 
+    /** The wait so far was the leader's fault. */
+    void excuse(long nowMs) {
+        markMs = nowMs;
+    }
+
+    /** Whether it lacks batches, and has said that its disk will not take them. */
+    boolean isStuck() {
+        return isBehind() && stream.refusal() != null;
+    }
+
     /** Whether it has everything, or else is following the leader's end closely. */
     boolean keepsUp(long withinMs, long nowMs) {
         return !isBehind() || (lastLagMs <= withinMs && nowMs - markMs <= withinMs);

@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import dev.millrace.metadata.Registration;
 import dev.millrace.proto.Address;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.FollowerFrame;
 import dev.millrace.proto.peer.LeaderFrame;
@@ -37,6 +38,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
     private static final int STORED_READS_MAX = 4;
     private static final long READ_RETRY_MS = 1000;
     private static final long REPORT_INTERVAL_MS = 10_000;
+    private static final long NEVER = Long.MAX_VALUE;
 
     private final BrokerParts broker;
     private final Peers peers;
@@ -49,7 +51,12 @@ final class PushStream implements LinkListener<FollowerFrame> {
     private @Nullable Address address;
     private Peers.@Nullable Dial dial;
     private @Nullable PushWindow window;
+    private @Nullable Failure refusal;
     private int storedReads;
+
+    /** Since when reads from disk have been asked for, and none has succeeded. */
+    private long starvedSinceMs = NEVER;
+
     private long quietUntilMs = Long.MIN_VALUE;
 
     PushStream(BrokerParts broker, Peers peers, int peerId) {
@@ -99,9 +106,23 @@ final class PushStream implements LinkListener<FollowerFrame> {
         }
     }
 
+    /** Why the peer's disk takes no batches, if it has said so on the link that is open now. */
+    @Nullable
+    Failure refusal() {
+        return refusal;
+    }
+
+    /** Whether the follower has taken all it was given, and this broker's disk has yielded no more since that time. */
+    boolean isStarved(Progress follower, long sinceMs) {
+        return starvedSinceMs <= sinceMs
+                && follower.matched
+                && follower.end == follower.pushedEnd
+                && !follower.leader.log().isCached(follower.pushedEnd);
+    }
+
     /** One log line for a slow peer, however many partitions it holds up. */
     void reportLag(long nowMs) {
-        if (mayReport(nowMs)) {
+        if (refusal == null && mayReport(nowMs)) {
             LOG.warn(
                     "Broker {} has held up writes for over {} ms: asking to drop it from the ISRs where it lags",
                     peerId,
@@ -130,6 +151,12 @@ final class PushStream implements LinkListener<FollowerFrame> {
             return;
         }
         long nowMs = broker.loop().nowMs();
+        if (frame.hasRefusal() && refusal == null) {
+            refusal = Failure.of(frame.getRefusal());
+            if (mayReport(nowMs)) {
+                LOG.warn("Broker {} takes no more batches: {}", peerId, refusal.message());
+            }
+        }
         for (Rejection rejection : frame.getRejectionsList()) {
             Progress follower = find(rejection.getPartition(), rejection.getLeaderEpoch());
             if (follower != null) {
@@ -155,6 +182,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
 
     private void disconnect() {
         window = null;
+        refusal = null;
         probes.clear();
         followers.values().forEach(Progress::unmatch);
     }
@@ -235,6 +263,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
             return;
         }
         storedReads++;
+        starvedSinceMs = Math.min(starvedSinceMs, broker.loop().nowMs());
         log.readStored(offset, log.end(), PushWindow.FRAME_BYTES, read -> {
             storedReads--;
             flush.request();
@@ -249,6 +278,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
                 broker.loop().schedule(READ_RETRY_MS, () -> requeue(follower));
                 return;
             }
+            starvedSinceMs = storedReads > 0 ? broker.loop().nowMs() : NEVER;
             if (open.equals(window) && follower.matched) {
                 open.pushStored(follower, read.value());
                 open.flush();

@@ -43,7 +43,10 @@ final class Replicas {
         return metadataEnd;
     }
 
-    /** Takes up every partition. The image holds this run's registration, so a log that it lacks was deleted. */
+    /**
+     * Takes up every partition. The image holds this run's registration, so it is committed, of this cluster, and later
+     * than the creation of every stored log: a log that it lacks was deleted.
+     */
     void load(MetadataImage image) {
         for (PartitionId id : List.copyOf(broker.store().ids())) {
             if (image.partition(id) == null) {
@@ -80,6 +83,11 @@ final class Replicas {
         followers.clear();
         streams.values().forEach(PushStream::close);
         streams.clear();
+    }
+
+    /** Ends every waiting write as unknown. */
+    void abandonWrites(Failure why) {
+        List.copyOf(leaders.values()).forEach(leader -> leader.abandonWrites(why));
     }
 
     int leaderCount() {

@@ -1,7 +1,5 @@
 package dev.millrace.console;
 
-import java.util.function.Supplier;
-import java.util.Optional;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Timer;
 import dev.millrace.runtime.real.NettyLoop;
@@ -16,9 +14,11 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,7 +45,11 @@ public final class ConsoleServer implements AutoCloseable {
      * @throws IOException naming the address, if it cannot be bound
      */
     public static ConsoleServer start(
-            Address address, PrometheusMeterRegistry meters, Executor nodeLoop, BooleanSupplier isReady, Supplier<Optional<String>> whyBroken)
+            Address address,
+            PrometheusMeterRegistry meters,
+            Executor nodeLoop,
+            BooleanSupplier isReady,
+            Supplier<Optional<String>> whyBroken)
             throws IOException {
         NettyLoop thread = new NettyLoop("http-" + address.port(), cause -> LOG.error("The HTTP port failed", cause));
         ConsoleServer console = new ConsoleServer(thread, new MetricsPage(meters));

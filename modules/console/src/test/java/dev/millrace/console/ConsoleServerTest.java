@@ -1,7 +1,5 @@
 package dev.millrace.console;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,9 +11,11 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -34,7 +34,8 @@ class ConsoleServerTest {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             address = new Address("127.0.0.1", free.getLocalPort());
         }
-        console = ConsoleServer.start(address, meters, this::runOnLoop, ready::get, () -> Optional.ofNullable(whyBroken.get()));
+        console = ConsoleServer.start(
+                address, meters, this::runOnLoop, ready::get, () -> Optional.ofNullable(whyBroken.get()));
     }
 
     @AfterEach
@@ -63,6 +64,16 @@ class ConsoleServerTest {
         ready.set(true);
         assertThat(ask("GET /readyz")).startsWith("HTTP/1.1 200").endsWith("ready\n");
         assertThat(ask("HEAD /readyz")).startsWith("HTTP/1.1 200").endsWith("\r\n\r\n");
+    }
+
+    @Test
+    void bothProbesOfABrokenNodeFailWithTheReasonWhileMetersAreServed() throws IOException {
+        ready.set(true);
+        whyBroken.set("the data folder is offline");
+
+        assertThat(ask("GET /healthz")).startsWith("HTTP/1.1 503").endsWith("the data folder is offline\n");
+        assertThat(ask("GET /readyz")).startsWith("HTTP/1.1 503").endsWith("the data folder is offline\n");
+        assertThat(ask("GET /metrics")).startsWith("HTTP/1.1 200");
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.millrace.server;
 
-import java.util.Optional;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.millrace.console.ConsoleServer;
 import dev.millrace.runtime.Text;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -92,7 +92,11 @@ public final class Server implements AutoCloseable {
 
     /** Whether the node has caught up, serves clients, and is neither stopping nor without its data folder. */
     public boolean isReady() {
-        return serving.isDone() && !closing && !failed.get() && opened.join().isReady() && whyBroken().isEmpty();
+        return serving.isDone()
+                && !closing
+                && !failed.get()
+                && opened.join().isReady()
+                && whyBroken().isEmpty();
     }
 
     /**
@@ -125,7 +129,8 @@ public final class Server implements AutoCloseable {
         if (!settings.withoutEffect().isEmpty()) {
             LOG.warn("These Kafka settings have no effect here: {}", String.join(", ", settings.withoutEffect()));
         }
-        console = ConsoleServer.start(settings.httpListener(), meters, this::runOnceRecovered, this::isReady, this::whyBroken);
+        console = ConsoleServer.start(
+                settings.httpListener(), meters, this::runOnceRecovered, this::isReady, this::whyBroken);
         loop.execute(this::openNode);
         Thread opener = new Thread(this::openFrontEnds, "node-" + nodeId + "-start");
         opener.setDaemon(true);
@@ -169,7 +174,9 @@ public final class Server implements AutoCloseable {
     }
 
     private Optional<String> whyBroken() {
-        return opened.isDone() && !opened.isCompletedExceptionally() ? opened.join().whyBroken() : Optional.empty();
+        return opened.isDone() && !opened.isCompletedExceptionally()
+                ? opened.join().whyBroken()
+                : Optional.empty();
     }
 
     private void stopNode() throws IOException {

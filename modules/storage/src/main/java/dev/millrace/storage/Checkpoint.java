@@ -1,15 +1,15 @@
 package dev.millrace.storage;
 
-import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.proto.PartitionId;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.nio.file.Path;
-import java.util.HashSet;
-import java.util.Set;
+import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.proto.storage.CheckpointHead;
 import dev.millrace.proto.storage.ManifestChanges;
+import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * All that one checkpoint writes, fixed on the loop at one moment. The batches' slabs stay until it has committed.
@@ -31,8 +31,8 @@ record Checkpoint(
     /** One checkpoint that does the work of this one, which did not commit, and of the next. */
     Checkpoint followedBy(Checkpoint next) {
         Set<Path> droppedFiles = next.dropped.stream().map(Segment::file).collect(Collectors.toSet());
-        Stream<SegmentWrite> stillWanted =
-                writes.stream().filter(write -> !droppedFiles.contains(write.segment().file()));
+        Stream<SegmentWrite> stillWanted = writes.stream()
+                .filter(write -> !droppedFiles.contains(write.segment().file()));
         Set<PartitionRef> deleted = new HashSet<>(next.changes.getDeletedList());
         ManifestChanges merged = changes.toBuilder()
                 .clearLogs()
@@ -54,6 +54,8 @@ record Checkpoint(
         Set<Path> folders = changes.getDeletedList().stream()
                 .map(partition -> folder.folderOf(PartitionId.of(partition)))
                 .collect(Collectors.toSet());
-        return dropped.stream().filter(segment -> folders.contains(segment.folder())).toList();
+        return dropped.stream()
+                .filter(segment -> folders.contains(segment.folder()))
+                .toList();
     }
 }

@@ -85,7 +85,9 @@ final class Checkpointer {
             return;
         }
         measuring = true;
-        long leaveBytes = space.isBlocked() ? Long.MAX_VALUE : space.owedBytes() + parts.sizes().reserveBytes();
+        long leaveBytes = space.isBlocked()
+                ? Long.MAX_VALUE
+                : space.owedBytes() + parts.sizes().reserveBytes();
         worker.submit(() -> files.refillAndMeasure(leaveBytes), this::onMeasured, parts.onSyncFailed());
     }
 

@@ -1,11 +1,11 @@
 package dev.millrace.storage;
 
-import dev.millrace.runtime.Disk;
-import dev.millrace.runtime.Timer;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.storage.JournalMark;
 import dev.millrace.records.Batch;
+import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Timer;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -215,7 +215,10 @@ final class Journal {
             long position = positionFor(frame);
             head = position + frame.paddedBytes();
             writesInFlight++;
-            worker.submit(() -> timedWrite(frame, position % sizeBytes), nanos -> onWritten(frame, nanos), listener::onFailed);
+            worker.submit(
+                    () -> timedWrite(frame, position % sizeBytes),
+                    nanos -> onWritten(frame, nanos),
+                    listener::onFailed);
         }
     }
 

@@ -1,10 +1,7 @@
 package dev.millrace.storage;
 
-import dev.millrace.proto.Failure;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.BrokenInvariant;
 import dev.millrace.runtime.Disk;
@@ -13,8 +10,11 @@ import dev.millrace.runtime.Timer;
 import dev.millrace.runtime.Worker;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +62,17 @@ public final class JournaledStore implements LogStore {
                 manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
         journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, meters, new JournalEvents());
         var reads = new ColdReads(loop, reading, disk, sizes);
-        var parts = new StoreParts(loop, folder, sizes, journal, cache, new Changes(), reads, loop.newWorker("checkpoint"), files, this::goOffline);
+        var parts = new StoreParts(
+                loop,
+                folder,
+                sizes,
+                journal,
+                cache,
+                new Changes(),
+                reads,
+                loop.newWorker("checkpoint"),
+                files,
+                this::goOffline);
         logs = new LogTable(parts);
         var space = new FreeSpace(parts);
         checkpointer = new Checkpointer(manifest.head().getNumber(), parts, space, meters);

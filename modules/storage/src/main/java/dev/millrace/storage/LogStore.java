@@ -1,10 +1,10 @@
 package dev.millrace.storage;
 
-import org.jspecify.annotations.Nullable;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The logs of one data folder. On the loop. Callbacks never run inside the call that registers them. */
 public interface LogStore {

@@ -1,7 +1,5 @@
 package dev.millrace.storage;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.DiskFile;
 import java.io.Closeable;
@@ -15,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Writes segments by direct I/O, for the checkpoint worker. A file's last block is padded with zeros, and is written

@@ -1,12 +1,12 @@
 package dev.millrace.storage;
 
-import java.util.Locale;
 import dev.millrace.proto.DiskHealth;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.Locale;
 
 /** What a store shows on {@code /metrics}. */
 final class StoreMeters {

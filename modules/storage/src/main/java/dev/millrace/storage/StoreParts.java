@@ -1,9 +1,9 @@
 package dev.millrace.storage;
 
-import dev.millrace.runtime.Worker;
-import java.util.function.Consumer;
-import java.io.IOException;
 import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Worker;
+import java.io.IOException;
+import java.util.function.Consumer;
 
 /**
  * What all the logs of a store share.
@@ -19,4 +19,6 @@ record StoreParts(
         SlabCache cache,
         Changes changes,
         ColdReads reads,
- Worker checkpointWorker, CheckpointFiles checkpointFiles, Consumer<IOException> onSyncFailed) {}
+        Worker checkpointWorker,
+        CheckpointFiles checkpointFiles,
+        Consumer<IOException> onSyncFailed) {}

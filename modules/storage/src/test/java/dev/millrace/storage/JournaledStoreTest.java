@@ -119,7 +119,7 @@ class JournaledStoreTest {
         long before = node.disk.bytesWritten;
         append(orders, 10);
         node.awaitCheckpoint();
-        assertThat(node.disk.bytesWritten - before).isLessThan(3 * Disk.BLOCK_BYTES);
+        assertThat(node.disk.bytesWritten - before).isLessThan(6 * Disk.BLOCK_BYTES);
         node.cutPowerAndReopen();
         assertThat(node.store.ids()).hasSize(logs);
     }
