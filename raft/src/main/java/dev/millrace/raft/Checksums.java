@@ -7,10 +7,12 @@ import java.util.zip.CRC32C;
 final class Checksums {
     private Checksums() {}
 
-    /** The CRC32C of what remains in the buffer, which it uses up. */
-    static int of(ByteBuffer bytes) {
+    /** The CRC32C of what remains in the buffers, which it uses up. */
+    static int of(ByteBuffer... parts) {
         CRC32C crc = new CRC32C();
-        crc.update(bytes);
+        for (ByteBuffer part : parts) {
+            crc.update(part);
+        }
         return (int) crc.getValue();
     }
 }

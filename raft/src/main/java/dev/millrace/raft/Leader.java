@@ -3,6 +3,7 @@ package dev.millrace.raft;
 import com.google.protobuf.ByteString;
 import dev.millrace.proto.raft.Entry;
 import dev.millrace.proto.raft.Identity;
+import dev.millrace.proto.raft.Membership;
 import dev.millrace.proto.raft.RaftMessage;
 import dev.millrace.proto.raft.Receipt;
 import dev.millrace.proto.raft.TakeOver;
@@ -38,12 +39,17 @@ final class Leader extends Role {
     /** Silence before this is not held against any voter. */
     private long listeningSinceMs;
 
+    /** The last time that its own disk held all that was committed, or finished a write. */
+    private long keptUpMs;
+
+    private long keptUpEnd;
     private @Nullable HandOver handOver;
 
     Leader(RaftCore core) {
         super(core);
         firstOffset = log.end();
         listeningSinceMs = core.nowMs();
+        keptUpMs = core.nowMs();
         deadlineMs = core.nowMs() + settings.heartbeatMs();
     }
 
@@ -104,13 +110,42 @@ final class Leader extends Role {
             handOver.held.forEach(log::append);
             handOver = null;
         }
+        handOverIfStalled();
+        if (mayChangeVoters()) {
+            VoterSwap.nextStep(log.membership(), replicas()).ifPresent(this::changeVoters);
+        }
         replicas.values().forEach(Replica::heartbeat);
         deadlineMs = core.nowMs() + settings.heartbeatMs();
+    }
+
+    /** A commit that its own disk lacks shows that a majority of the others are faster. */
+    private void handOverIfStalled() {
+        long stalledMs = core.nowMs() - keptUpMs;
+        if (log.syncedEnd() >= log.committedEnd() || log.syncedEnd() != keptUpEnd || handOver != null) {
+            keptUpMs = core.nowMs();
+            keptUpEnd = log.syncedEnd();
+        } else if (stalledMs >= settings.electionTimeoutMs() && startHandOver()) {
+            LOG.warn("Node {} hands over: its disk has stalled for {} ms", settings.nodeId(), stalledMs);
+        }
+    }
+
+    /** One change at a time. A commit in this term rules out any rival change that an earlier leader left behind. */
+    private boolean mayChangeVoters() {
+        return isEstablished() && log.isMembershipCommitted() && handOver == null;
+    }
+
+    /** The next voters differ from the present ones by one, so any two of their majorities overlap. */
+    private void changeVoters(Membership next) {
+        if (next.getVacantNodeIdsCount() < log.membership().getVacantNodeIdsCount()) {
+            core.meters().votersSwapped().increment();
+        }
+        log.append(Entry.newBuilder().setTerm(core.term()).setMembership(next).build());
     }
 
     @Override
     void resumed() {
         listeningSinceMs = core.nowMs();
+        keptUpMs = core.nowMs();
     }
 
     @Override
@@ -119,9 +154,9 @@ final class Leader extends Role {
         if (replica == null || !replica.identity().equals(peer)) {
             replica = new Replica(core, peer);
             replicas.put(peer.getNodeId(), replica);
-            if (settings.voters().containsKey(peer.getNodeId()) && !core.isVoter(peer)) {
+            if (VoterSwap.isAwaited(log.membership(), peer)) {
                 LOG.warn(
-                        "Node {} only observes: its storage {} is not the one that it voted with",
+                        "Node {} is back with another log, {}. It observes until it has caught up and is swapped in",
                         peer.getNodeId(),
                         Identities.storageId(peer));
             }

@@ -32,6 +32,9 @@ final class MachineFeed {
         if (appliedEnd < log.committedEnd()) {
             applyCommitted();
         }
+        if (appliedEnd > log.start() && snapshotter.isDue()) {
+            snapshotter.take(log.tipAt(appliedEnd), log.membershipAt(appliedEnd), machine.snapshot());
+        }
         // Until the founding is committed, there is no cluster to have a leader.
         if (appliedEnd > 0) {
             tellLeader();
@@ -69,9 +72,6 @@ final class MachineFeed {
             }
         }
         machine.applied(appliedEnd);
-        if (appliedEnd > log.start() && snapshotter.isDue()) {
-            snapshotter.take(log.tipAt(appliedEnd), log.membershipAt(appliedEnd), machine.snapshot());
-        }
     }
 
     private void tellLeader() {

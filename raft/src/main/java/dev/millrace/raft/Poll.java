@@ -31,7 +31,9 @@ final class Poll {
     }
 
     void count(Identity peer, VoteReply reply) {
-        if (reply.getPreVote() == preVote && reply.getGranted() && core.isVoter(peer)) {
+        boolean answersThis =
+                reply.getPreVote() == preVote && reply.getCandidate().equals(core.self());
+        if (answersThis && reply.getGranted() && core.isVoter(peer)) {
             supporterIds.add(peer.getNodeId());
         }
     }

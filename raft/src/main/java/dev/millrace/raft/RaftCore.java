@@ -13,7 +13,6 @@ import dev.millrace.runtime.Text;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,9 +27,15 @@ final class RaftCore {
     /** Time is reported at least once a heartbeat, so a gap of this many means that the node did not run. */
     private static final int PAUSE_HEARTBEATS = 3;
 
+    /** When a node without a leader first says what it is waiting for, and how often after that. */
+    private static final long EXPLAIN_AFTER_MS = 5000;
+
+    private static final long EXPLAIN_EVERY_MS = 30_000;
+
     private final RaftSettings settings;
     private final Identity self;
     private final RandomGenerator random;
+    private final RaftMeters meters;
     private final RaftLog log;
     private final Outbox outbox;
     private final Roster roster;
@@ -40,12 +45,14 @@ final class RaftCore {
     private @Nullable Follower lastFollowed;
     private long nowMs;
     private long nextHelloMs;
+    private long nextExplanationMs;
     private long sequence;
 
     /** The state and the log are durable. */
-    RaftCore(RaftSettings settings, UUID storageId, HardState state, RaftLog log, RandomGenerator random) {
+    RaftCore(RaftSettings settings, HardState state, RaftLog log, RandomGenerator random, RaftMeters meters) {
+        this.meters = meters;
         this.settings = settings;
-        this.self = Identities.of(settings.nodeId(), storageId);
+        this.self = state.getSelf();
         this.random = random;
         this.log = log;
         this.state = state;
@@ -59,6 +66,7 @@ final class RaftCore {
     void start(long startMs) {
         nowMs = startMs;
         nextHelloMs = startMs;
+        nextExplanationMs = startMs + EXPLAIN_AFTER_MS;
         seekLeader(0, isEmpty() ? "it starts empty" : "it starts with a log that ends at " + log.end());
     }
 
@@ -83,6 +91,12 @@ final class RaftCore {
         }
         if (nowMs >= role.deadlineMs) {
             role.expire();
+        }
+        if (role.leaderId() != Quorum.NO_LEADER) {
+            nextExplanationMs = nowMs + EXPLAIN_AFTER_MS;
+        } else if (nowMs >= nextExplanationMs) {
+            nextExplanationMs = nowMs + EXPLAIN_EVERY_MS;
+            LOG.warn("Node {} finds no metadata leader. {}", settings.nodeId(), StatusReport.whyLeaderless(this));
         }
     }
 
@@ -193,8 +207,10 @@ final class RaftCore {
                 role.grantedVote();
             }
         }
-        VoteReply.Builder reply =
-                VoteReply.newBuilder().setPreVote(request.getPreVote()).setGranted(granted);
+        VoteReply.Builder reply = VoteReply.newBuilder()
+                .setPreVote(request.getPreVote())
+                .setGranted(granted)
+                .setCandidate(candidate);
         sendWhenDurable(candidate.getNodeId(), RaftMessage.newBuilder().setVoteReply(reply));
     }
 
@@ -260,6 +276,7 @@ final class RaftCore {
     void install(Snapshot snapshot) {
         log.rebase(snapshot);
         outbox.rebasedOnReceived(snapshot);
+        meters.snapshotsInstalled().increment();
     }
 
     long nextSequence() {
@@ -300,6 +317,10 @@ final class RaftCore {
         return random;
     }
 
+    RaftMeters meters() {
+        return meters;
+    }
+
     RaftLog log() {
         return log;
     }
@@ -338,6 +359,6 @@ final class RaftCore {
     }
 
     int majority() {
-        return log.membership().getVotersCount() / 2 + 1;
+        return Memberships.majority(log.membership());
     }
 }

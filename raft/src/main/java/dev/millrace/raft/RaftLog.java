@@ -91,6 +91,10 @@ final class RaftLog {
         return inForce == null ? Membership.getDefaultInstance() : inForce.getValue();
     }
 
+    boolean isMembershipCommitted() {
+        return memberships.higherKey(committedEnd) == null;
+    }
+
     void append(Entry entry) {
         entries.add(entry);
         if (entry.hasMembership()) {
@@ -140,6 +144,24 @@ final class RaftLog {
                 .addAllEntries(entries.subList(Math.toIntExact(from - start()), entries.size()))
                 .setCommittedEnd(committedEnd)
                 .build();
+    }
+
+    /** Does to this log what the frame records. */
+    void replay(LogFrame frame) {
+        truncate(frame.getAfter().getEnd());
+        frame.getEntriesList().forEach(this::append);
+        commit(frame.getCommittedEnd());
+    }
+
+    /** The same log, for another thread, with all of it counted as durable. */
+    RaftLog syncedCopy() {
+        RaftLog copy = new RaftLog(base);
+        snapshot.ifPresent(copy::rebase);
+        entries.forEach(copy::append);
+        copy.commit(committedEnd);
+        copy.submittedEnd = end();
+        copy.synced();
+        return copy;
     }
 
     /** All that was submitted is durable. */

@@ -6,7 +6,8 @@ import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Peers;
 import dev.millrace.runtime.Timer;
-import dev.millrace.runtime.Worker;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class RaftQuorum implements Quorum {
     private final Loop loop;
     private final RaftCore core;
-    private final RaftStore store;
-    private final Worker worker;
+    private final LogWriter writer;
     private final RaftLinks links;
     private final Snapshotter snapshotter;
     private final List<Runnable> awaitingSuccessor = new ArrayList<>();
@@ -31,35 +31,46 @@ public final class RaftQuorum implements Quorum {
     private long tickMs;
     private boolean flushDue;
 
-    private RaftQuorum(Loop loop, Peers peers, RaftFolder folder, RaftStore store, RaftCore core) {
+    private RaftQuorum(Loop loop, Peers peers, RaftStore store, RaftCore core) {
         this.loop = loop;
         this.core = core;
-        this.store = store;
-        this.worker = loop.newWorker("raft-log");
         this.links = new RaftLinks(loop, peers, core.settings(), this::handle);
         this.snapshotter = new Snapshotter(
-                loop, folder, core.settings(), snapshot -> handle(raft -> raft.snapshotStored(snapshot)));
+                loop, store.snapshots(), core.settings(), snapshot -> handle(raft -> raft.snapshotStored(snapshot)));
+        this.writer = new LogWriter(loop, store, snapshotter, core.settings());
     }
 
     /**
-     * Recovers the folder, or creates it. Blocks the loop.
+     * Recovers and repairs the folder, or creates it. Blocks the loop.
      *
-     * @throws IOException also if a file is damaged; the message names it
+     * @param hasJoined whether this node is known to have been in a cluster, so that a missing log is a lost one
+     * @throws IOException also if the only voter has no good copy of a file; the message names it
      * @throws IllegalArgumentException if the settings cannot work
      */
-    public static RaftQuorum open(Loop loop, Disk disk, Path folder, Peers peers, UUID storageId, RaftSettings settings)
+    public static RaftQuorum open(
+            Loop loop,
+            Disk disk,
+            Path folder,
+            Peers peers,
+            boolean hasJoined,
+            RaftSettings settings,
+            MeterRegistry registry)
             throws IOException {
         check(settings);
-        RaftFolder files = new RaftFolder(disk, folder);
-        RaftStore store = new RaftStore(disk, files, settings, loop.random().nextLong());
-        try {
-            RaftStore.Recovered recovered = store.recover();
-            RaftCore core = new RaftCore(settings, storageId, recovered.state(), recovered.log(), loop.random());
-            return new RaftQuorum(loop, peers, files, store, core);
-        } catch (IOException e) {
-            store.close();
-            throw e;
-        }
+        RaftMeters meters = new RaftMeters(registry);
+        RaftStore store =
+                new RaftStore(disk, folder, settings, meters, loop.random().nextLong());
+        RaftStore.Recovered recovered = store.recover(hasJoined, loop.randomUuid());
+        RaftCore core = new RaftCore(settings, recovered.state(), recovered.log(), loop.random(), meters);
+        RaftQuorum quorum = new RaftQuorum(loop, peers, store, core);
+        quorum.writer.settleNow();
+        return quorum;
+    }
+
+    /** As for a node that is not known to have joined. The storage id is not used: a log has an id of its own. */
+    public static RaftQuorum open(Loop loop, Disk disk, Path folder, Peers peers, UUID storageId, RaftSettings settings)
+            throws IOException {
+        return open(loop, disk, folder, peers, false, settings, new SimpleMeterRegistry());
     }
 
     private static void check(RaftSettings settings) {
@@ -74,11 +85,17 @@ public final class RaftQuorum implements Quorum {
         }
     }
 
+    /** What this node's log is called in a {@link QuorumStatus}. It changes when the log is lost. */
+    public UUID storageId() {
+        return Identities.storageId(core.self());
+    }
+
     @Override
     public void start(StateMachine machine) {
         feed = new MachineFeed(core, machine, snapshotter);
         core.start(loop.nowMs());
-        loop.execute(() -> handle(raft -> links.start()));
+        // No peer hears from this node until what it recovered is durable.
+        writer.start(() -> handle(raft -> links.start()));
     }
 
     @Override
@@ -125,7 +142,7 @@ public final class RaftQuorum implements Quorum {
                 tick.cancel();
             }
             links.close();
-            snapshotter.drain(() -> onWorker(store::close, onClosed));
+            writer.close(() -> snapshotter.drain(onClosed));
         });
     }
 
@@ -164,20 +181,10 @@ public final class RaftQuorum implements Quorum {
     }
 
     private void submit(Write write) {
-        onWorker(() -> store.write(write), () -> {
+        writer.write(write, () -> {
             links.send(write.sendWhenDurable());
             handle(RaftCore::written);
         });
-    }
-
-    private void onWorker(DiskWork work, Runnable onDone) {
-        worker.submit(
-                () -> {
-                    work.run();
-                    return true;
-                },
-                done -> onDone.run(),
-                loop::fail);
     }
 
     private void scheduleTick() {
@@ -193,9 +200,5 @@ public final class RaftQuorum implements Quorum {
             tick = null;
             handle(RaftCore::tick);
         });
-    }
-
-    private interface DiskWork {
-        void run() throws IOException;
     }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.raft;
 
 import dev.millrace.proto.Address;
+import dev.millrace.runtime.Disk;
 import java.util.Map;
 
 /**
@@ -14,5 +15,15 @@ public record RaftSettings(
         int nodeId, Map<Integer, Address> voters, long heartbeatMs, long electionTimeoutMs, long snapshotAfterBytes) {
     public static RaftSettings defaults(int nodeId, Map<Integer, Address> voters) {
         return new RaftSettings(nodeId, voters, 100, 1000, 8 << 20);
+    }
+
+    /** How much room each file keeps beyond its content. A log that is often trimmed needs little. */
+    int reserveBytes() {
+        long blocks = snapshotAfterBytes / 8 / Disk.BLOCK_BYTES;
+        return (int) Math.max(8, Math.min(1024, blocks)) * Disk.BLOCK_BYTES;
+    }
+
+    boolean isSoleVoter() {
+        return voters.size() == 1 && voters.containsKey(nodeId);
     }
 }

@@ -4,144 +4,163 @@ import dev.millrace.proto.raft.HardState;
 import dev.millrace.proto.raft.LogFrame;
 import dev.millrace.proto.raft.Tip;
 import dev.millrace.runtime.Disk;
-import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Carries out the core's writes, on the log's worker, and recovers what they left when the node starts. */
-final class RaftStore implements Closeable {
+final class RaftStore {
     private static final Logger LOG = LoggerFactory.getLogger(RaftStore.class);
-    private static final int RESERVE_BLOCKS_MIN = 8;
-    private static final int RESERVE_BLOCKS_MAX = 256;
 
-    /** All of it is durable. */
+    /** It is durable after the first {@link #flush}. */
     record Recovered(HardState state, RaftLog log) {}
 
-    private final Disk disk;
-    private final RaftFolder folder;
     private final RaftSettings settings;
-    private final int reserveBytes;
-    private long salt;
-    private @Nullable LogFile file;
+    private final RaftMeters meters;
+    private final MirroredFile logCopies;
+    private final MirroredFile snapshotCopies;
+    private final LogFile logFile;
+    private final SnapshotFile snapshots;
 
-    RaftStore(Disk disk, RaftFolder folder, RaftSettings settings, long salt) {
-        this.disk = disk;
-        this.folder = folder;
+    // What the files are to hold. The entries are shared with the core's log.
+    private HardState state = HardState.getDefaultInstance();
+    private RaftLog log = new RaftLog(Tip.getDefaultInstance());
+
+    // What they still lack of that.
+    private Optional<Snapshot> snapshotDue = Optional.empty();
+    private Optional<LogFrame> frameDue = Optional.empty();
+    private boolean rewriteDue;
+
+    RaftStore(Disk disk, Path folder, RaftSettings settings, RaftMeters meters, long seed) {
+        this.meters = meters;
         this.settings = settings;
-        this.reserveBytes = reserveBytes(settings);
-        this.salt = salt;
+        this.logCopies = new MirroredFile(disk, folder, "log", settings.reserveBytes(), meters.copiesMended());
+        this.snapshotCopies =
+                new MirroredFile(disk, folder, "snapshot", settings.reserveBytes(), meters.copiesMended());
+        this.logFile = new LogFile(logCopies, seed);
+        this.snapshots = new SnapshotFile(snapshotCopies);
     }
 
-    /** How much the log file sets aside at a time. A log that is often trimmed needs little. */
-    static int reserveBytes(RaftSettings settings) {
-        long blocks = settings.snapshotAfterBytes() / Disk.BLOCK_BYTES;
-        return (int) Math.max(RESERVE_BLOCKS_MIN, Math.min(RESERVE_BLOCKS_MAX, blocks)) * Disk.BLOCK_BYTES;
+    SnapshotFile snapshots() {
+        return snapshots;
     }
 
-    Recovered recover() throws IOException {
-        folder.prepare();
-        List<Long> snapshotEnds = folder.snapshotEnds();
-        if (!disk.exists(folder.logPath())) {
-            if (!snapshotEnds.isEmpty()) {
-                throw new IOException(folder.logPath() + " is missing, and this node's votes with it. If the other"
-                        + " voters are well, start this node on an empty data folder.");
-            }
-            return startOver(HardState.getDefaultInstance());
+    /**
+     * Reads the files. What they lack is written by the next {@link #flush}.
+     *
+     * @param newLogId what a log is called if one has to be started
+     */
+    Recovered recover(boolean hasJoined, UUID newLogId) throws IOException {
+        List<LogFrame> frames = logFile.recover();
+        snapshotDue = snapshots.recover();
+        if (frames.isEmpty()) {
+            startLog(hasJoined || snapshotDue.isPresent(), newLogId);
+        } else {
+            log = new RaftLog(frames.get(0).getAfter());
+            frames.forEach(this::replay);
         }
-        List<LogFrame> frames = new ArrayList<>();
-        file = LogFile.open(disk, folder.logPath(), reserveBytes, frames::add);
-        HardState state = frames.get(frames.size() - 1).getState();
-        RaftLog log = replay(frames);
-        long snapshotEnd = snapshotEnds.stream().reduce(log.start(), Math::max);
-        if (snapshotEnd == 0) {
-            return durable(state, log);
+        if (state.getSelf().getNodeId() != settings.nodeId()) {
+            throw new IOException(
+                    logCopies + " belong to node " + state.getSelf().getNodeId() + ". Delete their folder,"
+                            + " and node " + settings.nodeId() + " copies the log from the leader.");
         }
-        try {
-            return rebase(state, log, folder.readSnapshot(snapshotEnd));
-        } catch (Snapshot.Damaged e) {
-            return abandon(state, log, folder.snapshotPath(snapshotEnd) + " cannot be used: " + e.getMessage());
+        if (snapshots.end() < log.start()) {
+            abandonLog();
         }
+        snapshotDue.ifPresent(this::rebase);
+        return new Recovered(state, log.syncedCopy());
     }
 
-    void write(Write write) throws IOException {
+    /** Takes the write on. It is durable after the next {@link #flush} that returns. */
+    void stage(Write write) {
         if (write.received().isPresent()) {
-            folder.writeSnapshot(write.received().get());
+            snapshotDue = write.received();
         }
         if (write.startsLog()) {
-            startLog(write.frame());
-        } else {
-            Objects.requireNonNull(file).append(write.frame());
+            log = new RaftLog(write.frame().getAfter());
+            rewriteDue = true;
         }
+        replay(write.frame());
+        frameDue = Optional.of(write.frame());
     }
 
-    @Override
-    public void close() throws IOException {
-        if (file != null) {
-            file.close();
-            file = null;
+    /**
+     * Makes all that was recovered or staged durable. Returns false if the log is living off its reserve.
+     *
+     * @throws NoRoom if it is to be called again later
+     */
+    boolean flush() throws IOException {
+        if (snapshotDue.isPresent()) {
+            snapshots.store(snapshotDue.get());
+            snapshotDue = Optional.empty();
         }
+        logCopies.settle();
+        if (rewriteDue || (frameDue.isPresent() && !logFile.append(frameDue.get()))) {
+            rewriteDue = true;
+            // A snapshot that the core has not built on yet already makes room.
+            long start = Math.max(log.start(), Math.min(snapshots.end(), log.committedEnd()));
+            logFile.rewrite(log.submit(start, state));
+            rewriteDue = false;
+        }
+        frameDue = Optional.empty();
+        return logFile.topUpReserve();
     }
 
-    private static RaftLog replay(List<LogFrame> frames) {
-        RaftLog log = new RaftLog(frames.get(0).getAfter());
-        for (LogFrame frame : frames) {
-            log.truncate(frame.getAfter().getEnd());
-            frame.getEntriesList().forEach(log::append);
-            log.commit(frame.getCommittedEnd());
-        }
-        return log;
+    /** Mends a damaged copy of the log. */
+    void scrub() throws IOException {
+        logCopies.scrub();
     }
 
-    /** A crash after a snapshot was stored, and before the log was trimmed, leaves the snapshot ahead. */
-    private Recovered rebase(HardState logged, RaftLog log, Snapshot snapshot) throws IOException {
-        boolean ahead = snapshot.end() > log.start();
-        long term = snapshot.tip().getTerm();
-        HardState state = term > logged.getTerm()
-                ? logged.toBuilder().setTerm(term).clearVote().build()
-                : logged;
-        log.rebase(snapshot);
-        if (ahead) {
-            startLog(log.submit(log.start(), state));
+    private void replay(LogFrame frame) {
+        log.replay(frame);
+        state = frame.getState();
+    }
+
+    /** Whatever an earlier log promised is forgotten, so this one goes by a new name, whose votes do not count yet. */
+    private void startLog(boolean hadOne, UUID logId) throws IOException {
+        HardState.Builder fresh = HardState.newBuilder().setSelf(Identities.of(settings.nodeId(), logId));
+        if (hadOne) {
+            reportLoss(logCopies, "has forgotten its votes: it copies the log, and observes until it is swapped in");
+            fresh.setLostTip(Tip.getDefaultInstance());
         }
-        return durable(state, log);
+        state = fresh.build();
+        rewriteDue = true;
     }
 
     /** Drops the log, to fetch it again, but remembers its tip: others have counted on this node for those entries. */
-    private Recovered abandon(HardState state, RaftLog log, String cause) throws IOException {
-        if (settings.voters().keySet().equals(Set.of(settings.nodeId()))) {
-            throw new IOException(cause + ". No other voter has a copy: restore the data folder from a backup.");
-        }
-        LOG.warn(
-                "{}. Node {} fetches the metadata log again, and does not lead until it has", cause, settings.nodeId());
+    private void abandonLog() throws IOException {
+        reportLoss(snapshotCopies, "fetches the metadata log again, and does not lead until it has");
         Tip lostTip = Collections.max(List.of(log.tip(), state.getLostTip()), RaftLog.TIP_ORDER);
-        Recovered empty = startOver(state.toBuilder().setLostTip(lostTip).build());
-        folder.deleteAllSnapshots();
-        return empty;
+        state = state.toBuilder().setLostTip(lostTip).build();
+        log = new RaftLog(Tip.getDefaultInstance());
+        rewriteDue = true;
     }
 
-    private Recovered startOver(HardState state) throws IOException {
-        RaftLog log = new RaftLog(Tip.getDefaultInstance());
-        startLog(log.submit(0, state));
-        return durable(state, log);
+    private void reportLoss(MirroredFile lost, String cure) throws IOException {
+        if (settings.isSoleVoter()) {
+            throw new IOException(lost + " are both damaged or missing, and no other voter has a copy. Nothing has been"
+                    + " changed: restore the data folder from a backup.");
+        }
+        LOG.error("{} are both damaged or missing. Node {} {}", lost, settings.nodeId(), cure);
+        meters.filesLost().increment();
+        logCopies.keepEvidence();
+        snapshotCopies.keepEvidence();
     }
 
-    private static Recovered durable(HardState state, RaftLog log) {
-        log.submit(log.end(), state);
-        log.synced();
-        return new Recovered(state, log);
-    }
-
-    private void startLog(LogFrame first) throws IOException {
-        close();
-        folder.publish(folder.logPath(), draft -> LogFile.create(disk, draft, reserveBytes, salt++, first));
-        file = LogFile.open(disk, folder.logPath(), reserveBytes, frame -> {});
-        folder.deleteSnapshotsBelow(first.getAfter().getEnd());
+    /** A crash after a snapshot was stored, and before the log was trimmed, leaves the snapshot ahead. */
+    private void rebase(Snapshot snapshot) {
+        rewriteDue |= snapshot.end() > log.start();
+        if (snapshot.tip().getTerm() > state.getTerm()) {
+            state = state.toBuilder()
+                    .setTerm(snapshot.tip().getTerm())
+                    .clearVote()
+                    .build();
+        }
+        log.rebase(snapshot);
     }
 }

@@ -34,6 +34,8 @@ final class Replica {
     /** Rejections up to this sequence are of messages sent before the stream last went back. */
     private long rewoundSequence;
 
+    private long linkedMs;
+    private long committedEndAtLink;
     private long sentEnd;
     private long sentCommittedEnd;
     private long matchedEnd;
@@ -69,9 +71,23 @@ final class Replica {
         return lastCaughtUpMs;
     }
 
+    /** Whether it is linked, and has answered within half an election time-out. */
+    boolean isResponsive() {
+        return linked && lastContactMs > core.nowMs() - core.settings().electionTimeoutMs() / 2;
+    }
+
+    /** Whether it has caught up, on a link that has lasted: two processes with one node id keep ousting each other. */
+    boolean isFitToVote() {
+        return isResponsive()
+                && matchedEnd >= Math.max(1, committedEndAtLink)
+                && core.nowMs() - linkedMs >= core.settings().electionTimeoutMs();
+    }
+
     /** Starts the stream on a new link, on the guess that the peer lacks nothing. */
     void link() {
         linked = true;
+        linkedMs = core.nowMs();
+        committedEndAtLink = log.committedEnd();
         inFlight.clear();
         inFlightBytes = 0;
         matchedEnd = 0;

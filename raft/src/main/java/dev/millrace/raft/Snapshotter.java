@@ -16,22 +16,23 @@ import org.slf4j.LoggerFactory;
 /** Decides when a snapshot is due, and writes it on a worker of its own, so that no commit waits for it. */
 final class Snapshotter {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshotter.class);
-    /** However small they are: an entry that is synced alone takes a block of the file. */
+    /** However small they are: each costs memory, and time at start. */
     private static final int ENTRIES_MAX = 8192;
 
     private final Loop loop;
     private final Worker worker;
-    private final RaftFolder folder;
+    private final SnapshotFile file;
     private final RaftSettings settings;
     private final Consumer<Snapshot> onStored;
     private long appliedBytes;
     private long appliedEntries;
     private boolean writing;
+    private boolean hurried;
 
-    Snapshotter(Loop loop, RaftFolder folder, RaftSettings settings, Consumer<Snapshot> onStored) {
+    Snapshotter(Loop loop, SnapshotFile file, RaftSettings settings, Consumer<Snapshot> onStored) {
         this.loop = loop;
         this.worker = loop.newWorker("raft-snapshot");
-        this.folder = folder;
+        this.file = file;
         this.settings = settings;
         this.onStored = onStored;
     }
@@ -41,8 +42,14 @@ final class Snapshotter {
         appliedEntries++;
     }
 
+    /** While the log is short of room, snapshots come sooner, since each lets it use its room again. */
+    void setHurried(boolean hurried) {
+        this.hurried = hurried;
+    }
+
     boolean isDue() {
-        return !writing && (appliedBytes >= settings.snapshotAfterBytes() || appliedEntries >= ENTRIES_MAX);
+        long dueBytes = Math.min(settings.snapshotAfterBytes(), hurried ? settings.reserveBytes() / 4 : Long.MAX_VALUE);
+        return !writing && (appliedBytes >= dueBytes || appliedEntries >= ENTRIES_MAX);
     }
 
     void take(Tip tip, Membership membership, Iterable<ByteString> chunks) {
@@ -59,20 +66,29 @@ final class Snapshotter {
                 loop::fail);
     }
 
+    /** Has the stored snapshot checked and mended, and then runs the task. */
+    void scrub(Runnable onDone) {
+        worker.submit(file::scrub, hasReserve -> onDone.run(), loop::fail);
+    }
+
     /** Runs the task once no snapshot is being written. */
     void drain(Runnable onDrained) {
         worker.submit(() -> true, done -> onDrained.run(), loop::fail);
     }
 
-    /** On the worker. A disk without room for the snapshot and the new log file keeps the old ones. */
+    /** On the worker. Without room for the snapshot, the old one and the log stay. */
     private Optional<Snapshot> store(Snapshot snapshot) throws IOException {
-        int bytes = snapshot.bytes().size();
-        if (folder.usableBytes() < bytes + 4L * RaftStore.reserveBytes(settings)) {
-            LOG.warn("Node {} puts off a snapshot of {} bytes: the disk is full", settings.nodeId(), bytes);
+        try {
+            file.store(snapshot);
+        } catch (NoRoom e) {
+            LOG.warn("Node {} puts off a snapshot: {}", settings.nodeId(), e.getMessage());
             return Optional.empty();
         }
-        folder.writeSnapshot(snapshot);
-        LOG.info("Node {} has a snapshot to {}, of {} bytes", settings.nodeId(), snapshot.end(), bytes);
+        LOG.info(
+                "Node {} has a snapshot to {}, of {} bytes",
+                settings.nodeId(),
+                snapshot.end(),
+                snapshot.bytes().size());
         return Optional.of(snapshot);
     }
 }

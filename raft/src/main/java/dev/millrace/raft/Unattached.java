@@ -5,10 +5,7 @@ import dev.millrace.proto.raft.Identity;
 import dev.millrace.proto.raft.Membership;
 import java.util.Base64;
 import java.util.List;
-import java.util.TreeSet;
 import java.util.random.RandomGenerator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Knows no leader and may not campaign: an observer, or a voter without its log. Empty voters found the cluster here.
@@ -17,30 +14,10 @@ import org.slf4j.LoggerFactory;
  * second round proves that no earlier founding is still on its way from a node that has since been wiped.
  */
 final class Unattached extends Role {
-    private static final Logger LOG = LoggerFactory.getLogger(Unattached.class);
-    /** When an empty node says what it is waiting for. */
-    private static final long EXPLAIN_AFTER_MS = 5000;
-
     private List<Identity> announced = List.of();
 
     Unattached(RaftCore core) {
         super(core);
-    }
-
-    @Override
-    void enter() {
-        deadlineMs = core.isEmpty() ? core.nowMs() + EXPLAIN_AFTER_MS : Long.MAX_VALUE;
-    }
-
-    @Override
-    void expire() {
-        deadlineMs = Long.MAX_VALUE;
-        LOG.warn(
-                "Node {} is empty and has found no leader. A cluster is founded only when all of voters {}"
-                        + " are up, empty and linked; this node is linked to {}",
-                settings.nodeId(),
-                new TreeSet<>(settings.voters().keySet()),
-                core.roster().linkedIds());
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.millrace.raft;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.protobuf.ByteString;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.raft.Append;
@@ -10,6 +12,7 @@ import dev.millrace.proto.raft.RaftMessage;
 import dev.millrace.proto.raft.Receipt;
 import dev.millrace.proto.raft.Tip;
 import dev.millrace.proto.raft.VoteReply;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -21,6 +24,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -37,6 +41,7 @@ final class Cores {
     private final List<RaftMessage> lost = new ArrayList<>();
     private final StringBuilder transcript = new StringBuilder();
     private final Random random = new Random(1);
+    private final RaftMeters meters = new RaftMeters(new SimpleMeterRegistry());
     private long nowMs;
 
     /** Voters 1 to {@code count}, none of them started. */
@@ -59,12 +64,27 @@ final class Cores {
 
     /** Starts a node on new storage, linked to all that run. */
     void startEmpty(int id) {
-        RaftCore core = new RaftCore(
-                RaftSettings.defaults(id, voters),
-                new UUID(id, random.nextLong()),
-                HardState.getDefaultInstance(),
-                new RaftLog(Tip.getDefaultInstance()),
-                random);
+        HardState.Builder state = HardState.newBuilder().setSelf(Identities.of(id, new UUID(id, random.nextLong())));
+        start(state.build(), new RaftLog(Tip.getDefaultInstance()));
+    }
+
+    /** Starts a node on what it had when it was killed, all of which was synced. */
+    void startAsItWas(RaftCore killed) {
+        HardState.Builder state = HardState.newBuilder().setSelf(killed.self()).setTerm(killed.term());
+        start(state.build(), killed.log().syncedCopy());
+    }
+
+    /** Kills the node, and starts it on new storage. Returns what it was. */
+    RaftCore wipe(int id) {
+        RaftCore old = node(id);
+        kill(id);
+        startEmpty(id);
+        return old;
+    }
+
+    private void start(HardState state, RaftLog log) {
+        int id = state.getSelf().getNodeId();
+        RaftCore core = new RaftCore(RaftSettings.defaults(id, voters), state, log, random, meters);
         core.start(nowMs);
         for (int other : cores.keySet()) {
             node(other).linkOpened(id);
@@ -150,6 +170,13 @@ final class Cores {
             nowMs += 10;
             cores.keySet().forEach(id -> node(id).tick());
             settle();
+        }
+    }
+
+    /** Time passes until that holds, which takes ten seconds at most. */
+    void runUntil(BooleanSupplier condition) {
+        for (long limitMs = nowMs + 10_000; !condition.getAsBoolean(); runFor(10)) {
+            assertThat(nowMs).isLessThan(limitMs);
         }
     }
 

@@ -2,6 +2,11 @@ package dev.millrace.raft;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.proto.raft.RaftMessage;
+import dev.millrace.proto.raft.VoteReply;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -10,6 +15,7 @@ class ElectionTest {
     private final Cores cores = Cores.founded(3);
 
     @Test
+    @Tag("A14")
     void aDeadLeaderIsReplacedWithoutWaitingAndEveryPromiseFollowsItsSync() {
         cores.kill(1);
         cores.node(2).peerDied(1);
@@ -34,6 +40,7 @@ class ElectionTest {
 
     @ParameterizedTest
     @ValueSource(ints = {2, 3})
+    @Tag("A15")
     void theSurvivorWithTheLongerLogWinsEvenIfTheFirstPreVoteCameTooSoon(int ahead) {
         cores.cut(1, 5 - ahead);
         cores.propose(1, "x");
@@ -84,6 +91,7 @@ class ElectionTest {
     }
 
     @Test
+    @Tag("A15")
     void aVoterThatCannotHearTheLeaderDoesNotDisturbIt() {
         cores.cut(1, 3);
         cores.runFor(10_000);
@@ -95,12 +103,81 @@ class ElectionTest {
     }
 
     @Test
+    @Tag("A15")
     void aLeaderThatIsHeardButHearsNothingMakesWay() {
         cores.cut(2, 1);
         cores.cut(3, 1);
         cores.runFor(1800);
 
         assertThat(cores.leaderIds()).hasSize(1).doesNotContain(1);
+    }
+
+    @Test
+    @Tag("A15")
+    void aVoterThatWasIsolatedReturnsWithoutAnElection() {
+        cores.isolate(3);
+        cores.runFor(10_000);
+        cores.heal();
+
+        assertThat(cores.node(1).term()).isEqualTo(1);
+        assertThat(cores.node(3).role().leaderId()).isEqualTo(1);
+    }
+
+    @Test
+    @Tag("A15")
+    void aLeaderThatReachesOnlyAMinorityIsReplaced() {
+        Cores five = Cores.founded(5);
+        for (int beyond : List.of(3, 4, 5)) {
+            five.cut(1, beyond);
+            five.cut(beyond, 1);
+        }
+        five.runFor(2000);
+
+        assertThat(five.leaderIds()).hasSize(1).doesNotContain(1);
+    }
+
+    @Test
+    @Tag("A17")
+    void aVoteForAnotherProcessWithTheSameNodeIdDoesNotCount() {
+        cores.isolate(3);
+        cores.node(3).campaign("the test says so");
+        VoteReply.Builder reply =
+                VoteReply.newBuilder().setGranted(true).setCandidate(Identities.of(3, new UUID(7, 7)));
+
+        cores.node(3)
+                .receive(RaftMessage.newBuilder()
+                        .setSender(cores.node(2).self())
+                        .setTerm(2)
+                        .setVoteReply(reply)
+                        .build());
+
+        assertThat(cores.leaderIds()).containsExactly(1);
+    }
+
+    @Test
+    void aLeaderWhoseDiskStallsHandsOverAndGoesOnLearningOfCommits() {
+        cores.stallDisk(1);
+        cores.propose(1, "before");
+        cores.runFor(800);
+        assertThat(cores.leaderIds()).containsExactly(1);
+
+        cores.runFor(400);
+        assertThat(cores.leaderIds()).hasSize(1).doesNotContain(1);
+        cores.propose(cores.leaderIds().get(0), "after");
+        assertThat(cores.committed(1)).containsExactly("before", "after");
+    }
+
+    @Test
+    void aLeaderStaysWhenEveryDiskIsAsSlowAsItsOwn() {
+        List.of(1, 2, 3).forEach(cores::stallDisk);
+        cores.propose(1, "x");
+        cores.runFor(5000);
+        List.of(2, 3).forEach(cores::resumeDisk);
+        cores.runFor(500);
+        cores.resumeDisk(1);
+        cores.runFor(2000);
+
+        assertThat(cores.node(1).term()).isEqualTo(1);
     }
 
     @Test

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class FoundingTest {
     @Test
+    @Tag("A47")
     void aMajorityOfEmptyVotersWaitsAndTheLastOneFoundsAtOnce() {
         Cores cores = new Cores(3);
         cores.startEmpty(1);
@@ -28,6 +30,7 @@ class FoundingTest {
     }
 
     @Test
+    @Tag("A47")
     void foundingWaitsUntilEveryVoterHasSeenEveryOtherEmpty() {
         Cores cores = new Cores(3);
         List.of(1, 2, 3).forEach(cores::startEmpty);
@@ -45,6 +48,7 @@ class FoundingTest {
     }
 
     @Test
+    @Tag("A47")
     void twoWipedVotersOfThreeNeitherFoundAgainNorElect() {
         Cores cores = Cores.founded(3);
         for (int id : List.of(1, 2)) {
@@ -58,6 +62,7 @@ class FoundingTest {
     }
 
     @Test
+    @Tag("A16")
     void aWipedVoterDoesNotElectOneThatLacksACommittedEntry() {
         Cores cores = Cores.founded(3);
         cores.isolate(3);
@@ -76,6 +81,7 @@ class FoundingTest {
     }
 
     @Test
+    @Tag("A16")
     void aWipedVotersCopyDoesNotCommit() {
         Cores cores = Cores.founded(3);
         cores.kill(2);

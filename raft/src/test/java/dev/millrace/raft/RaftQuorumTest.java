@@ -8,12 +8,10 @@ import dev.millrace.runtime.PeerLinks;
 import dev.millrace.runtime.Peers;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
-import java.io.IOException;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,7 +33,7 @@ class RaftQuorumTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
     void foundingSurvivesAPowerCutAtEveryStep(int victim) {
-        for (int step = 1; step <= 24; step++) {
+        for (int step = 1; step <= 48; step++) {
             SimulatedCluster cluster = new SimulatedCluster(new Simulation(step), 3, 1, RARELY);
             for (Node node : cluster.nodes) {
                 node.start(node.id == victim ? step : 0);
@@ -101,50 +99,19 @@ class RaftQuorumTest {
     }
 
     @Test
-    void aWipedVoterCatchesUpFromASnapshotOfManyPiecesAndIsListedAsAnObserver() {
-        SimulatedCluster cluster = SimulatedCluster.running(1, 1 << 20);
-        IntStream.range(0, 6).forEach(i -> cluster.commitEverywhere(1 << 20));
-        Node wiped = cluster.node(3);
-        UUID votedWith = wiped.storageId;
-        wiped.wipe();
-        wiped.start();
-        cluster.commitEverywhere(0);
-
-        assertThat(wiped.state.restores).isPositive();
-        QuorumStatus status = cluster.awaitLeader(0).quorum.status();
-        assertThat(status.voters()).extracting(QuorumStatus.Member::storageId).contains(votedWith);
-        assertThat(status.observers())
-                .extracting(QuorumStatus.Member::storageId)
-                .containsExactly(wiped.storageId, cluster.node(4).storageId);
-    }
-
-    @Test
-    void aVoterWithADamagedSnapshotFetchesItAgainAndMeanwhileElectsNobodyWhoLacksItsEntries() throws IOException {
-        SimulatedCluster cluster = SimulatedCluster.running(1, 100);
-        cluster.node(3).machine.kill();
-        cluster.commitEverywhere(200);
-        cluster.sim.runFor(100);
-        cluster.node(1).machine.kill();
-        assertThat(cluster.node(2).damageSnapshot()).isTrue();
-        cluster.node(2).start();
-        cluster.node(3).start();
-        cluster.sim.runFor(5000);
-        assertThat(cluster.up()).noneMatch(Node::leads);
-
-        cluster.node(1).start();
-        cluster.commitEverywhere(0);
-        cluster.node(1).machine.kill();
-        cluster.commitEverywhere(0);
-    }
-
-    @Test
     void anEvenNumberOfVotersIsRefused() {
         Machine machine = new Simulation(1).addMachine("n1");
         Peers peers = new PeerLinks(machine.loop(), machine.network(), 1);
         RaftSettings settings = RaftSettings.defaults(1, Map.of(1, machine.address(1), 2, machine.address(2)));
 
         assertThatThrownBy(() -> RaftQuorum.open(
-                        machine.loop(), machine.disk(), SimulatedCluster.FOLDER, peers, new UUID(1, 1), settings))
+                        machine.loop(),
+                        machine.disk(),
+                        SimulatedCluster.FOLDER,
+                        peers,
+                        false,
+                        settings,
+                        new SimpleMeterRegistry()))
                 .hasMessage("A quorum has 1, 3 or 5 voters, not 2");
     }
 }

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.raft.SimulatedCluster.Node;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.DiskFile;
 import dev.millrace.runtime.sim.Simulation;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -28,12 +31,20 @@ class RandomFaultsTest {
         RESET,
         HAND_OVER,
         WIPE,
-        DAMAGED_SNAPSHOT
+        OTHER_DISK,
+        LOST_LOG,
+        LOST_SNAPSHOT,
+        FLIPPED_BIT,
+        FULL_DISK,
+        FAILED_SYNC,
+        STALLED_DISK
     }
 
     private final Set<Fault> fired = new TreeSet<>();
     private long committed;
     private long restores;
+    private long swaps;
+    private long mends;
 
     @Test
     void committedEntriesStayAndTheClusterRecovers() throws IOException {
@@ -49,6 +60,8 @@ class RandomFaultsTest {
         assertThat(fired).containsExactly(Fault.values());
         assertThat(committed).isGreaterThan(20 * count);
         assertThat(restores).isGreaterThan(count);
+        assertThat(swaps).isGreaterThan(count);
+        assertThat(mends).isGreaterThan(count);
     }
 
     private final class Run {
@@ -56,8 +69,10 @@ class RandomFaultsTest {
         private final RandomGenerator random;
         private final int voters;
         private final SimulatedCluster cluster;
-        /** Voters that have lost data. They stay a minority. */
+        /** Voters that have lost data, and are not whole again. They stay a minority. */
         private final Set<Integer> harmedIds = new TreeSet<>();
+        /** Nodes that may have a flipped bit in one copy, and so get none in the other. */
+        private final Set<Integer> flippedIds = new TreeSet<>();
 
         Run(Simulation sim) {
             this.sim = sim;
@@ -71,25 +86,50 @@ class RandomFaultsTest {
             for (int step = 0; step < 40; step++) {
                 // The first faults come thick and fast, to strike the founding.
                 work(random.nextInt(step < 4 ? 5 : pick(List.of(5, 60, 400, 2000))));
+                noteRepairs();
                 Fault fault = pick(List.of(Fault.values()));
                 if (inject(fault, victim())) {
                     fired.add(fault);
                 }
                 if (random.nextInt(3) == 0) {
-                    sim.heal();
+                    heal();
                 }
                 for (Node node : cluster.nodes) {
                     if (!node.machine.isUp() && random.nextBoolean()) {
                         node.start();
+                        if (node.machine.isUp()) {
+                            flippedIds.remove(node.id);
+                        }
                     }
                 }
             }
-            sim.heal();
-            cluster.up().forEach(node -> node.machine.cutPowerAtFileOperation(0));
+            heal();
+            for (Node node : cluster.nodes) {
+                node.machine.spareFileOperations();
+                node.machine.spareNextSync();
+            }
             cluster.startAllThatAreDown();
             sim.runFor(6000);
+            cluster.awaitWhole(3000);
             cluster.commitEverywhere(0);
             committed += cluster.history.committed.size();
+            for (Node node : cluster.nodes) {
+                swaps += node.count("voters.swapped");
+                mends += node.count("copies.mended");
+            }
+        }
+
+        private void heal() {
+            sim.heal();
+            cluster.nodes.forEach(node -> node.machine.setDiskCapacity(Long.MAX_VALUE));
+        }
+
+        /** Half the time it waits for them, so that one voter after another is lost and swapped in. */
+        private void noteRepairs() {
+            if (!harmedIds.isEmpty() && random.nextBoolean()) {
+                sim.runFor(random.nextInt(1000, 1600));
+            }
+            harmedIds.removeIf(id -> cluster.isWhole(cluster.node(id)));
         }
 
         /** Ends just after a proposal, so that the next fault finds writes and messages under way. */
@@ -132,16 +172,51 @@ class RandomFaultsTest {
                 case ONE_WAY_PARTITION -> sim.partitionOneWay(victim().machine, victim().machine);
                 case RESET -> sim.resetConnections(node.machine, pick(cluster.nodes).machine);
                 case HAND_OVER -> node.machine.run(() -> node.quorum.transferLeadership(() -> {}));
-                case WIPE -> {
-                    if (!mayHarm(node)) {
-                        return false;
-                    }
-                    node.wipe();
+                case OTHER_DISK -> {
+                    // A disk that is put aside with a founding that does not last would belong to another cluster.
+                    return node.state.joined && mayHarm(node) && harm(fault, node);
                 }
-                case DAMAGED_SNAPSHOT -> {
-                    return mayHarm(node) && node.damageSnapshot();
+                case WIPE, LOST_LOG, LOST_SNAPSHOT -> {
+                    return mayHarm(node) && harm(fault, node);
+                }
+                case FLIPPED_BIT -> {
+                    return flippedIds.add(node.id) && flipBit(node);
+                }
+                case FULL_DISK -> node.machine.setDiskCapacity(0);
+                case FAILED_SYNC -> node.machine.failNextSync();
+                case STALLED_DISK -> node.machine.stallDisk(random.nextInt(3000));
+            }
+            return true;
+        }
+
+        private boolean harm(Fault fault, Node node) throws IOException {
+            node.machine.spareFileOperations();
+            node.machine.spareNextSync();
+            switch (fault) {
+                case WIPE -> node.wipe();
+                case OTHER_DISK -> {
+                    node.machine.kill();
+                    node.folder =
+                            node.folder.equals(SimulatedCluster.FOLDER) ? Path.of("/other") : SimulatedCluster.FOLDER;
+                }
+                default -> node.lose(fault == Fault.LOST_LOG ? "log" : "snapshot");
+            }
+            return true;
+        }
+
+        /** Early in a block, where the bytes matter. */
+        private boolean flipBit(Node node) throws IOException {
+            Path path = node.folder.resolve(pick(List.of("log-a", "log-b", "snapshot-a", "snapshot-b")));
+            long position = random.nextInt(4) * (long) Disk.BLOCK_BYTES + random.nextInt(60);
+            if (!node.machine.disk().exists(path)) {
+                return false;
+            }
+            try (DiskFile file = node.machine.disk().open(path, Disk.Mode.READ)) {
+                if (position >= file.size()) {
+                    return false;
                 }
             }
+            node.machine.flipBit(path, position, random.nextInt(8));
             return true;
         }
 

@@ -12,12 +12,14 @@ import dev.millrace.proto.raft.VoteReply;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ReplicationTest {
     private final Cores cores = Cores.founded(3);
 
     @Test
+    @Tag("A14")
     void theLeaderSendsWhileItWritesAndCountsItselfOnlyOnceSynced() {
         cores.kill(3);
         cores.stallDisk(1);
@@ -74,6 +76,7 @@ class ReplicationTest {
     }
 
     @Test
+    @Tag("A14")
     void copiesOfAnEarlierTermsEntryDoNotCommitIt() {
         cores.kill(3);
         cores.cut(1, 2);
@@ -83,7 +86,9 @@ class ReplicationTest {
         cores.node(1).campaign("the test says so");
         cores.node(1)
                 .receive(fromNodeTwo()
-                        .setVoteReply(VoteReply.newBuilder().setGranted(true))
+                        .setVoteReply(VoteReply.newBuilder()
+                                .setGranted(true)
+                                .setCandidate(cores.node(1).self()))
                         .build());
         cores.settle();
 
@@ -112,6 +117,7 @@ class ReplicationTest {
     }
 
     @Test
+    @Tag("A18")
     void aSnapshotThatIsDamagedOnTheWayIsNotInstalled() throws IOException {
         Tip tip = Tip.newBuilder().setEnd(50).setTerm(1).build();
         byte[] bytes = Snapshot.encode(SnapshotBody.newBuilder().setTip(tip).build())
@@ -134,6 +140,7 @@ class ReplicationTest {
     }
 
     @Test
+    @Tag("A18")
     void aNodeOfAnotherClusterIsIgnored() {
         cores.node(1).receive(fromNodeTwo().setClusterId("other").setTerm(99).build());
 

@@ -4,20 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.proto.Address;
-import dev.millrace.runtime.Disk;
-import dev.millrace.runtime.DiskFile;
 import dev.millrace.runtime.PeerLinks;
+import dev.millrace.runtime.sim.InjectedError;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -37,15 +35,19 @@ final class SimulatedCluster {
     final class Node {
         final int id;
         final Machine machine;
-        UUID storageId;
+        final MeterRegistry meters = new SimpleMeterRegistry();
+        /** A test swaps disks by changing it. */
+        Path folder = FOLDER;
+
         RaftQuorum quorum;
         CheckingMachine state;
+        private boolean hasJoined;
 
         Node(int id) {
             this.id = id;
             this.machine = sim.addMachine("n" + id);
-            this.storageId = machine.loop().randomUuid();
             this.state = new CheckingMachine(id, history);
+            machine.allowStopOn(InjectedError.class);
             machine.kill();
         }
 
@@ -57,30 +59,36 @@ final class SimulatedCluster {
         void start(int fatalFileOperation) {
             machine.restart();
             machine.cutPowerAtFileOperation(fatalFileOperation);
+            hasJoined |= state.joined;
             state = new CheckingMachine(id, history);
             machine.run(() -> {
                 PeerLinks peers = new PeerLinks(machine.loop(), machine.network(), id);
                 peers.listen(machine.address(PORT));
                 RaftSettings settings = new RaftSettings(id, voters, 100, 1000, snapshotAfterBytes);
-                quorum = RaftQuorum.open(machine.loop(), machine.disk(), FOLDER, peers, storageId, settings);
+                quorum = RaftQuorum.open(machine.loop(), machine.disk(), folder, peers, hasJoined, settings, meters);
                 quorum.start(state);
             });
         }
 
         void wipe() {
             machine.wipeDisk();
-            storageId = machine.loop().randomUuid();
+            hasJoined = false;
+            state = new CheckingMachine(id, history);
         }
 
-        /** Kills the node and flips a bit in its latest snapshot. Returns false if it has none. */
-        boolean damageSnapshot() throws IOException {
+        /** Kills the node, and deletes both copies of its "log" or its "snapshot". */
+        void lose(String name) throws IOException {
             machine.kill();
-            RaftFolder folder = new RaftFolder(machine.disk(), FOLDER);
-            List<Long> ends = machine.disk().exists(FOLDER) ? folder.snapshotEnds() : List.of();
-            if (!ends.isEmpty()) {
-                flipBit(machine.disk(), folder.snapshotPath(Collections.max(ends)), 20);
+            machine.disk().delete(folder.resolve(name + "-a"));
+            machine.disk().delete(folder.resolve(name + "-b"));
+            machine.disk().syncFolder(folder.getParent());
+            if (machine.disk().exists(folder)) {
+                machine.disk().syncFolder(folder);
             }
-            return !ends.isEmpty();
+        }
+
+        long count(String meter) {
+            return (long) meters.counter("millrace.raft." + meter).count();
         }
 
         boolean leads() {
@@ -110,15 +118,6 @@ final class SimulatedCluster {
         return cluster;
     }
 
-    static void flipBit(Disk disk, Path path, long position) throws IOException {
-        try (DiskFile file = disk.open(path, Disk.Mode.WRITE)) {
-            ByteBuffer one = ByteBuffer.allocate(1);
-            file.read(one, position);
-            file.write(ByteBuffer.wrap(new byte[] {(byte) (one.get(0) ^ 1)}), position);
-            file.sync();
-        }
-    }
-
     Node node(int id) {
         return nodes.get(id - 1);
     }
@@ -134,6 +133,25 @@ final class SimulatedCluster {
     Node awaitLeader(long limitMs) {
         sim.runUntil(() -> up().anyMatch(Node::leads), limitMs);
         return up().filter(Node::leads).findFirst().orElseThrow();
+    }
+
+    /** Whether a leader lists the node, as it runs now, as a voter that holds all that is committed. */
+    boolean isWhole(Node node) {
+        return node.machine.isUp()
+                && node.state.joined
+                && up().filter(Node::leads)
+                        .map(leader -> leader.quorum.status())
+                        .anyMatch(status -> isWhole(node, status));
+    }
+
+    void awaitWhole(long limitMs) {
+        sim.runUntil(() -> voters.keySet().stream().map(this::node).allMatch(this::isWhole), limitMs);
+    }
+
+    private static boolean isWhole(Node node, QuorumStatus status) {
+        return status.voters().stream()
+                .anyMatch(voter ->
+                        voter.storageId().equals(node.quorum.storageId()) && voter.end() >= status.committedEnd());
     }
 
     /** Proposes an entry, and waits until every node that is up has applied it and all that was ever committed. */
