@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.LogTip;
 import dev.millrace.records.Batch;
+import dev.millrace.storage.EpochEnd;
 import dev.millrace.storage.Log;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;
@@ -19,10 +20,13 @@ record PartitionFollower(PartitionId id, Log log, int leaderEpoch) {
                 .build();
     }
 
-    /** Drops what lies past the leader's end of an epoch, and the later epochs, which the leader never saw. */
+    /**
+     * Drops the later epochs, which the leader never saw, and what lies past the leader's end of an epoch that both
+     * have. So the cut always falls between two batches, and needs none of them read.
+     */
     void cut(LogTip leaders) {
-        long end = Math.min(
-                leaders.getEnd(), log.endOfLeaderEpoch(leaders.getLeaderEpoch()).end());
+        EpochEnd ours = log.endOfLeaderEpoch(leaders.getLeaderEpoch());
+        long end = ours.leaderEpoch() == leaders.getLeaderEpoch() ? Math.min(leaders.getEnd(), ours.end()) : ours.end();
         if (end < log.highWatermark()) {
             LOG.error(
                     "{} loses committed offsets {} to {}: its leader of epoch {} does not have them",

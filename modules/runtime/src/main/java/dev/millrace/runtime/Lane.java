@@ -5,5 +5,6 @@ public enum Lane {
     RAFT,
     CONTROL,
     REPLICATION,
-    FORWARDING
+    FORWARDING,
+    REPAIR
 }

@@ -46,6 +46,7 @@ final class BlockReader implements Closeable {
     }
 
     private void fill(long position, int length) throws IOException {
+        window = scratch.slice(0, 0);
         releaseOversized();
         windowPosition = Sizes.blockFloor(position);
         int neededBytes = Sizes.wholeBlocks((int) (position - windowPosition) + length);
@@ -58,6 +59,17 @@ final class BlockReader implements Closeable {
             int wantedBytes = Sizes.wholeBlocks((int) Math.min(scratch.capacity(), aheadBytes));
             into = scratch.slice(0, Math.max(neededBytes, wantedBytes));
         }
+        try {
+            readInto(into);
+        } catch (IOException e) {
+            if (into.limit() == neededBytes) {
+                throw e;
+            }
+            readInto(into.slice(0, neededBytes)); // The bad block may be one that was only read ahead.
+        }
+    }
+
+    private void readInto(ByteBuffer into) throws IOException {
         window = into.slice(0, file.read(into.duplicate(), windowPosition));
     }
 

@@ -3,7 +3,6 @@ package dev.millrace.storage;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
-import dev.millrace.proto.Result;
 import dev.millrace.records.MalformedBatchException;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Loop;
@@ -13,8 +12,15 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs reads of segments on a worker of their own, so that they hold up neither the loop nor any write. */
+/**
+ * Runs reads of segments on a worker of their own, so that they hold up neither the loop nor any write; and checks of
+ * segments on another, so that they hold up no read.
+ */
 final class ColdReads {
+    interface Check {
+        Inspection run(SegmentReader reader) throws IOException;
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(ColdReads.class);
 
     /** Clients retry a failed read for as long as they live. */
@@ -22,7 +28,9 @@ final class ColdReads {
 
     private final Loop loop;
     private final Worker worker;
+    private final Worker checker;
     private final SegmentReader workerReader;
+    private final SegmentReader checkerReader;
     private final SegmentReader loopReader;
     private long quietUntilMs = Long.MIN_VALUE;
 
@@ -30,6 +38,8 @@ final class ColdReads {
         this.loop = loop;
         this.worker = worker;
         this.workerReader = new SegmentReader(disk, sizes.transferBytes());
+        this.checker = loop.newWorker("scrub");
+        this.checkerReader = new SegmentReader(disk, sizes.transferBytes());
         this.loopReader = new SegmentReader(disk, Sizes.wholeBlocks(2 * sizes.indexIntervalBytes()));
     }
 
@@ -43,7 +53,7 @@ final class ColdReads {
         return loopReader;
     }
 
-    <T> void submit(PartitionId log, Worker.Job<T> job, Consumer<Result<T>> callback) {
+    <T> void submit(Worker.Job<T> job, Consumer<T> onDone, Consumer<IOException> onFailure) {
         worker.submit(
                 () -> {
                     try {
@@ -52,18 +62,23 @@ final class ColdReads {
                         throw new IOException(e.getMessage(), e);
                     }
                 },
-                value -> callback.accept(Result.ok(value)),
-                cause -> callback.accept(failure(log, cause).asResult()));
+                onDone,
+                onFailure);
     }
 
-    /** Runs the task when the reads submitted so far are over. */
+    void check(Check check, Consumer<Inspection> onDone, Consumer<IOException> onFailure) {
+        checker.submit(() -> check.run(checkerReader), onDone, onFailure);
+    }
+
+    /** Runs the task when the reads and checks submitted so far are over. */
     void afterPending(Runnable task) {
-        Jobs.run(loop, worker, () -> {}, task);
+        Jobs.run(loop, worker, () -> {}, () -> Jobs.run(loop, checker, () -> {}, task));
     }
 
-    private Failure failure(PartitionId log, IOException cause) {
+    /** What a reader is told. Damage has its own log lines. */
+    Failure failure(PartitionId log, IOException cause) {
         var failure = new Failure(ErrorCode.STORAGE_ERROR, "Cannot read log " + log + ": " + cause.getMessage());
-        if (loop.nowMs() >= quietUntilMs) {
+        if (!(cause instanceof Flaw) && loop.nowMs() >= quietUntilMs) {
             quietUntilMs = loop.nowMs() + WARNING_INTERVAL_MS;
             LOG.error("{}", failure.message());
         }

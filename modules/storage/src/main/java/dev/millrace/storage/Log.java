@@ -42,7 +42,10 @@ public interface Log {
     /** The batch is intact and placed at {@link #end}. It is copied; see {@link LogStore#afterSync} for durability. */
     void append(Batch batch);
 
-    /** Drops the batches that reach past this offset, and what was learned from them. */
+    /**
+     * Drops the batches that reach past this offset, and what was learned from them. Where damage hides the batches, the
+     * offset is taken to lie between two.
+     */
     void truncate(long end);
 
     /** The last value given to {@link #rememberHighWatermark}; after a crash, an earlier one. At most the end. */
@@ -70,7 +73,7 @@ public interface Log {
     /**
      * As {@link #readCached}, for an offset that is not cached: from segments, on a worker, checked for damage. It may
      * stop early, but gives at least one batch. The callback runs later, and releases the bytes. It fails if the log is
-     * truncated or deleted meanwhile.
+     * truncated or deleted meanwhile. At damage it waits a moment for the repair, and then fails, retriably.
      */
     void readStored(long offset, long end, int maxBytes, Consumer<Result<Batches>> callback);
 

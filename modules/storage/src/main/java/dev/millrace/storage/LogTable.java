@@ -7,14 +7,27 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A store's logs, by partition. */
 final class LogTable {
     private final StoreParts parts;
+    private final DamageTable damage;
     private final Map<PartitionId, PartitionLog> logs = new LinkedHashMap<>();
 
     LogTable(StoreParts parts) {
         this.parts = parts;
+        this.damage = new DamageTable(parts.loop());
+    }
+
+    DamageTable damage() {
+        return damage;
+    }
+
+    /** Unlike {@link #get}, it creates none. */
+    @Nullable
+    PartitionLog find(PartitionId id) {
+        return logs.get(id);
     }
 
     PartitionLog get(PartitionId id) {
@@ -23,7 +36,7 @@ final class LogTable {
     }
 
     PartitionLog restore(PartitionId id, SavedLog saved) {
-        var log = new PartitionLog(id, saved, parts);
+        var log = new PartitionLog(id, saved, parts, damage);
         logs.put(id, log);
         return log;
     }

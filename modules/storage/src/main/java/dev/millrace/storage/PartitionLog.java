@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionLog implements Log {
     private final PartitionId id;
     private final StoreParts store;
+    private final DamageTable damage;
     private final SegmentList segments = new SegmentList();
     private final Producers producers = new Producers();
     private final CachedTail tail;
@@ -38,14 +39,20 @@ final class PartitionLog implements Log {
     /** How many of the first segments the manifest has as they are. */
     private int settledSegments;
 
+    /** The last checkpoint that was given batches of this log, and how far the files are committed without it. */
+    private long plannedBy;
+
+    private long committedBeforePlan;
+    private @Nullable Failure stopped;
     private boolean cutSinceSave;
     private boolean changed;
     private boolean deleted;
     private boolean closed;
 
-    PartitionLog(PartitionId id, SavedLog saved, StoreParts store) {
+    PartitionLog(PartitionId id, SavedLog saved, StoreParts store, DamageTable damage) {
         this.id = id;
         this.store = store;
+        this.damage = damage;
         if (saved.getSegmentsCount() > 0) {
             Path folder = store.folder().folderOf(id);
             saved.getSegmentsList().forEach(segment -> segments.add(Segment.of(folder, segment)));
@@ -60,7 +67,7 @@ final class PartitionLog implements Log {
 
     @Override
     public @Nullable Failure whyStopped() {
-        return null;
+        return stopped;
     }
 
     @Override
@@ -166,7 +173,7 @@ final class PartitionLog implements Log {
         LeaderEpochs epochs = leaderEpochs;
         SegmentReader reader = store.reads().workerReader();
         readOnWorker(
-                () -> reader.read(segment, epochs, offset, end, maxBytes),
+                lastTry -> reader.read(segment, epochs, offset, end, maxBytes, lastTry),
                 batches -> batches.bytes().release(),
                 callback);
     }
@@ -202,6 +209,8 @@ final class PartitionLog implements Log {
         leaderEpochs = leaderEpochs.truncatedTo(end);
         producers.truncate(end);
         highWatermark = Math.min(highWatermark, end);
+        committedBeforePlan = Math.min(committedBeforePlan, end);
+        damage.forgetDropped(this);
         cuts++;
         cutSinceSave = true;
         store.journal().truncate(id, end);
@@ -212,6 +221,7 @@ final class PartitionLog implements Log {
         requireOpen();
         deleted = true;
         cuts++;
+        damage.forgetDropped(this);
         tail.truncate(start());
         store.journal().delete(id);
         store.changes().addDeleted(id);
@@ -226,13 +236,57 @@ final class PartitionLog implements Log {
         closed = true;
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
+    PartitionId id() {
+        return id;
+    }
+
+    int cuts() {
+        return cuts;
+    }
+
+    LeaderEpochs leaderEpochs() {
+        return leaderEpochs;
+    }
+
     List<Segment> segments() {
         return segments.all();
+    }
+
+    /** How far checkpoints have committed the log to its files. */
+    long committedEnd() {
+        return store.changes().lastCommitted() >= plannedBy ? segments.end() : committedBeforePlan;
+    }
+
+    /** The committed part of the segment that holds the offset, cached or not; none if the offset is in no such part. */
+    @Nullable
+    Segment committedAt(long offset) {
+        long end = Math.max(committedEnd(), tail.start());
+        return deleted || offset < start() || offset >= end ? null : partUpTo(segments.at(offset), end);
+    }
+
+    /** Whether the flawed batch is still part of the log. */
+    boolean holds(Flaw flaw) {
+        Segment segment = committedAt(flaw.offset());
+        return segment != null && segment.isSameFileAs(flaw.segment());
+    }
+
+    void seal(Segment segment) {
+        segments.seal(segment);
+    }
+
+    void setStopped(@Nullable Failure why) {
+        stopped = why;
     }
 
     /** Assigns the batches that are in no segment yet to the checkpoint with this number. */
     List<SegmentWrite> planWrites(long checkpoint) {
         changed = false;
+        committedBeforePlan = committedEnd();
+        plannedBy = checkpoint;
         Sizes sizes = store.sizes();
         return segments.extend(
                 tail.from(segments.end()),
@@ -266,12 +320,24 @@ final class PartitionLog implements Log {
         if (isCached(offset)) {
             return partBeforeCached(segment, tail.baseOffsetAt(offset));
         }
-        return store.reads().loopReader().partBefore(uncachedPartOf(segment), leaderEpochs, offset);
+        Segment stored = uncachedPartOf(segment);
+        try {
+            return store.reads().loopReader().partBefore(stored, leaderEpochs, offset);
+        } catch (Flaw flaw) {
+            // The position cannot be known, and is not needed: reads stop by offset. The batches that stay get
+            // repaired.
+            damage.suspect(this, flaw, Damage.FoundBy.READ);
+            return stored.before(offset, stored.lengthBytes());
+        }
     }
 
     /** What may be read from the file: the rest may not have been written yet. */
     private Segment uncachedPartOf(Segment segment) {
-        return segment.endOffset() <= tail.start() ? segment : partBeforeCached(segment, tail.start());
+        return partUpTo(segment, tail.start());
+    }
+
+    private Segment partUpTo(Segment segment, long cachedOffset) {
+        return segment.endOffset() <= cachedOffset ? segment : partBeforeCached(segment, cachedOffset);
     }
 
     private Segment partBeforeCached(Segment segment, long baseOffset) {
@@ -291,25 +357,14 @@ final class PartitionLog implements Log {
             Worker.Job<Optional<TimedOffset>> search,
             Consumer<Result<Optional<TimedOffset>>> callback) {
         lookup.retain();
-        readOnWorker(search, found -> {}, result -> {
+        readOnWorker(lastTry -> search.run(), found -> {}, result -> {
             lookup.release();
             callback.accept(result);
         });
     }
 
-    private <T> void readOnWorker(Worker.Job<T> job, Consumer<T> discard, Consumer<Result<T>> callback) {
-        int cutsBefore = cuts;
-        store.reads().submit(id, job, result -> {
-            if (cuts == cutsBefore) {
-                callback.accept(result);
-                return;
-            }
-            if (result.isOk()) {
-                discard.accept(result.value());
-            }
-            String message = "log " + id + " was " + (deleted ? "deleted" : "truncated") + " while it was being read";
-            callback.accept(new Failure(ErrorCode.NOT_LEADER, message).asResult());
-        });
+    private <T> void readOnWorker(StoredRead.Job<T> job, Consumer<T> discard, Consumer<Result<T>> callback) {
+        new StoredRead<>(this, store, damage, job, discard, callback).start();
     }
 
     private void markChanged() {

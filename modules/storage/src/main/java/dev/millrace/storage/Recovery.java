@@ -6,14 +6,12 @@ import dev.millrace.proto.storage.CheckpointHead;
 import dev.millrace.proto.storage.JournalMark;
 import dev.millrace.runtime.CheckedFile;
 import dev.millrace.runtime.Disk;
-import dev.millrace.runtime.DiskFile;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -140,8 +138,9 @@ final class Recovery {
         return logs.stream().limit(NAMED_LOGS_MAX).toList() + (unnamed > 0 ? " and " + unnamed + " more" : "");
     }
 
-    /** Checks that the checkpoint's segments are there, and only then removes the files that it does not name. */
+    /** Marks the checkpoint's segments that are missing or short, and removes the files that it does not name. */
     private void reconcileFiles(LogTable logs) throws IOException {
+        SegmentRollCall.take(disk, logs);
         var strays = new LinkedHashSet<Path>();
         Set<Path> strayFolders = logFolders();
         for (Path logFolder : strayFolders) {
@@ -152,16 +151,10 @@ final class Recovery {
             }
         }
         for (PartitionLog log : logs.all()) {
-            List<Segment> segments = log.segments();
-            for (Segment segment : segments) {
-                if (!strays.remove(segment.file())) {
-                    throw new DamagedFileException(segment.file(), "it is missing");
-                }
+            for (Segment segment : log.segments()) {
+                strays.remove(segment.file());
                 strays.remove(segment.indexFile());
                 strayFolders.remove(segment.folder());
-            }
-            if (!segments.isEmpty()) {
-                requireWhole(segments.get(segments.size() - 1));
             }
         }
         for (Path file : strays) {
@@ -173,15 +166,6 @@ final class Recovery {
             }
         }
         manifest.sweep();
-    }
-
-    private void requireWhole(Segment segment) throws IOException {
-        try (DiskFile file = disk.open(segment.file(), Disk.Mode.READ)) {
-            if (file.size() < segment.lengthBytes()) {
-                throw new DamagedFileException(
-                        segment.file(), "it has " + file.size() + " bytes, and should have " + segment.lengthBytes());
-            }
-        }
     }
 
     private Set<Path> logFolders() throws IOException {

@@ -1,15 +1,18 @@
 package dev.millrace.storage;
 
 import dev.millrace.proto.storage.SavedSegment;
+import dev.millrace.records.Batch;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file of batches, as far as a log counts on it. Bytes that a checkpoint has committed never change: a truncation
  * seals the segment, and the log goes on in a new file.
  *
  * @param checkpoint the one that began the file, which keeps its name apart from a truncated file's with the same base
+ * @param lengthBytes after a truncation that damage kept from finding its position, only a bound
  * @param maxTimestampMs no record is stamped later; after a truncation it is only a bound
  */
 record Segment(
@@ -64,6 +67,29 @@ record Segment(
 
     Path indexFile() {
         return folder.resolve(stem() + ".index");
+    }
+
+    /** Among one log's segments, at whatever lengths. */
+    boolean isSameFileAs(Segment other) {
+        return baseOffset == other.baseOffset && checkpoint == other.checkpoint;
+    }
+
+    /** Whether one of its batches could have this size and position. */
+    boolean hasRoomFor(int batchBytes, long position) {
+        return batchBytes >= Batch.HEADER_BYTES && batchBytes <= Math.min(largestBatchBytes, lengthBytes - position);
+    }
+
+    /** Why this is not its batch with that base offset, if it is not. */
+    @Nullable
+    String objectionTo(Batch batch, long offset, LeaderEpochs leaderEpochs) {
+        if (!batch.isIntact()) {
+            return "fails its checksum";
+        }
+        // The checksum covers neither of these.
+        if (batch.baseOffset() != offset || batch.leaderEpoch() != leaderEpochs.at(offset)) {
+            return "claims offset " + batch.baseOffset() + " and leader epoch " + batch.leaderEpoch();
+        }
+        return batch.endOffset() > endOffset ? "reaches past the segment's end, " + endOffset : null;
     }
 
     Segment plus(List<CachedBatch> batches) {

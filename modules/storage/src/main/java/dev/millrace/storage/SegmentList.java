@@ -48,6 +48,13 @@ final class SegmentList {
         return writes;
     }
 
+    /** Makes sure that the segment grows no more. */
+    void seal(Segment segment) {
+        if (!segments.isEmpty() && last().isSameFileAs(segment)) {
+            segments.set(segments.size() - 1, last().before(last().endOffset(), last().lengthBytes()));
+        }
+    }
+
     /** Cuts the segment that holds the new end to {@code kept}, and returns the segments that go altogether. */
     List<Segment> truncateTo(Segment kept) {
         int whole = Search.countWhile(segments.size(), i -> segments.get(i).baseOffset() < kept.baseOffset());

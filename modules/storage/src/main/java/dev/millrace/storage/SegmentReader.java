@@ -23,12 +23,9 @@ final class SegmentReader {
         this.transferBytes = transferBytes;
     }
 
-    SegmentScan scan(Segment segment, LeaderEpochs leaderEpochs, Predicate<SegmentIndex.Point> start, int wantedBytes)
-            throws IOException {
-        if (scratch == null) {
-            scratch = Disk.allocate(transferBytes);
-        }
-        return new SegmentScan(disk, scratch, segment, leaderEpochs, start, wantedBytes);
+    /** From the last indexed point that passes the test. */
+    SegmentScan scan(Segment segment, LeaderEpochs leaderEpochs, Predicate<SegmentIndex.Point> start, int wantedBytes) {
+        return scanFrom(segment, leaderEpochs, new SegmentIndex(disk, segment).lastWhere(start), wantedBytes);
     }
 
     /** The part of the segment before the batch that holds the offset. */
@@ -42,12 +39,20 @@ final class SegmentReader {
         }
     }
 
-    /** See {@link Log#readStored}. Damage fails only the read that would start with it. */
-    Batches read(Segment segment, LeaderEpochs leaderEpochs, long offset, long end, int maxBytes) throws IOException {
+    /**
+     * See {@link Log#readStored}. Damage fails only the read that would start with it, or has to pass it.
+     *
+     * @param leaps tries to pass damage that lies before the offset
+     */
+    Batches read(Segment segment, LeaderEpochs leaderEpochs, long offset, long end, int maxBytes, boolean leaps)
+            throws IOException {
         int limitBytes = (int) Math.max(0, Math.min(Math.min(maxBytes, MAX_READ_BYTES), segment.lengthBytes()));
         ByteBuf bytes = ByteBufAllocator.DEFAULT.directBuffer(limitBytes);
         long next = offset;
         try (SegmentScan scan = scan(segment, leaderEpochs, point -> point.offset() <= offset, limitBytes)) {
+            if (leaps) {
+                scan.leapTo(offset);
+            }
             while (scan.hasNextBelow(end)
                     && (next == offset || scan.nextSizeBytes() <= limitBytes - bytes.readableBytes())) {
                 Batch batch = scan.next();
@@ -63,5 +68,43 @@ final class SegmentReader {
             }
         }
         return new Batches(bytes, next);
+    }
+
+    /** Checks the batches from the last indexed one at or before a position, up to and with the one at another. */
+    Inspection inspect(Segment segment, LeaderEpochs leaderEpochs, long from, long through) throws IOException {
+        SegmentIndex.Found start = new SegmentIndex(disk, segment).lastWhere(point -> point.position() <= from);
+        return inspect(segment, leaderEpochs, start.point(), through);
+    }
+
+    /** Checks the batches from a point, up to and with the one at a position, and their slots in the index. */
+    Inspection inspect(Segment segment, LeaderEpochs leaderEpochs, SegmentIndex.Point from, long through)
+            throws IOException {
+        int wantedBytes = (int) Math.min(MAX_READ_BYTES, through - from.position() - segment.indexIntervalBytes());
+        try (SegmentScan scan = scanFrom(segment, leaderEpochs, new SegmentIndex.Found(from, true), wantedBytes)) {
+            Flaw flaw = null;
+            try {
+                while (scan.hasNextBelow(Long.MAX_VALUE) && scan.point().position() <= through) {
+                    scan.next();
+                }
+            } catch (Flaw found) {
+                flaw = found;
+            }
+            long checkedBytes = scan.point().position() - from.position();
+            return new Inspection(flaw, flaw == null ? scan.point() : pointPast(flaw), checkedBytes, scan.mendIndex());
+        }
+    }
+
+    private SegmentIndex.Point pointPast(Flaw flaw) {
+        return flaw.kind() == Flaw.Kind.ABSENT
+                ? SegmentIndex.Point.endOf(flaw.segment())
+                : new SegmentIndex(disk, flaw.segment()).firstAfter(flaw.position());
+    }
+
+    private SegmentScan scanFrom(
+            Segment segment, LeaderEpochs leaderEpochs, SegmentIndex.Found start, int wantedBytes) {
+        if (scratch == null) {
+            scratch = Disk.allocate(transferBytes);
+        }
+        return new SegmentScan(disk, scratch, segment, leaderEpochs, start, wantedBytes);
     }
 }

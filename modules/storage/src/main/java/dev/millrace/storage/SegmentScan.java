@@ -5,38 +5,37 @@ import dev.millrace.runtime.Disk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.function.Predicate;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** Steps through a segment's batches from a point of its index, checks each, and mends the index on its way. */
+/** Steps through a segment's batches from a known point, checks each, and mends the index on its way. */
 final class SegmentScan implements Closeable {
-    private static final Logger LOG = LoggerFactory.getLogger(SegmentScan.class);
-
+    private final Disk disk;
+    private final ByteBuffer scratch;
     private final Segment segment;
     private final LeaderEpochs leaderEpochs;
     private final SegmentIndex index;
-    private final boolean mendsIndex;
-    private final BlockReader file;
+    private final long expectedEnd;
+    private boolean checksIndex;
+    private @Nullable BlockReader file;
     private SegmentIndex.Point next;
 
-    /** Starts at the last indexed point that passes the test, expecting to want about {@code wantedBytes} past it. */
+    /** The caller expects to want about {@code wantedBytes} past an index interval. */
     SegmentScan(
             Disk disk,
             ByteBuffer scratch,
             Segment segment,
             LeaderEpochs leaderEpochs,
-            Predicate<SegmentIndex.Point> start,
-            int wantedBytes)
-            throws IOException {
+            SegmentIndex.Found start,
+            int wantedBytes) {
+        this.disk = disk;
+        this.scratch = scratch;
         this.segment = segment;
         this.leaderEpochs = leaderEpochs;
         this.index = new SegmentIndex(disk, segment);
-        SegmentIndex.Found found = index.lastWhere(start);
-        this.mendsIndex = found.inDoubt();
-        this.next = found.point();
-        long expectedEnd = next.position() + segment.indexIntervalBytes() + wantedBytes;
-        this.file = new BlockReader(disk, segment.file(), scratch, Math.min(expectedEnd, segment.lengthBytes()));
+        this.checksIndex = start.inDoubt();
+        this.next = start.point();
+        this.expectedEnd =
+                Math.min(next.position() + segment.indexIntervalBytes() + wantedBytes, segment.lengthBytes());
     }
 
     /** Where the next batch starts. */
@@ -50,53 +49,82 @@ final class SegmentScan implements Closeable {
     }
 
     /** The size of the next batch, without reading all of it. */
-    int nextSizeBytes() throws IOException {
+    int nextSizeBytes() throws Flaw {
         int size = Batch.sizeAt(read(Batch.PREFIX_BYTES), 0);
-        if (size < Batch.HEADER_BYTES
-                || size > Math.min(segment.largestBatchBytes(), segment.lengthBytes() - next.position())) {
-            throw damaged("claims a size of " + size + " bytes");
+        if (!segment.hasRoomFor(size, next.position())) {
+            throw flaw(Flaw.Kind.CORRUPT, "claims a size of " + size + " bytes");
         }
         return size;
     }
 
     /** A view that is good until the next call. */
-    Batch next() throws IOException {
+    Batch next() throws Flaw {
         Batch batch = Batch.at(read(nextSizeBytes()), 0);
-        if (!batch.isIntact()) {
-            throw damaged("fails its checksum");
+        String objection = segment.objectionTo(batch, next.offset(), leaderEpochs);
+        if (objection != null) {
+            throw flaw(Flaw.Kind.CORRUPT, objection);
         }
-        // The checksum covers neither of these.
-        if (batch.baseOffset() != next.offset() || batch.leaderEpoch() != leaderEpochs.at(next.offset())) {
-            throw damaged("claims offset " + batch.baseOffset() + " and leader epoch " + batch.leaderEpoch());
-        }
-        if (mendsIndex) {
+        if (checksIndex) {
             index.note(next, batch.sizeBytes());
         }
         next = next.after(batch.endOffset(), batch.sizeBytes(), batch.maxTimestamp());
         return batch;
     }
 
-    @Override
-    public void close() throws IOException {
-        file.close();
-        try {
-            index.writeNoted();
-        } catch (IOException e) {
-            LOG.debug("Could not mend {}; reads go on without it", segment.indexFile(), e);
+    /**
+     * Goes on to the batch that holds the offset, over damaged ones too if their headers still say where they end. That
+     * is only a guess, which {@link #next} puts to the test; and the points' timestamps no longer count.
+     */
+    void leapTo(long offset) throws Flaw {
+        checksIndex = false;
+        while (hasNextBelow(offset)) {
+            int size = nextSizeBytes();
+            Batch unchecked = Batch.at(read(size), 0);
+            long end = next.offset() + unchecked.recordCount();
+            if (unchecked.recordCount() != unchecked.lastOffsetDelta() + 1 || end <= next.offset() || end > offset) {
+                return;
+            }
+            next = next.after(end, size, Segment.NO_TIMESTAMP);
         }
     }
 
-    private ByteBuffer read(int length) throws IOException {
-        ByteBuffer bytes = file.read(next.position(), length);
+    /** Rewrites the slots of the batches passed so far, if any is wrong, and says whether it did. */
+    boolean mendIndex() {
+        return index.mendNoted();
+    }
+
+    @Override
+    public void close() throws IOException {
+        mendIndex();
+        if (file != null) {
+            file.close();
+        }
+    }
+
+    private ByteBuffer read(int length) throws Flaw {
+        ByteBuffer bytes;
+        try {
+            if (file == null) {
+                file = new BlockReader(disk, segment.file(), scratch, expectedEnd);
+            }
+            bytes = file.read(next.position(), length);
+        } catch (DamagedFileException missing) {
+            throw flaw(Flaw.Kind.ABSENT, "is missing, with the whole file");
+        } catch (IOException e) {
+            throw flaw(Flaw.Kind.UNREADABLE, "cannot be read: " + e.getMessage());
+        }
         if (bytes.limit() < length) {
-            throw damaged("is cut short");
+            throw flaw(Flaw.Kind.ABSENT, "is cut short");
         }
         return bytes;
     }
 
-    private DamagedFileException damaged(String evidence) {
-        return new DamagedFileException(
-                segment.file(),
+    private Flaw flaw(Flaw.Kind kind, String evidence) {
+        return new Flaw(
+                segment,
+                next.offset(),
+                next.position(),
+                kind,
                 "the batch for offset " + next.offset() + ", at position " + next.position() + ", " + evidence);
     }
 }

@@ -1,15 +1,220 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.Disk;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** What is known to be damaged in a store's segments, and the means to mend it. On the loop. */
+/**
+ * What is known to be damaged in a store's segments, and the means to mend it. Only a look at the file confirms damage,
+ * moves it or ends it, so a false alarm, a repair and a file restored by hand all end the same way. On the loop.
+ */
 public final class StoredDamage {
-    StoredDamage(StoreParts parts, LogTable logs, Disk disk, MeterRegistry meters) {}
+    /** What came of a copy that was offered. */
+    public enum Mending {
+        /** The damage is over, or starts further on. */
+        PROGRESS,
+        /** The batches are not the ones that this log lost. */
+        UNFIT,
+        /** The disk did not take them. */
+        POSTPONED
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(StoredDamage.class);
+    private static final long REPORT_INTERVAL_MS = 60_000;
+
+    private final StoreParts parts;
+    private final LogTable logs;
+    private final DamageTable table;
+    private final Disk disk;
+    private final RepairMeters meters;
+    private final Scrub scrub;
+    private Consumer<Damage> onConfirmed = damage -> {};
+    private long quietUntilMs = Long.MIN_VALUE;
+    private boolean closed;
+
+    StoredDamage(StoreParts parts, LogTable logs, Disk disk, MeterRegistry registry) {
+        this.parts = parts;
+        this.logs = logs;
+        this.table = logs.damage();
+        this.disk = disk;
+        this.meters = new RepairMeters(registry, table);
+        this.scrub = new Scrub(parts, logs, meters);
+    }
+
+    /** The listener hears once of each damage, from those that are known already on. */
+    public void watch(Consumer<Damage> listener) {
+        onConfirmed = listener;
+        table.all().stream().filter(damage -> damage.confirmed).forEach(listener);
+    }
+
+    /** Reads batches for another replica. The callback may run at once. */
+    public void copy(PartitionId id, CopyRange range, Consumer<Copy> callback) {
+        PartitionLog log = logs.find(id);
+        if (closed) {
+            callback.accept(Copy.None.UNKNOWN);
+        } else if (log == null) {
+            callback.accept(Copy.None.ABSENT);
+        } else {
+            new Copies(parts.reads(), table).read(log, range, callback);
+        }
+    }
+
+    /** Checks the batches, writes them over the damage, syncs, and reads them back. It releases them. */
+    public void mend(Damage damage, ByteBuf batches, Consumer<Mending> callback) {
+        Flaw flaw = damage.flaw;
+        Segment segment = damage.over ? null : damage.log.committedAt(flaw.offset());
+        SegmentPatch patch = segment == null
+                ? null
+                : SegmentPatch.of(
+                        segment,
+                        flaw,
+                        damage.log.leaderEpochs(),
+                        batches.nioBuffer().slice());
+        if (patch == null || patch.isEmpty()) {
+            batches.release();
+            callback.accept(damage.over ? Mending.PROGRESS : Mending.UNFIT);
+            return;
+        }
+        damage.askForMore();
+        long spareBytes = parts.sizes().settings().cacheBytes(); // What a checkpoint may need comes first.
+        parts.checkpointWorker()
+                .submit(
+                        () -> {
+                            parts.checkpointFiles().forget(patch.segment().file());
+                            patch.writeAndSync(disk, spareBytes);
+                            return patch;
+                        },
+                        written -> {
+                            batches.release();
+                            examine(damage, patch.end(), () -> callback.accept(outcome(damage, flaw)));
+                        },
+                        failure -> {
+                            batches.release();
+                            onWriteFailed(damage, failure);
+                            callback.accept(Mending.POSTPONED);
+                        });
+    }
+
+    /** Looks at the file again, which somebody may have restored, and then runs the task. */
+    public void recheck(Damage damage, Runnable then) {
+        examine(damage, damage.flaw.position(), then);
+    }
+
+    /** No replica has a good copy: the log takes no new records until this damage shrinks or is over. */
+    public void stop(Damage damage, String topicName) {
+        if (damage.over) {
+            return;
+        }
+        String message = "Partition " + damage.partition().index() + " of topic " + topicName
+                + " takes no new records: no replica has a good copy of " + damage
+                + ". Restore that file from a backup, which needs no restart, or delete the topic";
+        boolean isNews = damage.log.whyStopped() == null;
+        table.setHopeless(damage, ErrorCode.STORAGE_ERROR.because(message));
+        if (mayReport() || isNews) {
+            LOG.error("{}", message);
+        }
+    }
 
     /** Once the store is recovered. */
-    void start() {}
+    void start() {
+        table.watch(damage -> parts.loop().execute(() -> recheck(damage, () -> {})));
+        scrub.start();
+    }
 
     /** When the store closes or goes offline: no file is touched afterwards. */
-    void close() {}
+    void close() {
+        closed = true;
+        scrub.close();
+        table.close();
+    }
+
+    /** Looks an index interval beyond the position too: the scrub skips that much, and damage seldom comes alone. */
+    private void examine(Damage damage, long position, Runnable then) {
+        Segment segment = damage.over ? null : damage.log.committedAt(damage.flaw.offset());
+        if (segment == null) {
+            then.run();
+            return;
+        }
+        LeaderEpochs leaderEpochs = damage.log.leaderEpochs();
+        long from = damage.flaw.firstSuspectPosition();
+        parts.reads()
+                .check(
+                        reader -> reader.inspect(segment, leaderEpochs, from, position + segment.indexIntervalBytes()),
+                        inspection -> {
+                            if (!damage.over) {
+                                learn(damage, inspection);
+                            }
+                            then.run();
+                        },
+                        failure -> parts.loop().schedule(REPORT_INTERVAL_MS, () -> examine(damage, position, then)));
+    }
+
+    private void learn(Damage damage, Inspection inspection) {
+        Flaw flaw = inspection.flaw();
+        if (flaw == null || !damage.log.holds(flaw)) {
+            if (damage.confirmed) {
+                meters.recordRepaired();
+                LOG.info(
+                        "{} is whole again where it was damaged",
+                        damage.flaw.segment().file());
+            }
+            table.end(damage);
+            return;
+        }
+        if (flaw.isAtSamePlaceAs(damage.flaw)) {
+            damage.flaw = flaw;
+        } else {
+            table.move(damage, flaw);
+        }
+        damage.resumeOffset = inspection.next().offset();
+        if (!damage.confirmed && !damage.over) {
+            confirm(damage);
+        }
+    }
+
+    private void confirm(Damage damage) {
+        damage.confirmed = true;
+        damage.log.seal(damage.flaw.segment());
+        meters.recordFound(damage.foundBy);
+        LOG.warn("Log {} needs a good copy of {}", damage.partition(), damage);
+        onConfirmed.accept(damage);
+    }
+
+    private Mending outcome(Damage damage, Flaw before) {
+        if (damage.over || damage.flaw.offset() > before.offset()) {
+            return Mending.PROGRESS;
+        }
+        reportPostponed(damage, "what was written does not read back; replace the disk if this lasts");
+        return Mending.POSTPONED;
+    }
+
+    private void onWriteFailed(Damage damage, IOException failure) {
+        if (failure instanceof SegmentPatch.SyncFailed) {
+            parts.onSyncFailed().accept(failure);
+        } else if (!damage.over) {
+            table.setHopeless(damage, null);
+            reportPostponed(damage, String.valueOf(failure.getMessage()));
+        }
+    }
+
+    private void reportPostponed(Damage damage, String why) {
+        if (mayReport()) {
+            LOG.warn("The repair of {} has to wait: {}", damage.flaw.segment().file(), why);
+        }
+    }
+
+    private boolean mayReport() {
+        long nowMs = parts.loop().nowMs();
+        if (nowMs < quietUntilMs) {
+            return false;
+        }
+        quietUntilMs = nowMs + REPORT_INTERVAL_MS;
+        return true;
+    }
 }

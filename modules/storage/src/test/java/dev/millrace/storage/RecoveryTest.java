@@ -84,17 +84,6 @@ class RecoveryTest {
     }
 
     @Test
-    void refusesAShortenedOrMissingSegment() throws IOException {
-        appendSynced(3);
-        node.close();
-        Path segment = node.filesOf(ORDERS, ".log").get(0);
-        node.shorten(segment, 1_000);
-        assertRefused(segment);
-        node.disk.delete(segment);
-        assertRefused(segment);
-    }
-
-    @Test
     void leavesForeignFilesAlone() throws IOException {
         appendSynced(1);
         node.close();

@@ -8,11 +8,15 @@ import com.google.protobuf.ByteString;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.DiskFile;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +50,25 @@ class StoredReadTest {
     }
 
     @Test
+    void getsPastADamagedRecordToTheNextBatch() throws IOException {
+        node.flipBit(node.filesOf(ORDERS, ".log").get(0), 3L * written.get(0).size() + 500);
+
+        assertThat(node.read(ORDERS, 4, 1, got).value()).isEqualTo(5);
+        assertThat(got).containsExactly(written.get(4));
+    }
+
+    @Test
+    void takesNoSlotThatBelongsElsewhereInTheIndex() throws IOException {
+        try (DiskFile index = node.disk.open(node.filesOf(ORDERS, ".index").get(0), Disk.Mode.WRITE)) {
+            ByteBuffer slots = ByteBuffer.allocate((int) index.size());
+            index.read(slots, 0);
+            index.write(slots.position(32), 0);
+        }
+        long whileMisplaced = bytesReadToFind(150);
+        assertThat(bytesReadToFind(150)).isLessThan(whileMisplaced / 3);
+    }
+
+    @Test
     void rebuildsAMissingIndex() throws IOException {
         long withIndex = bytesReadToFind(190);
         node.disk.delete(node.filesOf(ORDERS, ".index").get(0));
@@ -68,6 +91,7 @@ class StoredReadTest {
     }
 
     @Test
+    @Tag("A27")
     void failsWhenTheLogIsDeletedMeanwhileAndLeavesNoFile() throws IOException {
         Result<Batches> result = node.await(done -> {
             node.log(ORDERS).readStored(0, 200, 1_000, done);

@@ -1,0 +1,111 @@
+package dev.millrace.storage;
+
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Timer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads every segment back, slowly and for ever, to find the damage that no reader meets, and to mend indexes. */
+final class Scrub {
+    private static final int MAX_STEP_BYTES = 1 << 20;
+    private static final int STEPS_A_SECOND = 4;
+
+    /** A segment as it was when the pass began, so that no writer can outrun the scrub. */
+    private record Stop(PartitionLog log, Segment segment) {}
+
+    private final StoreParts parts;
+    private final Loop loop;
+    private final LogTable logs;
+    private final RepairMeters meters;
+    private final long bytesPerSecond;
+    private final Deque<Stop> route = new ArrayDeque<>();
+    private SegmentIndex.@Nullable Point point;
+    private @Nullable Timer timer;
+    private boolean closed;
+
+    Scrub(StoreParts parts, LogTable logs, RepairMeters meters) {
+        this.parts = parts;
+        this.loop = parts.loop();
+        this.logs = logs;
+        this.meters = meters;
+        this.bytesPerSecond = parts.sizes().settings().scrubBytesPerSecond();
+    }
+
+    /** The first pass begins at a random segment, or a node that restarts often would never reach the last ones. */
+    void start() {
+        if (bytesPerSecond > 0) {
+            restThenPass(loop.random().nextInt(Integer.MAX_VALUE));
+        }
+    }
+
+    void close() {
+        closed = true;
+        if (timer != null) {
+            timer.cancel();
+        }
+    }
+
+    /** The rest keeps a small store from being read over and over. */
+    private void restThenPass(int rotation) {
+        timer = loop.schedule(parts.sizes().settings().checkpointIntervalMs(), () -> {
+            List<Stop> stops = new ArrayList<>();
+            logs.all().forEach(log -> log.segments().forEach(segment -> stops.add(new Stop(log, segment))));
+            Collections.rotate(stops, rotation);
+            route.addAll(stops);
+            step();
+        });
+    }
+
+    private void step() {
+        for (Stop stop = route.peek(); stop != null; stop = route.peek()) {
+            SegmentIndex.Point from = point == null ? SegmentIndex.Point.startOf(stop.segment()) : point;
+            Segment segment = stop.log().committedAt(from.offset());
+            if (segment != null
+                    && segment.isSameFileAs(stop.segment())
+                    && from.offset() < stop.segment().endOffset()) {
+                inspect(stop.log(), segment, from);
+                return;
+            }
+            leaveSegment();
+        }
+        restThenPass(0);
+    }
+
+    private void inspect(PartitionLog log, Segment segment, SegmentIndex.Point from) {
+        LeaderEpochs leaderEpochs = log.leaderEpochs();
+        long through = from.position() + Math.min(MAX_STEP_BYTES, bytesPerSecond / STEPS_A_SECOND);
+        parts.reads()
+                .check(
+                        reader -> reader.inspect(segment, leaderEpochs, from, through),
+                        inspection -> {
+                            Flaw flaw = inspection.flaw();
+                            if (flaw != null) {
+                                logs.damage().suspect(log, flaw, Damage.FoundBy.SCRUB);
+                            }
+                            meters.recordScrubbed(inspection);
+                            point = inspection.next();
+                            payFor(inspection.checkedBytes());
+                        },
+                        failure -> {
+                            leaveSegment();
+                            payFor(0);
+                        });
+    }
+
+    private void leaveSegment() {
+        route.remove();
+        point = null;
+    }
+
+    /** A step costs at least an index interval, which bounds the files opened a second too. */
+    private void payFor(long bytes) {
+        if (!closed) {
+            long chargedBytes = Math.max(bytes, parts.sizes().indexIntervalBytes());
+            timer = loop.schedule(Math.max(1, chargedBytes * 1000 / bytesPerSecond), this::step);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.millrace.storage;
+
+import dev.millrace.records.Batch;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.DiskFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/**
+ * Good batches, to be written over a segment's bad ones. Every byte written is the one that belongs there or the one
+ * that was there, so a crash at any point leaves no more damage than before.
+ */
+record SegmentPatch(Segment segment, long position, ByteBuffer batches) {
+    /** Nothing is known of what the disk holds now. */
+    static final class SyncFailed extends IOException {
+        private static final long serialVersionUID = 1;
+
+        SyncFailed(Path file, IOException cause) {
+            super("cannot sync " + file + " after its repair: " + cause.getMessage(), cause);
+        }
+    }
+
+    /** As many of the offered batches as are, beyond doubt, the segment's own from the flaw on. Perhaps none. */
+    static SegmentPatch of(Segment segment, Flaw flaw, LeaderEpochs leaderEpochs, ByteBuffer offered) {
+        int length = 0;
+        for (long offset = flaw.offset(); Batch.fitsAt(offered, length); ) {
+            Batch batch = Batch.at(offered, length);
+            if (!segment.hasRoomFor(batch.sizeBytes(), flaw.position() + length)
+                    || segment.objectionTo(batch, offset, leaderEpochs) != null) {
+                break;
+            }
+            length += batch.sizeBytes();
+            offset = batch.endOffset();
+        }
+        return new SegmentPatch(segment, flaw.position(), offered.slice(0, length));
+    }
+
+    boolean isEmpty() {
+        return batches.limit() == 0;
+    }
+
+    long end() {
+        return position + batches.limit();
+    }
+
+    /** Blocks. On the checkpoint worker, since a checkpoint may write the same block. */
+    void writeAndSync(Disk disk, long spareBytes) throws IOException {
+        Path logsFolder = Objects.requireNonNull(segment.folder().getParent());
+        disk.createFolder(segment.folder());
+        try (DiskFile file = disk.open(segment.file(), Disk.Mode.DIRECT)) {
+            long growthBytes = end() - file.size();
+            if (growthBytes > 0 && disk.usableBytes(logsFolder) < growthBytes + spareBytes) {
+                throw new IOException("the disk is too full");
+            }
+            write(file);
+            try {
+                file.sync();
+                disk.syncFolder(segment.folder());
+                disk.syncFolder(logsFolder);
+            } catch (IOException e) {
+                throw new SyncFailed(segment.file(), e);
+            }
+        }
+    }
+
+    /** The first and the last block are shared with other batches, whose bytes are kept. */
+    private void write(DiskFile file) throws IOException {
+        long start = Sizes.blockFloor(position);
+        int length = Sizes.wholeBlocks((int) (end() - start));
+        AlignedMemory memory = AlignedMemory.allocate(length);
+        try {
+            ByteBuffer blocks = memory.bytes();
+            int last = length - Disk.BLOCK_BYTES;
+            try {
+                readBlock(file, start + last, blocks, last);
+            } catch (IOException unreadable) {
+                // Unless these batches are all that the block holds, it is left to a patch that reaches further.
+                length = end() == Math.min(start + length, segment.lengthBytes()) ? length : last;
+            }
+            if (start < position) {
+                readBlock(file, start, blocks, 0);
+            }
+            blocks.put((int) (position - start), batches, 0, batches.limit());
+            file.write(blocks.slice(0, length), start);
+        } finally {
+            memory.release();
+        }
+    }
+
+    /** What lies past the file's end reads as zeros. */
+    private static void readBlock(DiskFile file, long position, ByteBuffer blocks, int index) throws IOException {
+        blocks.put(index, new byte[Disk.BLOCK_BYTES]);
+        file.read(blocks.slice(index, Disk.BLOCK_BYTES), position);
+    }
+}
