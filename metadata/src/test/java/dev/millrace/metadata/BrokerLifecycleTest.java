@@ -1,5 +1,7 @@
 package dev.millrace.metadata;
 
+import dev.millrace.proto.DiskHealth;
+import org.junit.jupiter.api.Tag;
 import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -44,6 +46,7 @@ class BrokerLifecycleTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5})
+    @Tag("A20")
     void aKilledControllersPartitionsMoveWithinASecond(long seed) {
         var cluster = SimulatedCluster.started(seed, 3);
         assertFailsOver(cluster, cluster.controller(), node -> node.machine.kill(), 1000);
@@ -51,6 +54,7 @@ class BrokerLifecycleTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5})
+    @Tag("A20")
     void aSilentControllersPartitionsMoveWithinThreeSeconds(long seed) {
         var cluster = SimulatedCluster.started(seed, 3);
         assertFailsOver(cluster, cluster.controller(), node -> node.machine.cutPower(), 3000);
@@ -69,6 +73,7 @@ class BrokerLifecycleTest {
     }
 
     @Test
+    @Tag("A20")
     void aBrokenLinkFencesNobody() {
         var cluster = SimulatedCluster.started(1, 3);
         Topic before = cluster.create("orders", 6);
@@ -79,6 +84,7 @@ class BrokerLifecycleTest {
     }
 
     @Test
+    @Tag("A20")
     void aControllerThatWasPausedFencesNobody() {
         var cluster = new SimulatedCluster(1, 3);
         cluster.settings = new ControllerSettings(50, 400, 1, NewTopic.DEFAULT, Map.of(), 0);
@@ -89,6 +95,55 @@ class BrokerLifecycleTest {
         cluster.controller().machine.pause(700); // longer than a lease, shorter than an election time-out
         cluster.sim.runFor(5000);
         assertThat(cluster.controller().image().topic("orders")).isEqualTo(before);
+    }
+
+    @Test
+    @Tag("A20")
+    void aJumpOfTheControllersClockFencesNobody() {
+        var cluster = SimulatedCluster.started(1, 3);
+        Topic before = cluster.create("orders", 6);
+        for (long jumpMs : List.of(3_600_000L, -7_200_000L)) {
+            cluster.controller().machine.jumpClock(jumpMs);
+            cluster.sim.runFor(3000);
+        }
+        assertThat(cluster.controller().image().topic("orders")).isEqualTo(before);
+    }
+
+    @Test
+    @Tag("A26")
+    void aBrokerWhoseDiskFailsStaysFencedThoughItsHeartbeatsGoOn() {
+        var cluster = SimulatedCluster.started(1, 4);
+        Node failed = cluster.node(4);
+        cluster.create("orders", 8);
+        failed.session.reportDisk(DiskHealth.OFFLINE);
+        cluster.sim.runUntil(() -> !failed.isReady(), 50);
+
+        failed.session.reportDisk(DiskHealth.HEALTHY);
+        cluster.controller().start(false);
+        cluster.sim.runFor(5000);
+        assertThat(failed.isReady()).isFalse();
+        assertThat(failed.gauge("millrace.cluster.brokers.unhealthy")).isEqualTo(1);
+        assertThat(failed.image().topic("orders").partitions()).allSatisfy(p -> assertThat(p.isr()).doesNotContain(4));
+
+        failed.start(false);
+        cluster.awaitAll(Node::isReady);
+    }
+
+    @Test
+    void aResignationCountsOnlyFromTheLeaderInItsOwnEpoch() {
+        var cluster = SimulatedCluster.started(1, 3);
+        Topic topic = cluster.create("orders", 1);
+        PartitionId id = new PartitionId(topic.id(), 0);
+        Node leader = cluster.node(topic.partition(0).leader());
+        leader.session.resign(id, 1);
+        cluster.node(topic.partition(0).replicas().get(1)).session.resign(id, 0);
+        cluster.sim.runFor(100);
+        assertThat(leader.image().topic("orders")).isEqualTo(topic);
+
+        leader.session.resign(id, 0);
+        leader.session.resign(id, 0);
+        cluster.sim.runFor(100);
+        assertThat(leader.image().partition(id).isr()).hasSize(2).doesNotContain(leader.id);
     }
 
     @Test
@@ -153,6 +208,7 @@ class BrokerLifecycleTest {
     }
 
     @Test
+    @Tag("A26")
     void aWipedBrokerRegistersOnceTheOldLeaseEndsAndCatchesUpFromASnapshot() {
         var cluster = SimulatedCluster.started(1, 4);
         for (int i = 0; i < 20; i++) {
@@ -173,6 +229,7 @@ class BrokerLifecycleTest {
     }
 
     @Test
+    @Tag("A7")
     void isrProposalsAreTakenOrRefusedAcrossABrokenLink() {
         var cluster = SimulatedCluster.started(1, 3);
         Topic topic = cluster.create("orders", 6);

@@ -79,13 +79,11 @@ record Election(
         });
     }
 
+    /** A stalled successor would only give the partition back. */
     private Optional<Winner> succeed() {
-        return complete()
-                .map(winner -> new Winner(winner.nodeId(), ELECTION_REASON_RESIGNATION))
-                .or(() -> first(
-                        crashesLoseNothing() ? partition.doubtful() : List.of(),
-                        DiskHealth.STALLED,
-                        ELECTION_REASON_RESIGNATION));
+        return Stream.of(partition.isr(), partition.eligible(), crashesLoseNothing() ? partition.doubtful() : List.<Integer>of())
+                .flatMap(fit -> first(fit, DiskHealth.FULL, ELECTION_REASON_RESIGNATION).stream())
+                .findFirst();
     }
 
     /** A replica that is known to hold every committed record. A stalled one is the last choice. */
@@ -96,6 +94,7 @@ record Election(
                 .or(() -> first(partition.eligible(), DiskHealth.STALLED, ELECTION_REASON_ELIGIBLE));
     }
 
+    /** Disks rank in the order in which {@link DiskHealth} lists them. */
     private Optional<Winner> first(List<Integer> fit, DiskHealth worst, ElectionReason reason) {
         if (fit.isEmpty()) {
             return Optional.empty();

@@ -45,24 +45,26 @@ record LogComparison(
                 partition.doubtful().size() + partition.eligible().size();
         // An unsynced witness may have lost anything, so all that might hold more must be heard.
         if (witnesses.isEmpty() || (!synced && witnesses.size() < possibleWitnesses)) {
-            return mayLoseRecords && hasWaitedForAll(UNCLEAN_WAIT_MS) ? bestSurvivor() : Optional.empty();
+            return bestSurvivor()
+                    .filter(any -> mayLoseRecords && hasWaitedForAll(UNCLEAN_WAIT_MS))
+                    .map(nodeId -> new Winner(nodeId, ElectionReason.ELECTION_REASON_UNCLEAN, lossUnder(nodeId)));
         }
         boolean corroborated =
                 witnesses.size() >= Math.min(2, possibleWitnesses) || hasWaited(witnesses, SECOND_WITNESS_WAIT_MS);
         if (!corroborated || !hasWaitedForAll(BYSTANDER_WAIT_MS)) {
             return Optional.empty();
         }
-        return highest(tip -> !synced || sharesLastEpoch(tip, witnesses))
+        Optional<Integer> best = synced ? highest(tip -> sharesLastEpoch(tip, witnesses)) : bestSurvivor();
+return best
                 .map(nodeId -> new Winner(nodeId, ElectionReason.ELECTION_REASON_HIGHEST_LOG));
     }
 
     /** The highest log that does not fall short of what any replica knows to be committed, as a private tail can. */
-    private Optional<Winner> bestSurvivor() {
+    private Optional<Integer> bestSurvivor() {
         return heard.stream()
                 .map(nodeId -> report(nodeId).committed())
                 .max(Tip.HEIGHT)
-                .flatMap(committed -> highest(tip -> tip.mayReach(committed)))
-                .map(nodeId -> new Winner(nodeId, ElectionReason.ELECTION_REASON_UNCLEAN, lossUnder(nodeId)));
+                .flatMap(committed -> highest(tip -> tip.mayReach(committed)));
     }
 
     private PossibleLoss lossUnder(int leader) {

@@ -1,5 +1,7 @@
 package dev.millrace.metadata.controller;
 
+import dev.millrace.proto.LostLogs;
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.proto.ErrorCode;
@@ -15,6 +17,7 @@ class BrokerDecisionsTest {
     private final PartitionId unsynced = story.partitionOn(List.of(1, 2, 3), Map.of("durability", "replicated"));
 
     @Test
+    @Tag("A6")
     void onlyThoseThatLeaveBelowTheMinimumStayEligible() {
         story.fence(1);
         assertThat(story.show(synced)).isEqualTo("leader 2, isr [2, 3]");
@@ -30,6 +33,7 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A6")
     void theLastReplicaStandingDoesNotLeadAfterLosingItsUnsyncedTail() {
         story.fence(3, 2);
         story.restartAfterCrash(1);
@@ -41,6 +45,7 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A6")
     void aSyncedDoubtfulReplicaWaitsTenSecondsForAFencedEligibleOne() {
         story.fence(3, 2);
         story.activate(3);
@@ -55,6 +60,7 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A6")
     void afterAPowerCutTheHighestLogLeadsThoughItsBrokerWasFirstToLeaveTheIsr() {
         List.of(3, 1, 2).forEach(story::restartAfterCrash);
         assertThat(story.show(unsynced)).isEqualTo("no leader, doubtful [1, 2]");
@@ -66,6 +72,7 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A6")
     void anUnsyncedTopicWaitsForEveryDoubtfulReplicaAndASyncedOneOnlyBriefly() {
         List.of(1, 2, 3).forEach(story::restartAfterCrash);
         story.report(synced, 2, 0, 7);
@@ -74,6 +81,45 @@ class BrokerDecisionsTest {
         story.stopWaitingForReports();
         assertThat(story.show(synced)).startsWith("leader 2");
         assertThat(story.show(unsynced)).startsWith("no leader");
+    }
+
+    @Test
+    @Tag("A6")
+    void aWitnessThatIsOneFrameShortLosesToTheSecond() {
+        List.of(1, 2, 3).forEach(story::restartAfterCrash);
+        story.report(synced, 1, 0, 3);
+        story.report(synced, 2, 0, 8);
+        story.pass(5000);
+        assertThat(story.show(synced)).isEqualTo("no leader, doubtful [2, 3]");
+        story.report(synced, 3, 0, 9);
+        assertThat(story.show(synced)).startsWith("leader 3");
+    }
+
+    @Test
+    void theOnlyPossibleWitnessDoesNotWaitForASecond() {
+        PartitionId lone = story.partitionOn(List.of(1), Map.of());
+        story.restartAfterCrash(1);
+        story.report(lone, 1, 0, 9);
+        assertThat(story.show(lone)).isEqualTo("leader 1, isr [1]");
+    }
+
+    @Test
+    @Tag("A26")
+    void aDamagedLogVouchesForNothingWhileItsNeighboursStillDo() {
+        story.fence(3, 2, 1);
+        story.restartDamaged(1, new LostLogs(false, List.of(synced)));
+        assertThat(story.show(synced)).isEqualTo("no leader, eligible [2]");
+        assertThat(story.show(unsynced)).isEqualTo("no leader, eligible [2], doubtful [1]");
+        assertThat(OfflineWarnings.explain(story.state, synced)).contains("waits for brokers [2]", "bring them back");
+
+        story.restartDamaged(2, LostLogs.ALL);
+        List.of(1, 2).forEach(nodeId -> story.report(synced, nodeId, 0, nodeId));
+        story.stopWaitingForReports();
+        assertThat(story.show(synced)).isEqualTo("no leader");
+        assertThat(OfflineWarnings.explain(story.state, synced)).contains("last complete replica", "unclean election");
+
+        story.demandLeader(synced);
+        assertThat(story.show(synced)).isEqualTo("leader 2, isr [2]");
     }
 
     @Test
@@ -101,6 +147,7 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A26")
     void anEmptyReplicaNeverLeads() {
         PartitionId lone = story.partitionOn(List.of(1), Map.of());
         story.fence(3, 2, 1);
@@ -130,6 +177,7 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A20")
     void aSecondProcessCannotTakeTheIdOfALiveBroker() {
         RegisterBroker impostor = story.run(story.newId(), true);
         assertThat(story.register(1, impostor, true).failure().code()).isEqualTo(ErrorCode.DUPLICATE_BROKER);

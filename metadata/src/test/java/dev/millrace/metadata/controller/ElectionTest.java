@@ -1,135 +1,118 @@
 package dev.millrace.metadata.controller;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.millrace.metadata.PartitionState;
-import dev.millrace.proto.PartitionId;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.ArrayList;
+import java.util.TreeMap;
+import java.util.Collections;
 import java.util.Random;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.IntStream;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.controller.LogReport.Tip;
+import static org.assertj.core.api.Assertions.assertThat;
+import static dev.millrace.metadata.PartitionState.NO_LEADER;
+import dev.millrace.metadata.controller.Election.Occasion;
+import dev.millrace.metadata.controller.Election.Winner;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
-import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.PropertyDefaults;
+import net.jqwik.api.Provide;
 
-/** Elections against a model of one synced partition's logs, under any order of faults. */
+/** The election function, over any partition, disks and reports. */
+@PropertyDefaults(tries = 3000)
 class ElectionTest {
-    @Property(tries = 400, seed = "1")
-    void whoeverLeadsHoldsEveryCommittedRecordAndSomebodyDoesInTheEnd(
-            @ForAll long seed,
-            @ForAll @IntRange(min = 2, max = 5) int replicas,
-            @ForAll @IntRange(min = 1, max = 3) int minIsr) {
-        Model model = new Model(replicas, Math.min(minIsr, replicas));
-        Random random = new Random(seed);
-        for (int step = 0; step < 150; step++) {
-            PartitionState before = model.partition();
-            model.step(random);
-            model.check(before);
-        }
-        model.nodeIds.forEach(model.story::restartAfterCrash);
-        model.nodeIds.forEach(model::report);
-
-        PartitionState last = model.partition();
-        model.check(last);
-        boolean allHoldersWiped =
-                last.leader() == PartitionState.NO_LEADER && last.doubtful().isEmpty();
-        assertThat(last.leader() != PartitionState.NO_LEADER || (model.anyWiped && allHoldersWiped))
-                .isTrue();
+    @Property(seed = "1")
+    void theWinnerIsActiveAndIsWhatItsReasonSays(@ForAll("elections") Election election, @ForAll Occasion occasion) {
+        PartitionState p = election.partition();
+        election.hold(occasion).ifPresent(winner -> {
+            int nodeId = winner.nodeId();
+            boolean healthy = election.active().get(nodeId) == DiskHealth.HEALTHY;
+            boolean complete = p.isr().contains(nodeId) || p.eligible().contains(nodeId);
+            boolean fits = switch (winner.reason()) {
+                case ELECTION_REASON_IN_SYNC -> p.isr().contains(nodeId);
+                case ELECTION_REASON_ELIGIBLE -> p.eligible().contains(nodeId);
+                case ELECTION_REASON_PREFERRED -> healthy && p.isr().contains(nodeId) && nodeId == p.preferredLeader();
+                case ELECTION_REASON_UNHEALTHY_DISK -> healthy && complete && election.active().get(p.leader()) != DiskHealth.HEALTHY;
+                case ELECTION_REASON_RESIGNATION -> complete || (election.settings().isSynced() && p.doubtful().contains(nodeId));
+                case ELECTION_REASON_HIGHEST_LOG -> p.doubtful().stream().anyMatch(election.reports()::containsKey);
+                case ELECTION_REASON_UNCLEAN -> winner.loss().getFromOffset() == election.reports().get(nodeId).tip().end();
+                case ELECTION_REASON_UNSPECIFIED, UNRECOGNIZED -> false;
+            };
+            assertThat(fits).as("%s", winner).isTrue();
+            assertThat(nodeId).isIn(election.active().keySet()).isNotEqualTo(p.leader());
+        });
     }
 
-    /** A log is the leader epoch of each record. */
-    private static final class Model {
-        final Story story;
-        final List<Integer> nodeIds;
-        final PartitionId id;
-        final int minIsr;
-        final Map<Integer, List<Integer>> logs = new HashMap<>();
-        List<Integer> committed = List.of();
-        boolean anyWiped;
+    @Property(seed = "2")
+    void thereIsALeaderWheneverACompleteReplicaIsActive(@ForAll("elections") Election election) {
+        boolean led = election.partition().leader() != NO_LEADER || election.hold(Occasion.ROUTINE).isPresent();
+        assertThat(led || !hasActiveCompleteReplica(election)).isTrue();
+    }
 
-        Model(int replicas, int minIsr) {
-            this.minIsr = minIsr;
-            story = new Story(replicas);
-            nodeIds = IntStream.rangeClosed(1, replicas).boxed().toList();
-            id = story.partitionOn(nodeIds, Map.of("min.insync.replicas", Integer.toString(minIsr)));
-            nodeIds.forEach(nodeId -> logs.put(nodeId, new ArrayList<>()));
+    @Property(seed = "3")
+    void recordsAreGivenUpOnlyIfAllowedAndNoWaitWouldHelp(@ForAll("elections") Election election, @ForAll Occasion occasion) {
+        if (election.hold(occasion).map(Winner::loss).isPresent()) {
+            assertThat(occasion == Occasion.DEMAND || election.settings().allowsUncleanElection()).isTrue();
+            assertThat(hasActiveCompleteReplica(election)).isFalse();
+            Map<Integer, LogReport> aged = new TreeMap<>(election.reports());
+            aged.replaceAll((nodeId, report) -> new LogReport(report.tip(), report.committed(), Long.MAX_VALUE));
+            TopicSettings clean = settings(election.settings().isSynced(), false);
+            assertThat(new Election(election.partition(), clean, election.active(), aged).hold(Occasion.ROUTINE)).isEmpty();
         }
+    }
 
-        PartitionState partition() {
-            return story.partition(id);
+    @Property(seed = "4")
+    void aDemandIsMetByAnyActiveReplicaThatHasReported(@ForAll("elections") Election election) {
+        if (election.partition().leader() == NO_LEADER && election.active().keySet().stream().anyMatch(election.reports()::containsKey)) {
+            assertThat(election.hold(Occasion.DEMAND)).isPresent();
         }
+    }
 
-        void step(Random random) {
-            int nodeId = nodeIds.get(random.nextInt(nodeIds.size()));
-            switch (random.nextInt(12)) {
-                case 0 -> story.fence(nodeId);
-                case 1 -> story.restartAfterCrash(nodeId);
-                case 2 -> story.restartCleanly(nodeId);
-                case 3 -> story.stopWaitingForReports();
-                case 4 -> {
-                    if (random.nextInt(20) == 0) {
-                        anyWiped = true;
-                        logs.get(nodeId).clear();
-                        story.restartWiped(nodeId);
-                    } else if (story.state.isActive(nodeId)) {
-                        story.beginStop(nodeId);
-                    }
-                }
-                default -> {
-                    if (partition().leader() == PartitionState.NO_LEADER) {
-                        report(nodeId);
-                    } else {
-                        lead(random, nodeId);
-                    }
-                }
+    @Property(seed = "5")
+    void theOrderInWhichThingsWereHeardMakesNoDifference(@ForAll("elections") Election election, @ForAll Occasion occasion) {
+        Election reversed = new Election(election.partition(), election.settings(), new TreeMap<>(election.active()).descendingMap(), new TreeMap<>(election.reports()).descendingMap());
+        assertThat(reversed.hold(occasion)).isEqualTo(election.hold(occasion));
+    }
+
+    @Provide
+    Arbitrary<Election> elections() {
+        return Arbitraries.randomValue(ElectionTest::election);
+    }
+
+    private static Election election(Random random) {
+        List<Integer> replicas = new ArrayList<>(IntStream.rangeClosed(1, 1 + random.nextInt(5)).boxed().toList());
+        Collections.shuffle(replicas, random);
+        List<List<Integer>> sets = Stream.<List<Integer>>generate(ArrayList::new).limit(5).toList();
+        Map<Integer, DiskHealth> active = new TreeMap<>();
+        Map<Integer, LogReport> reports = new TreeMap<>();
+        for (int nodeId : replicas) {
+            sets.get(random.nextInt(sets.size())).add(nodeId);
+            if (random.nextInt(3) > 0) {
+                active.put(nodeId, DiskHealth.values()[random.nextInt(3)]);
+            }
+            if (random.nextInt(4) > 0) {
+                Tip tip = new Tip(random.nextInt(3), random.nextInt(4));
+                Tip committed = new Tip(random.nextInt(tip.lastLeaderEpoch() + 1), random.nextLong(tip.end() + 1));
+                reports.put(nodeId, new LogReport(tip, committed, random.nextInt(12_000)));
             }
         }
+        List<Integer> isr = sets.get(0);
+        int leader = isr.isEmpty() || random.nextBoolean() ? NO_LEADER : isr.get(random.nextInt(isr.size()));
+        PartitionState partition = new PartitionState(replicas, isr, sets.get(1), sets.get(2), leader, 3, 3);
+        return new Election(partition, settings(random.nextBoolean(), random.nextBoolean()), active, reports);
+    }
 
-        void report(int nodeId) {
-            List<Integer> log = logs.get(nodeId);
-            story.report(id, nodeId, log.isEmpty() ? -1 : log.get(log.size() - 1), log.size());
-        }
+    private static TopicSettings settings(boolean synced, boolean unclean) {
+        return new TopicSettings(Map.of("durability", synced ? "synced" : "replicated", "unclean.leader.election.enable", Boolean.toString(unclean)), Map.of());
+    }
 
-        private void lead(Random random, int nodeId) {
-            PartitionState p = partition();
-            List<Integer> log = logs.get(p.leader());
-            int action = random.nextInt(8);
-            if (nodeId == p.leader() || action == 0) {
-                log.add(p.leaderEpoch());
-            } else if (action == 1) {
-                story.send(story.proposal(
-                        id, p.isr().stream().filter(member -> member != nodeId).toList()));
-            } else {
-                logs.put(nodeId, new ArrayList<>(log));
-                story.send(story.proposal(
-                        id, Stream.concat(p.isr().stream(), Stream.of(nodeId)).toList()));
-            }
-            List<Integer> isr = partition().isr();
-            if (isr.size() >= minIsr
-                    && isr.stream().allMatch(member -> logs.get(member).equals(log))) {
-                committed = List.copyOf(log);
-            }
-        }
-
-        void check(PartitionState before) {
-            PartitionState p = partition();
-            List<Integer> trusted = Stream.of(p.isr(), p.eligible(), p.doubtful())
-                    .flatMap(List::stream)
-                    .toList();
-            assertThat(trusted).doesNotHaveDuplicates().allMatch(this::holdsAllCommitted);
-            assertThat(p.isr().contains(p.leader())).isEqualTo(!p.isr().isEmpty());
-            assertThat(p.isr().stream().allMatch(story.state::isLive)).isTrue();
-            assertThat(p.leaderEpoch())
-                    .isGreaterThanOrEqualTo(before.leaderEpoch() + (p.leader() == before.leader() ? 0 : 1));
-        }
-
-        private boolean holdsAllCommitted(int nodeId) {
-            List<Integer> log = logs.get(nodeId);
-            return log.size() >= committed.size()
-                    && log.subList(0, committed.size()).equals(committed);
-        }
+    private static boolean hasActiveCompleteReplica(Election election) {
+        PartitionState p = election.partition();
+        return Stream.concat(p.isr().stream(), p.eligible().stream()).anyMatch(election.active()::containsKey);
     }
 }

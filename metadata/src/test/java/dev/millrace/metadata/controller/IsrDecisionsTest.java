@@ -1,5 +1,6 @@
 package dev.millrace.metadata.controller;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.controller.Story.Proposal;
@@ -15,6 +16,7 @@ class IsrDecisionsTest {
     private final PartitionId id = story.partitionOn(List.of(1, 2, 3), Map.of());
 
     @Test
+    @Tag("A7")
     void aProposalThatWasTakenIsNeitherRefusedNorTakenAgainWhenItIsResent() {
         Proposal shrink = story.proposal(id, List.of(1, 2));
         assertThat(story.send(shrink)).isEmpty();
@@ -27,6 +29,7 @@ class IsrDecisionsTest {
     }
 
     @Test
+    @Tag("A8")
     void aLateExpansionIsRefusedIfItsMemberHasSinceRestartedStoppedOrBeenFenced() {
         story.send(story.proposal(id, List.of(1, 2)));
         for (IntConsumer fate : List.<IntConsumer>of(story::restartWiped, story::beginStop, story::fence)) {
@@ -39,6 +42,7 @@ class IsrDecisionsTest {
     }
 
     @Test
+    @Tag("A7")
     void aRefusalStandsThoughACopyArrivesAfterItsCauseHasGone() {
         story.fence(3);
         Proposal expansion = story.proposal(id, List.of(1, 2, 3));

@@ -1,5 +1,7 @@
 package dev.millrace.metadata.controller;
 
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.metadata.ClusterLimits;
 import static dev.millrace.metadata.controller.Story.topic;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -21,10 +23,12 @@ import java.util.Random;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Tag;
 
 /** The entries that decisions make, as other nodes apply them. */
 class ReplayTest {
     @Property(tries = 100, seed = "1")
+    @Tag("A19")
     void aSnapshotAndTheTailEqualAFullReplay(@ForAll long seed) {
         Random random = new Random(seed);
         Story story = history(random);
@@ -65,6 +69,7 @@ class ReplayTest {
     }
 
     @Example
+    @Tag("A19")
     void aNodeTooOldForTheClusterSaysSo() {
         ByteString entry = Records.pack(List.of(Records.formatLevel(Records.FORMAT_LEVEL + 1)));
         assertThatThrownBy(() -> new CommittedMetadata().apply(entry))
@@ -72,12 +77,40 @@ class ReplayTest {
                 .hasMessageContaining("upgrade this node");
     }
 
+    @Example
+    @Tag("A19")
+    void aRecordThatCannotBeReplayedNeverReachesTheLog() {
+        Story story = new Story(1);
+        Draft draft = new Draft(story.state);
+        assertThatThrownBy(() -> draft.add(Records.topicDeleted(story.newId()))).isInstanceOf(BrokenInvariant.class);
+        assertThat(draft.entries()).isEmpty();
+    }
+
+    @Example
+    @Tag("A19")
+    void aChangeThatTakesSeveralEntriesIsSafeAfterEach() {
+        Story story = new Story(2);
+        story.create(topic("wide", ClusterLimits.BATCH_PARTITIONS_MAX + 1, 2));
+        story.fence(2);
+        int before = story.entries.size();
+        story.setLiveDefault("min.insync.replicas", "1");
+        assertThat(story.entries).hasSize(before + 2);
+
+        CommittedMetadata node = new CommittedMetadata();
+        for (ByteString entry : story.entries) {
+            node.apply(entry);
+            node.publish(node.image().end() + 1);
+            assertThat(node.image().topics().stream().filter(t -> t.settings().minInSyncReplicas(2) == 1).flatMap(t -> t.partitions().stream()).allMatch(p -> p.eligible().isEmpty())).isTrue();
+        }
+        assertThat(node.image().topic("wide").settings().minInSyncReplicas(2)).isEqualTo(1);
+    }
+
     private static Story history(Random random) {
         Story story = new Story(4);
         for (int step = 0; step < 60; step++) {
             String name = "t" + random.nextInt(5);
             int nodeId = 1 + random.nextInt(4);
-            switch (random.nextInt(9)) {
+            switch (random.nextInt(14)) {
                 case 0, 1 ->
                     story.create(topic(name, 1 + random.nextInt(4), 1 + random.nextInt(3))
                             .putSettings("retention.ms", "5"));
@@ -87,6 +120,19 @@ class ReplayTest {
                 case 5 -> story.restartAfterCrash(nodeId);
                 case 6 -> story.restartCleanly(nodeId);
                 case 7 -> story.restartWiped(nodeId);
+                case 8 -> story.disk(DiskHealth.values()[random.nextInt(4)], nodeId);
+                case 9 -> story.alter(name, "min.insync.replicas", Integer.toString(nodeId));
+                case 10 -> story.setLiveDefault("durability", random.nextBoolean() ? "synced" : "replicated");
+                case 11 -> story.state.index().watchlists().displaced().forEach(id -> {
+                    if (story.partition(id).leader() != PartitionState.NO_LEADER) {
+                        story.send(story.proposal(id, story.partition(id).replicas()));
+                        story.beginHandOver(id);
+                    }
+                });
+                case 12 -> story.state.index().watchlists().offline().forEach(id -> {
+                    story.report(id, nodeId, 0, 1);
+                    story.demandLeader(id);
+                });
                 default -> story.setDefaults(Map.of("min.insync.replicas", Integer.toString(nodeId)));
             }
         }

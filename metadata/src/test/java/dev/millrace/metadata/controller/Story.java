@@ -119,6 +119,10 @@ final class Story {
         }
     }
 
+    void review(PartitionId id) {
+        act(draft -> leaders.review(draft, id));
+    }
+
     void resign(PartitionId id) {
         act(draft -> leaders.resign(draft, id));
     }

@@ -1,5 +1,6 @@
 package dev.millrace.metadata.controller;
 
+import org.junit.jupiter.api.Tag;
 import static dev.millrace.metadata.ClusterLimits.BROKER_PARTITIONS_MAX;
 import static dev.millrace.metadata.ClusterLimits.REPLICATION_FACTOR_MAX;
 import static dev.millrace.metadata.ClusterLimits.TOPIC_PARTITIONS_MAX;
@@ -119,6 +120,7 @@ class TopicDecisionsTest {
     }
 
     @Test
+    @Tag("A19")
     void theLargestDecisionsFitInAnEntry() {
         int big = Integer.MAX_VALUE;
         List<Integer> all = Collections.nCopies(REPLICATION_FACTOR_MAX, big);

@@ -1,0 +1,142 @@
+package dev.millrace.metadata;
+
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.stream.IntStream;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Result;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
+import dev.millrace.metadata.BrokerSession.IsrProposal;
+import dev.millrace.metadata.SimulatedCluster.Node;
+
+/** Preferred and unclean elections over the real quorum. Brokers 4 and 5 hold the topic. All times are virtual. */
+class LeaderMovesTest {
+    private final SimulatedCluster cluster = SimulatedCluster.started(1, 5);
+    private final Node preferred = cluster.node(4);
+    private final Node deputy = cluster.node(5);
+    private List<PartitionId> ids;
+
+    @Test
+    void leadershipGoesBackAsSoonAsTheLeaderHasDrained() {
+        displace(1);
+        assertThat(elect(ElectionKind.PREFERRED, ids).get(ids.get(0)).failure().code()).isEqualTo(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE);
+        rejoin();
+
+        List<Result<Map<PartitionId, Result<Integer>>>> answers = new ArrayList<>();
+        deputy.admin().electLeaders(ElectionKind.PREFERRED, List.of(), PATIENCE_MS, answers::add);
+        cluster.sim.runFor(200);
+        assertThat(first().successor()).isEqualTo(preferred.id);
+        assertThat(first().leader()).isEqualTo(deputy.id);
+
+        deputy.session.drained(ids.get(0), first().leaderEpoch());
+        cluster.sim.runUntil(() -> !answers.isEmpty(), 100);
+        assertThat(answers.get(0).value()).isEqualTo(Map.of(ids.get(0), Result.ok(preferred.id)));
+        assertThat(first().isHandingOver()).isFalse();
+        assertThat(elect(ElectionKind.PREFERRED, List.of())).isEmpty();
+    }
+
+    @Test
+    void aNewControllerEndsTheHandOverOfALeaderThatNeverAnswers() {
+        displace(1);
+        rejoin();
+        deputy.admin().electLeaders(ElectionKind.PREFERRED, ids, 100, answer -> {});
+        cluster.sim.runFor(200);
+        assertThat(first().isHandingOver()).isTrue();
+        cluster.controller().machine.kill();
+        cluster.sim.runUntil(() -> first().leader() == preferred.id, 2000);
+    }
+
+    @Test
+    void aHandOverIsCalledOffIfTheSuccessorGoes() {
+        displace(1);
+        rejoin();
+        cluster.sim.schedule(100, preferred.machine::kill);
+        assertThat(elect(ElectionKind.PREFERRED, ids).get(ids.get(0)).failure().code()).isEqualTo(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE);
+        assertThat(first().isHandingOver()).isFalse();
+        assertThat(first().leader()).isEqualTo(deputy.id);
+    }
+
+    @Test
+    void theRebalancerMovesAHundredPartitionsAtATime() {
+        displace(250);
+        rejoin();
+        List<Integer> steps = new ArrayList<>();
+        deputy.metadata.view().watch(change -> {
+            if (change.partitions().stream().anyMatch(id -> change.after().partition(id).leader() == preferred.id)) {
+                steps.add(change.partitions().size());
+            }
+        });
+        cluster.sim.runUntil(() -> deputy.gauge("millrace.cluster.partitions.displaced") == 0, 40_000);
+        assertThat(steps).containsExactly(100, 100, 50);
+    }
+
+    @Test
+    void theRebalancerLeavesABrokerAloneWhileItsDiskComesAndGoes() {
+        displace(1);
+        rejoin();
+        for (int round = 0; round < 15; round++) {
+            preferred.session.reportDisk(DiskHealth.STALLED);
+            cluster.sim.runFor(50);
+            preferred.session.reportDisk(DiskHealth.HEALTHY);
+            cluster.sim.runFor(3000);
+        }
+        assertThat(first().isr()).contains(preferred.id);
+        assertThat(first().leader()).isEqualTo(deputy.id);
+    }
+
+    @Test
+    void anUncleanElectionOnRequestSaysWhatMayBeLost() {
+        displace(1);
+        PartitionId id = ids.get(0);
+        PartitionId unknown = new PartitionId(id.topicId(), 9);
+        assertThat(elect(ElectionKind.UNCLEAN, List.of(id, unknown)).values())
+                .extracting(outcome -> outcome.failure().code())
+                .containsExactly(ErrorCode.ELECTION_NOT_NEEDED, ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+
+        List.of(preferred, deputy).forEach(node -> node.machine.kill());
+        cluster.sim.runFor(500);
+        assertThat(elect(ElectionKind.UNCLEAN, ids).get(id).failure().code()).isEqualTo(ErrorCode.NO_REPLICA_AVAILABLE);
+
+        preferred.storageId = new UUID(2, preferred.id);
+        preferred.machine.wipeDisk();
+        preferred.start(true);
+        cluster.sim.runFor(15_000);
+        assertThat(first().leader()).isEqualTo(PartitionState.NO_LEADER);
+        assertThat(elect(ElectionKind.UNCLEAN, List.of())).isEqualTo(Map.of(id, Result.ok(preferred.id)));
+        var meters = cluster.controller().meters;
+        assertThat(meters.counter("millrace.controller.elections", "reason", "unclean").count()).isEqualTo(1);
+        assertThat(meters.get("millrace.controller.unclean.offset").tags("topic", "orders", "partition", "0").gauge().value()).isEqualTo(100);
+    }
+
+    /** Makes the topic, and restarts its preferred leader. */
+    private void displace(int partitions) {
+        var topic = new NewTopic("orders", NewTopic.DEFAULT, NewTopic.DEFAULT, Collections.nCopies(partitions, List.of(preferred.id, deputy.id)), Map.of());
+        Result<CreatedTopic> created = cluster.call(done -> deputy.admin().createTopic(topic, false, PATIENCE_MS, done));
+        ids = IntStream.range(0, partitions).mapToObj(index -> new PartitionId(created.value().id(), index)).toList();
+        preferred.start(true);
+        cluster.awaitAll(Node::isReady);
+        cluster.sim.runFor(100);
+    }
+
+    private void rejoin() {
+        Map<Integer, Long> members = Map.of(preferred.id, preferred.session.brokerEpoch(), deputy.id, BrokerSession.NO_EPOCH);
+        ids.forEach(id -> deputy.session.proposeIsr(new IsrProposal(id, first().leaderEpoch(), first().partitionEpoch(), members)));
+        cluster.sim.runFor(100);
+    }
+
+    private PartitionState first() {
+        return cluster.others().get(0).image().partition(ids.get(0));
+    }
+
+    private Map<PartitionId, Result<Integer>> elect(ElectionKind kind, List<PartitionId> partitions) {
+        Result<Map<PartitionId, Result<Integer>>> answer = cluster.call(done -> cluster.node(1).admin().electLeaders(kind, partitions, PATIENCE_MS, done));
+        return answer.value();
+    }
+}
