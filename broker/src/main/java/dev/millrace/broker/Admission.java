@@ -40,6 +40,14 @@ final class Admission {
         }
     }
 
+    /** Takes back appends that were admitted but not written, ahead of all that came later. */
+    void putBack(List<Append> appends) {
+        for (int i = appends.size() - 1; i >= 0; i--) {
+            held.addFirst(appends.get(i));
+        }
+        reconsider();
+    }
+
     void appended(int bytes) {
         unreplicatedBytes += bytes;
     }

@@ -24,9 +24,6 @@ import org.slf4j.LoggerFactory;
 public final class Broker {
     private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
 
-    /** How long a planned stop waits for the writes in flight. */
-    private static final long DRAIN_MS = 100;
-
     private final BrokerParts parts;
     private final Replicas replicas;
     private final LeaderLinks leaderLinks;
@@ -83,7 +80,7 @@ public final class Broker {
     public void stop(Runnable onStopped) {
         parts.admission().close();
         drain(
-                parts.loop().nowMs() + DRAIN_MS,
+                parts.loop().nowMs() + HandOver.DRAIN_MS,
                 () -> parts.session().stop(() -> {
                     watch.cancel();
                     upkeep.cancel();

@@ -33,6 +33,7 @@ final class PartitionLeader {
     private final PendingWrites pending;
     private final Set<Reader> readers = new LinkedHashSet<>();
     private TopicSettings settings;
+    private @Nullable HandOver handOver;
     private long syncedEnd;
     private long highWatermark;
     private boolean upkeepRequested;
@@ -69,6 +70,11 @@ final class PartitionLeader {
     void update(PartitionState state, TopicSettings settings) {
         this.settings = settings;
         isr.update(state);
+        if (!state.isHandingOver()) {
+            endHandOver();
+        } else if (handOver == null) {
+            handOver = new HandOver(broker, id, leaderEpoch);
+        }
         requestUpkeep();
         advance();
     }
@@ -76,6 +82,7 @@ final class PartitionLeader {
     /** Fails every waiter, so that none can be answered from the records of a later leader. */
     void resign(Failure why) {
         resigned = true;
+        endHandOver();
         followers.forEach(follower -> follower.stream.remove(follower));
         readers.forEach(Reader::wake);
         readers.clear();
@@ -89,6 +96,9 @@ final class PartitionLeader {
     }
 
     void append(Append append) {
+        if (handOver != null && handOver.hold(append)) {
+            return;
+        }
         Failure obstacle = obstacleTo(append);
         if (obstacle != null) {
             append.refuse(obstacle);
@@ -192,6 +202,13 @@ final class PartitionLeader {
         return resigned;
     }
 
+    private void endHandOver() {
+        if (handOver != null) {
+            handOver.end();
+            handOver = null;
+        }
+    }
+
     private @Nullable Failure obstacleTo(Append append) {
         Failure obstacle = log.whyStopped();
         if (obstacle == null) {
@@ -244,6 +261,9 @@ final class PartitionLeader {
             readers.forEach(Reader::wake);
             requestUpkeep();
             pending.settle(end, null);
+        }
+        if (handOver != null && pending.isEmpty()) {
+            handOver.drained();
         }
     }
 }

@@ -137,7 +137,13 @@ final class Replicas {
         if (state.leader() == broker.nodeId()) {
             lead(image, id, state, topic.settings());
         } else if (state.leader() == PartitionState.NO_LEADER) {
-            var end = new BrokerSession.LogEnd(id, state.leaderEpoch(), log.lastLeaderEpoch(), log.end());
+            var end = new BrokerSession.LogEnd(
+                    id,
+                    state.leaderEpoch(),
+                    log.lastLeaderEpoch(),
+                    log.end(),
+                    log.leaderEpochAt(log.highWatermark() - 1),
+                    log.highWatermark());
             broker.store().afterSync(() -> broker.session().reportLogEnd(end));
         } else {
             followers.put(id, new PartitionFollower(id, log, state.leaderEpoch()));

@@ -58,6 +58,7 @@ final class ScriptedCluster {
         final List<IsrProposal> proposals = new ArrayList<>();
         final List<LogEnd> logEnds = new ArrayList<>();
         final List<PartitionId> resignations = new ArrayList<>();
+        final List<PartitionId> drained = new ArrayList<>();
         DiskHealth disk = DiskHealth.HEALTHY;
         long brokerEpoch;
         private final int nodeId;
@@ -139,6 +140,11 @@ final class ScriptedCluster {
         }
 
         @Override
+        public void drained(PartitionId partition, int leaderEpoch) {
+            drained.add(partition);
+        }
+
+        @Override
         public void stop(Runnable onStopped) {
             stopsAskedFor.add(nodeId);
         }
@@ -190,6 +196,12 @@ final class ScriptedCluster {
 
     ScriptedCluster setIsr(Integer... isr) {
         return change(state.leader(), state.leaderEpoch(), isr);
+    }
+
+    ScriptedCluster nameSuccessor(int nodeId) {
+        setIsr(state.isr().toArray(Integer[]::new));
+        state = state.withSuccessor(nodeId);
+        return this;
     }
 
     private ScriptedCluster change(int leader, int leaderEpoch, Integer... isr) {

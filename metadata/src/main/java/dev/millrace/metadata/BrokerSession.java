@@ -25,12 +25,7 @@ public interface BrokerSession {
             int lastLeaderEpoch,
             long end,
             int committedLeaderEpoch,
-            long highWatermark) {
-        /** Of a log that is not known to be committed anywhere. */
-        public LogEnd(PartitionId partition, int leaderEpoch, int lastLeaderEpoch, long end) {
-            this(partition, leaderEpoch, lastLeaderEpoch, end, -1, 0);
-        }
-    }
+            long highWatermark) {}
 
     /** This run's epoch, once the local image holds its registration; until then {@link #NO_EPOCH}. */
     long brokerEpoch();
@@ -55,7 +50,7 @@ public interface BrokerSession {
     void resign(PartitionId partition, int leaderEpoch);
 
     /** Says once that a partition that is handing over may move now. It moves after a time-out anyway. */
-    default void drained(PartitionId partition, int leaderEpoch) {}
+    void drained(PartitionId partition, int leaderEpoch);
 
     /**
      * Has leadership and ISR places moved away, and runs the task when the local image shows it, or when that takes too

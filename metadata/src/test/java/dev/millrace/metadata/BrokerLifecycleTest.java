@@ -1,13 +1,12 @@
 package dev.millrace.metadata;
 
-import dev.millrace.proto.DiskHealth;
-import org.junit.jupiter.api.Tag;
 import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.BrokerSession.IsrProposal;
 import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.SimulatedCluster.Node;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -123,7 +123,8 @@ class BrokerLifecycleTest {
         cluster.sim.runFor(5000);
         assertThat(failed.isReady()).isFalse();
         assertThat(failed.gauge("millrace.cluster.brokers.unhealthy")).isEqualTo(1);
-        assertThat(failed.image().topic("orders").partitions()).allSatisfy(p -> assertThat(p.isr()).doesNotContain(4));
+        assertThat(failed.image().topic("orders").partitions())
+                .allSatisfy(p -> assertThat(p.isr()).doesNotContain(4));
 
         failed.start(false);
         cluster.awaitAll(Node::isReady);

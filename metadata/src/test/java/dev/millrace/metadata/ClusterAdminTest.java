@@ -1,8 +1,5 @@
 package dev.millrace.metadata;
 
-import java.util.Set;
-import java.util.function.Function;
-import org.junit.jupiter.api.Tag;
 import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,8 +10,11 @@ import dev.millrace.raft.QuorumStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -140,15 +140,18 @@ class ClusterAdminTest {
     @Test
     void aFileMakesTopicsSyncedOnlyOnceEarlierCrashesAreKnown() {
         var cluster = new SimulatedCluster(1, 3);
-        cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0);
+        cluster.settings =
+                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);
 
         cluster.settings = ControllerSettings.DEFAULTS;
         cluster.nodes.forEach(node -> node.start(false));
-        cluster.awaitAll(node -> node.isReady() && node.image().topic("orders").settings().isSynced());
-        assertThat(cluster.node(1).image().topic("orders").partition(0).latelyUnsynced()).isTrue();
+        cluster.awaitAll(node ->
+                node.isReady() && node.image().topic("orders").settings().isSynced());
+        assertThat(cluster.node(1).image().topic("orders").partition(0).latelyUnsynced())
+                .isTrue();
     }
 
     @Test
@@ -160,28 +163,37 @@ class ClusterAdminTest {
         cluster.create("orders", 1);
         ClusterAdmin admin = cluster.node(4).admin();
 
-        Map<String, String> live = acrossFailover(cluster, done -> admin.alterTopicDefaults(set("retention.ms", " 2"), false, PATIENCE_MS, done));
-        UUID id = acrossFailover(cluster, done -> admin.alterTopic("orders", set("retention.ms", "3"), false, PATIENCE_MS, done));
+        Map<String, String> live = acrossFailover(
+                cluster, done -> admin.alterTopicDefaults(set("retention.ms", " 2"), false, PATIENCE_MS, done));
+        UUID id = acrossFailover(
+                cluster, done -> admin.alterTopic("orders", set("retention.ms", "3"), false, PATIENCE_MS, done));
         assertThat(live).isEqualTo(Map.of("retention.ms", "2"));
-        assertThat(retention(cluster.node(4), id)).containsExactly("TOPIC 3", "CLUSTER 2", "FILE 1", "DEFAULT 604800000");
+        assertThat(retention(cluster.node(4), id))
+                .containsExactly("TOPIC 3", "CLUSTER 2", "FILE 1", "DEFAULT 604800000");
 
         var unset = new SettingChanges(Map.of(), Set.of("retention.ms"), false);
         var unsetAll = new SettingChanges(Map.of(), Set.of(), true);
         cluster.<UUID>call(done -> admin.alterTopic("orders", unset, false, PATIENCE_MS, done));
         cluster.<Map<String, String>>call(done -> admin.alterTopicDefaults(unsetAll, false, PATIENCE_MS, done));
         cluster.<UUID>call(done -> admin.alterTopic("orders", set("retention.ms", "4"), true, PATIENCE_MS, done));
-        assertThat(cluster.nodes).allSatisfy(node -> assertThat(retention(node, id)).containsExactly("FILE 1", "DEFAULT 604800000"));
+        assertThat(cluster.nodes)
+                .allSatisfy(node -> assertThat(retention(node, id)).containsExactly("FILE 1", "DEFAULT 604800000"));
     }
 
     @Test
     void badSettingChangesAreRefusedWithTheirCause() {
         var cluster = SimulatedCluster.started(1, 3);
         cluster.create("orders", 1);
-        Function<SettingChanges, String> refusal = changes -> cluster.<UUID>call(done -> cluster.node(1).admin().alterTopic("orders", changes, false, PATIENCE_MS, done)).failure().message();
+        Function<SettingChanges, String> refusal = changes -> cluster.<UUID>call(
+                        done -> cluster.node(1).admin().alterTopic("orders", changes, false, PATIENCE_MS, done))
+                .failure()
+                .message();
 
         assertThat(refusal.apply(set("retention.ms", "soon"))).contains("must be a whole number");
-        assertThat(refusal.apply(new SettingChanges(Map.of(), Set.of("retension.ms"), false))).contains("retention.ms");
-        assertThat(refusal.apply(new SettingChanges(Map.of("flush.ms", "1"), Set.of("flush.ms"), false))).contains("both set and unset");
+        assertThat(refusal.apply(new SettingChanges(Map.of(), Set.of("retension.ms"), false)))
+                .contains("retention.ms");
+        assertThat(refusal.apply(new SettingChanges(Map.of("flush.ms", "1"), Set.of("flush.ms"), false)))
+                .contains("both set and unset");
     }
 
     @Test
@@ -201,7 +213,9 @@ class ClusterAdminTest {
     }
 
     private static List<String> retention(Node node, UUID topicId) {
-        return node.image().topic(topicId).settings().layers(TopicSetting.RETENTION_MS).stream().map(layer -> layer.source() + " " + layer.value()).toList();
+        return node.image().topic(topicId).settings().layers(TopicSetting.RETENTION_MS).stream()
+                .map(layer -> layer.source() + " " + layer.value())
+                .toList();
     }
 
     /** Kills the controller as soon as it has committed the call's entry, and starts it again afterwards. */

@@ -1,20 +1,21 @@
 package dev.millrace.metadata;
 
+import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.metadata.BrokerSession.IsrProposal;
+import dev.millrace.metadata.SimulatedCluster.Node;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.stream.IntStream;
-import dev.millrace.proto.DiskHealth;
-import dev.millrace.proto.PartitionId;
-import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Result;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
-import dev.millrace.metadata.BrokerSession.IsrProposal;
-import dev.millrace.metadata.SimulatedCluster.Node;
 
 /** Preferred and unclean elections over the real quorum. Brokers 4 and 5 hold the topic. All times are virtual. */
 class LeaderMovesTest {
@@ -26,7 +27,8 @@ class LeaderMovesTest {
     @Test
     void leadershipGoesBackAsSoonAsTheLeaderHasDrained() {
         displace(1);
-        assertThat(elect(ElectionKind.PREFERRED, ids).get(ids.get(0)).failure().code()).isEqualTo(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE);
+        assertThat(elect(ElectionKind.PREFERRED, ids).get(ids.get(0)).failure().code())
+                .isEqualTo(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE);
         rejoin();
 
         List<Result<Map<PartitionId, Result<Integer>>>> answers = new ArrayList<>();
@@ -58,7 +60,8 @@ class LeaderMovesTest {
         displace(1);
         rejoin();
         cluster.sim.schedule(100, preferred.machine::kill);
-        assertThat(elect(ElectionKind.PREFERRED, ids).get(ids.get(0)).failure().code()).isEqualTo(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE);
+        assertThat(elect(ElectionKind.PREFERRED, ids).get(ids.get(0)).failure().code())
+                .isEqualTo(ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE);
         assertThat(first().isHandingOver()).isFalse();
         assertThat(first().leader()).isEqualTo(deputy.id);
     }
@@ -69,7 +72,8 @@ class LeaderMovesTest {
         rejoin();
         List<Integer> steps = new ArrayList<>();
         deputy.metadata.view().watch(change -> {
-            if (change.partitions().stream().anyMatch(id -> change.after().partition(id).leader() == preferred.id)) {
+            if (change.partitions().stream()
+                    .anyMatch(id -> change.after().partition(id).leader() == preferred.id)) {
                 steps.add(change.partitions().size());
             }
         });
@@ -111,23 +115,39 @@ class LeaderMovesTest {
         assertThat(first().leader()).isEqualTo(PartitionState.NO_LEADER);
         assertThat(elect(ElectionKind.UNCLEAN, List.of())).isEqualTo(Map.of(id, Result.ok(preferred.id)));
         var meters = cluster.controller().meters;
-        assertThat(meters.counter("millrace.controller.elections", "reason", "unclean").count()).isEqualTo(1);
-        assertThat(meters.get("millrace.controller.unclean.offset").tags("topic", "orders", "partition", "0").gauge().value()).isEqualTo(100);
+        assertThat(meters.counter("millrace.controller.elections", "reason", "unclean")
+                        .count())
+                .isEqualTo(1);
+        assertThat(meters.get("millrace.controller.unclean.offset")
+                        .tags("topic", "orders", "partition", "0")
+                        .gauge()
+                        .value())
+                .isEqualTo(100);
     }
 
     /** Makes the topic, and restarts its preferred leader. */
     private void displace(int partitions) {
-        var topic = new NewTopic("orders", NewTopic.DEFAULT, NewTopic.DEFAULT, Collections.nCopies(partitions, List.of(preferred.id, deputy.id)), Map.of());
-        Result<CreatedTopic> created = cluster.call(done -> deputy.admin().createTopic(topic, false, PATIENCE_MS, done));
-        ids = IntStream.range(0, partitions).mapToObj(index -> new PartitionId(created.value().id(), index)).toList();
+        var topic = new NewTopic(
+                "orders",
+                NewTopic.DEFAULT,
+                NewTopic.DEFAULT,
+                Collections.nCopies(partitions, List.of(preferred.id, deputy.id)),
+                Map.of());
+        Result<CreatedTopic> created =
+                cluster.call(done -> deputy.admin().createTopic(topic, false, PATIENCE_MS, done));
+        ids = IntStream.range(0, partitions)
+                .mapToObj(index -> new PartitionId(created.value().id(), index))
+                .toList();
         preferred.start(true);
         cluster.awaitAll(Node::isReady);
         cluster.sim.runFor(100);
     }
 
     private void rejoin() {
-        Map<Integer, Long> members = Map.of(preferred.id, preferred.session.brokerEpoch(), deputy.id, BrokerSession.NO_EPOCH);
-        ids.forEach(id -> deputy.session.proposeIsr(new IsrProposal(id, first().leaderEpoch(), first().partitionEpoch(), members)));
+        Map<Integer, Long> members =
+                Map.of(preferred.id, preferred.session.brokerEpoch(), deputy.id, BrokerSession.NO_EPOCH);
+        ids.forEach(id -> deputy.session.proposeIsr(
+                new IsrProposal(id, first().leaderEpoch(), first().partitionEpoch(), members)));
         cluster.sim.runFor(100);
     }
 
@@ -136,7 +156,8 @@ class LeaderMovesTest {
     }
 
     private Map<PartitionId, Result<Integer>> elect(ElectionKind kind, List<PartitionId> partitions) {
-        Result<Map<PartitionId, Result<Integer>>> answer = cluster.call(done -> cluster.node(1).admin().electLeaders(kind, partitions, PATIENCE_MS, done));
+        Result<Map<PartitionId, Result<Integer>>> answer =
+                cluster.call(done -> cluster.node(1).admin().electLeaders(kind, partitions, PATIENCE_MS, done));
         return answer.value();
     }
 }

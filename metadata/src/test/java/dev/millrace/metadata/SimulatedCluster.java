@@ -73,7 +73,8 @@ final class SimulatedCluster {
                         PartitionState state = change.after().partition(partition);
                         if (state.leader() == PartitionState.NO_LEADER
                                 && state.replicas().contains(id)) {
-                            session.reportLogEnd(new BrokerSession.LogEnd(partition, state.leaderEpoch(), 0, 100));
+                            session.reportLogEnd(
+                                    new BrokerSession.LogEnd(partition, state.leaderEpoch(), 0, 100, 0, 100));
                         }
                     }));
         }

@@ -53,9 +53,7 @@ record Election(
             case ROUTINE, DEMAND ->
                 partition.isr().contains(partition.leader()) ? relieve() : fill(occasion == Occasion.DEMAND);
             case RESIGNATION -> succeed();
-            case PREFERENCE ->
-                first(List.of(partition.preferredLeader()), DiskHealth.HEALTHY, ELECTION_REASON_PREFERRED)
-                        .filter(winner -> partition.isr().contains(winner.nodeId()));
+            case PREFERENCE -> prefer();
         };
     }
 
@@ -79,9 +77,20 @@ record Election(
         });
     }
 
+    /** A leader that is stopping has its own way to hand over. */
+    private Optional<Winner> prefer() {
+        int preferred = partition.preferredLeader();
+        return active.containsKey(partition.leader()) && partition.isr().contains(preferred)
+                ? first(List.of(preferred), DiskHealth.HEALTHY, ELECTION_REASON_PREFERRED)
+                : Optional.empty();
+    }
+
     /** A stalled successor would only give the partition back. */
     private Optional<Winner> succeed() {
-        return Stream.of(partition.isr(), partition.eligible(), crashesLoseNothing() ? partition.doubtful() : List.<Integer>of())
+        return Stream.of(
+                        partition.isr(),
+                        partition.eligible(),
+                        crashesLoseNothing() ? partition.doubtful() : List.<Integer>of())
                 .flatMap(fit -> first(fit, DiskHealth.FULL, ELECTION_REASON_RESIGNATION).stream())
                 .findFirst();
     }

@@ -55,8 +55,7 @@ record LogComparison(
             return Optional.empty();
         }
         Optional<Integer> best = synced ? highest(tip -> sharesLastEpoch(tip, witnesses)) : bestSurvivor();
-return best
-                .map(nodeId -> new Winner(nodeId, ElectionReason.ELECTION_REASON_HIGHEST_LOG));
+        return best.map(nodeId -> new Winner(nodeId, ElectionReason.ELECTION_REASON_HIGHEST_LOG));
     }
 
     /** The highest log that does not fall short of what any replica knows to be committed, as a private tail can. */

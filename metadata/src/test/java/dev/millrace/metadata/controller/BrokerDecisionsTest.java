@@ -1,14 +1,14 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.proto.LostLogs;
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.RegisterBroker;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class BrokerDecisionsTest {

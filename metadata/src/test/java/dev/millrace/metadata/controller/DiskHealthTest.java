@@ -1,19 +1,20 @@
 package dev.millrace.metadata.controller;
 
-import java.util.List;
-import java.util.Map;
-import dev.millrace.proto.DiskHealth;
-import dev.millrace.proto.PartitionId;
-import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.metadata.ElectionReason;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.millrace.proto.DiskHealth.FULL;
 import static dev.millrace.proto.DiskHealth.HEALTHY;
 import static dev.millrace.proto.DiskHealth.OFFLINE;
 import static dev.millrace.proto.DiskHealth.STALLED;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.metadata.controller.Story.Proposal;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.metadata.ElectionReason;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** What full, stalled and failed disks, and leaders that resign, do to a partition. */
 class DiskHealthTest {
@@ -84,8 +85,10 @@ class DiskHealthTest {
         story.disk(FULL, 1);
         story.create(Story.topic("narrow", 6, 2));
         story.create(Story.topic("wide", 6, 3));
-        assertThat(story.state.image().topic("narrow").partitions()).allSatisfy(p -> assertThat(p.replicas()).doesNotContain(1));
-        assertThat(story.state.image().topic("wide").partitions()).allSatisfy(p -> assertThat(p.isr()).containsOnly(2, 3).contains(p.leader()));
+        assertThat(story.state.image().topic("narrow").partitions())
+                .allSatisfy(p -> assertThat(p.replicas()).doesNotContain(1));
+        assertThat(story.state.image().topic("wide").partitions())
+                .allSatisfy(p -> assertThat(p.isr()).containsOnly(2, 3).contains(p.leader()));
 
         story.disk(FULL, 2, 3);
         assertThat(story.show(story.partitionOn(List.of(1, 2, 3), Map.of()))).isEqualTo("leader 1, isr [1, 2, 3]");

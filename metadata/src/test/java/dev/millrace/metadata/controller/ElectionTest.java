@@ -1,21 +1,22 @@
 package dev.millrace.metadata.controller;
 
-import java.util.List;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.TreeMap;
-import java.util.Collections;
-import java.util.Random;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import dev.millrace.proto.DiskHealth;
+import static dev.millrace.metadata.PartitionState.NO_LEADER;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.TopicSettings;
-import dev.millrace.metadata.controller.LogReport.Tip;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.metadata.PartitionState.NO_LEADER;
 import dev.millrace.metadata.controller.Election.Occasion;
 import dev.millrace.metadata.controller.Election.Winner;
+import dev.millrace.metadata.controller.LogReport.Tip;
+import dev.millrace.proto.DiskHealth;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -37,10 +38,14 @@ class ElectionTest {
                 case ELECTION_REASON_IN_SYNC -> p.isr().contains(nodeId);
                 case ELECTION_REASON_ELIGIBLE -> p.eligible().contains(nodeId);
                 case ELECTION_REASON_PREFERRED -> healthy && p.isr().contains(nodeId) && nodeId == p.preferredLeader();
-                case ELECTION_REASON_UNHEALTHY_DISK -> healthy && complete && election.active().get(p.leader()) != DiskHealth.HEALTHY;
-                case ELECTION_REASON_RESIGNATION -> complete || (election.settings().isSynced() && p.doubtful().contains(nodeId));
+                case ELECTION_REASON_UNHEALTHY_DISK ->
+                    healthy && complete && election.active().get(p.leader()) != DiskHealth.HEALTHY;
+                case ELECTION_REASON_RESIGNATION ->
+                    complete || (election.settings().isSynced() && p.doubtful().contains(nodeId));
                 case ELECTION_REASON_HIGHEST_LOG -> p.doubtful().stream().anyMatch(election.reports()::containsKey);
-                case ELECTION_REASON_UNCLEAN -> winner.loss().getFromOffset() == election.reports().get(nodeId).tip().end();
+                case ELECTION_REASON_UNCLEAN ->
+                    winner.loss().getFromOffset()
+                            == election.reports().get(nodeId).tip().end();
                 case ELECTION_REASON_UNSPECIFIED, UNRECOGNIZED -> false;
             };
             assertThat(fits).as("%s", winner).isTrue();
@@ -50,32 +55,42 @@ class ElectionTest {
 
     @Property(seed = "2")
     void thereIsALeaderWheneverACompleteReplicaIsActive(@ForAll("elections") Election election) {
-        boolean led = election.partition().leader() != NO_LEADER || election.hold(Occasion.ROUTINE).isPresent();
+        boolean led = election.partition().leader() != NO_LEADER
+                || election.hold(Occasion.ROUTINE).isPresent();
         assertThat(led || !hasActiveCompleteReplica(election)).isTrue();
     }
 
     @Property(seed = "3")
-    void recordsAreGivenUpOnlyIfAllowedAndNoWaitWouldHelp(@ForAll("elections") Election election, @ForAll Occasion occasion) {
+    void recordsAreGivenUpOnlyIfAllowedAndNoWaitWouldHelp(
+            @ForAll("elections") Election election, @ForAll Occasion occasion) {
         if (election.hold(occasion).map(Winner::loss).isPresent()) {
-            assertThat(occasion == Occasion.DEMAND || election.settings().allowsUncleanElection()).isTrue();
+            assertThat(occasion == Occasion.DEMAND || election.settings().allowsUncleanElection())
+                    .isTrue();
             assertThat(hasActiveCompleteReplica(election)).isFalse();
             Map<Integer, LogReport> aged = new TreeMap<>(election.reports());
             aged.replaceAll((nodeId, report) -> new LogReport(report.tip(), report.committed(), Long.MAX_VALUE));
             TopicSettings clean = settings(election.settings().isSynced(), false);
-            assertThat(new Election(election.partition(), clean, election.active(), aged).hold(Occasion.ROUTINE)).isEmpty();
+            assertThat(new Election(election.partition(), clean, election.active(), aged).hold(Occasion.ROUTINE))
+                    .isEmpty();
         }
     }
 
     @Property(seed = "4")
     void aDemandIsMetByAnyActiveReplicaThatHasReported(@ForAll("elections") Election election) {
-        if (election.partition().leader() == NO_LEADER && election.active().keySet().stream().anyMatch(election.reports()::containsKey)) {
+        if (election.partition().leader() == NO_LEADER
+                && election.active().keySet().stream().anyMatch(election.reports()::containsKey)) {
             assertThat(election.hold(Occasion.DEMAND)).isPresent();
         }
     }
 
     @Property(seed = "5")
-    void theOrderInWhichThingsWereHeardMakesNoDifference(@ForAll("elections") Election election, @ForAll Occasion occasion) {
-        Election reversed = new Election(election.partition(), election.settings(), new TreeMap<>(election.active()).descendingMap(), new TreeMap<>(election.reports()).descendingMap());
+    void theOrderInWhichThingsWereHeardMakesNoDifference(
+            @ForAll("elections") Election election, @ForAll Occasion occasion) {
+        Election reversed = new Election(
+                election.partition(),
+                election.settings(),
+                new TreeMap<>(election.active()).descendingMap(),
+                new TreeMap<>(election.reports()).descendingMap());
         assertThat(reversed.hold(occasion)).isEqualTo(election.hold(occasion));
     }
 
@@ -85,9 +100,11 @@ class ElectionTest {
     }
 
     private static Election election(Random random) {
-        List<Integer> replicas = new ArrayList<>(IntStream.rangeClosed(1, 1 + random.nextInt(5)).boxed().toList());
+        List<Integer> replicas = new ArrayList<>(
+                IntStream.rangeClosed(1, 1 + random.nextInt(5)).boxed().toList());
         Collections.shuffle(replicas, random);
-        List<List<Integer>> sets = Stream.<List<Integer>>generate(ArrayList::new).limit(5).toList();
+        List<List<Integer>> sets =
+                Stream.<List<Integer>>generate(ArrayList::new).limit(5).toList();
         Map<Integer, DiskHealth> active = new TreeMap<>();
         Map<Integer, LogReport> reports = new TreeMap<>();
         for (int nodeId : replicas) {
@@ -108,7 +125,13 @@ class ElectionTest {
     }
 
     private static TopicSettings settings(boolean synced, boolean unclean) {
-        return new TopicSettings(Map.of("durability", synced ? "synced" : "replicated", "unclean.leader.election.enable", Boolean.toString(unclean)), Map.of());
+        return new TopicSettings(
+                Map.of(
+                        "durability",
+                        synced ? "synced" : "replicated",
+                        "unclean.leader.election.enable",
+                        Boolean.toString(unclean)),
+                Map.of());
     }
 
     private static boolean hasActiveCompleteReplica(Election election) {

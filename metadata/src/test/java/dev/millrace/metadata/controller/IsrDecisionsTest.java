@@ -1,6 +1,5 @@
 package dev.millrace.metadata.controller;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.controller.Story.Proposal;
@@ -9,6 +8,7 @@ import dev.millrace.proto.PartitionId;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class IsrDecisionsTest {

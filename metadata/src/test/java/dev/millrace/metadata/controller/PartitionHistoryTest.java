@@ -1,22 +1,23 @@
 package dev.millrace.metadata.controller;
 
-import java.util.List;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Random;
-import java.util.Arrays;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import dev.millrace.proto.DiskHealth;
-import dev.millrace.proto.PartitionId;
-import dev.millrace.proto.LostLogs;
-import dev.millrace.proto.metadata.ElectionReason;
-import dev.millrace.proto.metadata.PartitionChanged;
+import static dev.millrace.metadata.PartitionState.NO_LEADER;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.TopicSettings;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.metadata.PartitionState.NO_LEADER;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.LostLogs;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.metadata.ElectionReason;
+import dev.millrace.proto.metadata.PartitionChanged;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Tag;
@@ -36,7 +37,9 @@ class PartitionHistoryTest {
         model.nodeIds.forEach(nodeId -> model.checked(() -> model.report(nodeId)));
 
         PartitionState last = model.partition();
-        assertThat(last.leader() != NO_LEADER || (model.anyLost && last.doubtful().isEmpty())).isTrue();
+        assertThat(last.leader() != NO_LEADER
+                        || (model.anyLost && last.doubtful().isEmpty()))
+                .isTrue();
         model.checked(() -> model.story.demandLeader(model.id));
         assertThat(model.partition().leader()).isNotEqualTo(NO_LEADER);
     }
@@ -111,13 +114,16 @@ class PartitionHistoryTest {
                     committed = List.copyOf(logs.get(p.leader()).subList(0, committedOn(p.leader())));
                 }
             }
-            assertThat(Stream.of(p.isr(), p.eligible(), trustsDoubtful() ? p.doubtful() : List.<Integer>of()).flatMap(List::stream))
+            assertThat(Stream.of(p.isr(), p.eligible(), trustsDoubtful() ? p.doubtful() : List.<Integer>of())
+                            .flatMap(List::stream))
                     .doesNotHaveDuplicates()
                     .allMatch(nodeId -> committedOn(nodeId) == committed.size());
             assertThat(p.isr().contains(p.leader())).isEqualTo(!p.isr().isEmpty());
             assertThat(p.isr().stream().allMatch(story.state::isLive)).isTrue();
-            assertThat(p.leader() != NO_LEADER || p.eligible().stream().noneMatch(story.state::isActive)).isTrue();
-            assertThat(p.leaderEpoch()).isGreaterThanOrEqualTo(before.leaderEpoch() + (p.leader() == before.leader() ? 0 : 1));
+            assertThat(p.leader() != NO_LEADER || p.eligible().stream().noneMatch(story.state::isActive))
+                    .isTrue();
+            assertThat(p.leaderEpoch())
+                    .isGreaterThanOrEqualTo(before.leaderEpoch() + (p.leader() == before.leader() ? 0 : 1));
 
             story.review(id);
             assertThat(partition()).as("a second look at the same facts").isEqualTo(p);
@@ -151,21 +157,24 @@ class PartitionHistoryTest {
         private void lead(int nodeId) {
             PartitionState p = partition();
             List<Integer> log = logs.get(p.leader());
-            if (p.isr().size() >= settings().minInSyncReplicas(nodeIds.size()) && p.isr().stream().allMatch(member -> logs.get(member).equals(log))) {
+            if (p.isr().size() >= settings().minInSyncReplicas(nodeIds.size())
+                    && p.isr().stream().allMatch(member -> logs.get(member).equals(log))) {
                 committed = List.copyOf(log);
             }
             int action = random.nextInt(12);
             if (nodeId == p.leader() || action == 0) {
                 log.add(p.leaderEpoch());
             } else if (action == 1) {
-                story.send(story.proposal(id, p.isr().stream().filter(member -> member != nodeId).toList()));
+                story.send(story.proposal(
+                        id, p.isr().stream().filter(member -> member != nodeId).toList()));
             } else if (action == 2) {
                 story.resign(id);
             } else if (action == 3) {
                 story.beginHandOver(id);
             } else {
                 logs.put(nodeId, new ArrayList<>(log));
-                story.send(story.proposal(id, Stream.concat(p.isr().stream(), Stream.of(nodeId)).toList()));
+                story.send(story.proposal(
+                        id, Stream.concat(p.isr().stream(), Stream.of(nodeId)).toList()));
             }
         }
 

@@ -1,12 +1,11 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.proto.DiskHealth;
-import dev.millrace.metadata.ClusterLimits;
 import static dev.millrace.metadata.controller.Story.topic;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import dev.millrace.metadata.ClusterLimits;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
@@ -14,6 +13,7 @@ import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.PartitionCounts;
 import dev.millrace.metadata.state.Records;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.BrokenInvariant;
 import java.util.ArrayList;
@@ -100,7 +100,11 @@ class ReplayTest {
         for (ByteString entry : story.entries) {
             node.apply(entry);
             node.publish(node.image().end() + 1);
-            assertThat(node.image().topics().stream().filter(t -> t.settings().minInSyncReplicas(2) == 1).flatMap(t -> t.partitions().stream()).allMatch(p -> p.eligible().isEmpty())).isTrue();
+            assertThat(node.image().topics().stream()
+                            .filter(t -> t.settings().minInSyncReplicas(2) == 1)
+                            .flatMap(t -> t.partitions().stream())
+                            .allMatch(p -> p.eligible().isEmpty()))
+                    .isTrue();
         }
         assertThat(node.image().topic("wide").settings().minInSyncReplicas(2)).isEqualTo(1);
     }
@@ -123,16 +127,18 @@ class ReplayTest {
                 case 8 -> story.disk(DiskHealth.values()[random.nextInt(4)], nodeId);
                 case 9 -> story.alter(name, "min.insync.replicas", Integer.toString(nodeId));
                 case 10 -> story.setLiveDefault("durability", random.nextBoolean() ? "synced" : "replicated");
-                case 11 -> story.state.index().watchlists().displaced().forEach(id -> {
-                    if (story.partition(id).leader() != PartitionState.NO_LEADER) {
-                        story.send(story.proposal(id, story.partition(id).replicas()));
-                        story.beginHandOver(id);
-                    }
-                });
-                case 12 -> story.state.index().watchlists().offline().forEach(id -> {
-                    story.report(id, nodeId, 0, 1);
-                    story.demandLeader(id);
-                });
+                case 11 ->
+                    story.state.index().watchlists().displaced().forEach(id -> {
+                        if (story.partition(id).leader() != PartitionState.NO_LEADER) {
+                            story.send(story.proposal(id, story.partition(id).replicas()));
+                            story.beginHandOver(id);
+                        }
+                    });
+                case 12 ->
+                    story.state.index().watchlists().offline().forEach(id -> {
+                        story.report(id, nodeId, 0, 1);
+                        story.demandLeader(id);
+                    });
                 default -> story.setDefaults(Map.of("min.insync.replicas", Integer.toString(nodeId)));
             }
         }

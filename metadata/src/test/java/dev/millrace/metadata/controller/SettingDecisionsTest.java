@@ -1,15 +1,16 @@
 package dev.millrace.metadata.controller;
 
-import java.util.List;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.proto.DiskHealth;
-import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
-import dev.millrace.metadata.state.ClusterState;
-import org.junit.jupiter.api.Test;
+import dev.millrace.proto.PartitionId;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
 
 class SettingDecisionsTest {
     private static final String MIN_ISR = "min.insync.replicas";

@@ -1,6 +1,5 @@
 package dev.millrace.metadata.controller;
 
-import org.junit.jupiter.api.Tag;
 import static dev.millrace.metadata.ClusterLimits.BROKER_PARTITIONS_MAX;
 import static dev.millrace.metadata.ClusterLimits.REPLICATION_FACTOR_MAX;
 import static dev.millrace.metadata.ClusterLimits.TOPIC_PARTITIONS_MAX;
@@ -31,6 +30,7 @@ import dev.millrace.raft.Quorum;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class TopicDecisionsTest {

@@ -1,12 +1,13 @@
 package dev.millrace.metadata.controller;
 
-import java.util.List;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.metadata.controller.LogReport.Tip;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.metadata.ElectionReason;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
-import dev.millrace.metadata.controller.LogReport.Tip;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class UncleanElectionTest {
     private static final String UNCLEAN = "unclean.leader.election.enable";
@@ -24,7 +25,8 @@ class UncleanElectionTest {
 
         story.setLiveDefault(UNCLEAN, "true");
         assertThat(story.show(id)).isEqualTo("leader 4, isr [4]");
-        assertThat(story.partition(id).uncleanEpoch()).isEqualTo(story.partition(id).leaderEpoch());
+        assertThat(story.partition(id).uncleanEpoch())
+                .isEqualTo(story.partition(id).leaderEpoch());
         assertThat(story.lastElection().getElection()).isEqualTo(ElectionReason.ELECTION_REASON_UNCLEAN);
         assertThat(story.lastElection().getLoss().getFromOffset()).isEqualTo(7);
         assertThat(story.lastElection().getLoss().getAbsentList()).containsExactly(1, 2);
