@@ -57,9 +57,9 @@ final class SimulatedCluster {
                 PeerLinks peers = new PeerLinks(machine.loop(), machine.network(), id);
                 peers.listen(machine.address(PEER_PORT));
                 RaftSettings raft = new RaftSettings(id, voters, 100, 1000, 2048);
-                RaftQuorum quorum =
-                        RaftQuorum.open(machine.loop(), machine.disk(), Path.of("/metadata"), peers, storageId, raft);
                 meters = new SimpleMeterRegistry();
+                RaftQuorum quorum = RaftQuorum.open(
+                        machine.loop(), machine.disk(), Path.of("/metadata"), peers, false, raft, meters);
                 metadata = new ClusterMetadata(machine.loop(), peers, quorum, raft, settings, true, meters);
                 metadata.start(peers::setClusterId);
             });
