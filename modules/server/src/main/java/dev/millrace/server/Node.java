@@ -8,7 +8,6 @@ import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.LostLogs;
-import dev.millrace.raft.Quorum;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.raft.RaftQuorum;
 import dev.millrace.runtime.Disk;
@@ -26,6 +25,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,7 +42,7 @@ public final class Node {
     private final MeterRegistry meters;
     private final DataFolder folder;
     private final PeerLinks peers;
-    private final Quorum quorum;
+    private final RaftQuorum quorum;
     private final ClusterMetadata metadata;
     private final @Nullable JournaledStore store;
     private @Nullable Broker broker;
@@ -63,7 +63,8 @@ public final class Node {
         folder.clusterId().ifPresent(peers::setClusterId);
         boolean isBroker = settings.endpoints() != null;
         this.store = isBroker ? JournaledStore.open(loop, disk, folder, settings.store(), meters) : null;
-        this.quorum = RaftQuorum.open(loop, disk, folder.metadataFolder(), peers, folder.storageId(), settings.raft());
+        this.quorum = RaftQuorum.open(
+                loop, disk, folder.metadataFolder(), peers, folder.clusterId().isPresent(), settings.raft(), meters);
         this.metadata =
                 new ClusterMetadata(loop, peers, quorum, settings.raft(), settings.controller(), isBroker, meters);
         // Last: while the port refuses connections, peers know that the previous run is gone.
@@ -118,6 +119,16 @@ public final class Node {
     /** On the loop. */
     public QuorumStatus quorumStatus() {
         return quorum.status();
+    }
+
+    /** The data folder, to which this node's replicas are bound. */
+    public UUID storageId() {
+        return folder.storageId();
+    }
+
+    /** The metadata log, to which this node's vote is bound. */
+    public UUID voterId() {
+        return quorum.storageId();
     }
 
     /** Empty without the broker role. */
