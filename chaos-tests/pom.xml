@@ -17,9 +17,15 @@
       <artifactId>millrace-cli</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
+    <!-- bin/millrace adds this jar to the class path of the command-line module. -->
+    <finalName>millrace-chaos</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

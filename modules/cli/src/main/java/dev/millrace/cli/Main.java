@@ -40,6 +40,9 @@ public final class Main {
 
     static final String EXAMPLES = "%nExamples:%n";
 
+    /** In a module above this one, which the launcher adds to the class path. */
+    private static final String CHAOS_COMMAND = "dev.millrace.chaos.ChaosCommand";
+
     @SuppressWarnings("UnusedVariable") // read by picocli
     @Option(
             names = {"-h", "--help"},
@@ -92,7 +95,18 @@ public final class Main {
         commands.put("produce", () -> new ProduceCommand(terminal));
         commands.put("consume", () -> new ConsumeCommand(terminal));
         commands.put("bench", () -> new BenchCommand(terminal));
+        if (Main.class.getResource("/" + CHAOS_COMMAND.replace('.', '/') + ".class") != null) {
+            commands.put("chaos", Main::chaosCommand);
+        }
         return commands;
+    }
+
+    private static Object chaosCommand() {
+        try {
+            return Class.forName(CHAOS_COMMAND).getConstructor().newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("The chaos suite does not match this build", e);
+        }
     }
 
     private static int misused(ParameterException problem, Terminal terminal) {

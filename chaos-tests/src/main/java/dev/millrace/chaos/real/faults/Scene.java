@@ -1,0 +1,97 @@
+package dev.millrace.chaos.real.faults;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.chaos.real.cluster.Node;
+import dev.millrace.chaos.real.cluster.ProcessCluster;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.Supplier;
+
+/** One playing of one fault: its choices, and what it has to say of itself. */
+public final class Scene {
+    private final Stage stage;
+    private final SplittableRandom random;
+    private final List<String> details = new ArrayList<>();
+    private Supplier<Optional<String>> whyNotRecovered = Optional::empty;
+    private boolean counts = true;
+
+    public Scene(Stage stage, SplittableRandom random) {
+        this.stage = stage;
+        this.random = random;
+    }
+
+    public String details() {
+        return String.join("; ", details);
+    }
+
+    /** False if the fault cannot be shown to have happened. */
+    public boolean counts() {
+        return counts;
+    }
+
+    /** What this fault asks of recovery, beyond a whole cluster. */
+    public Optional<String> whyNotRecovered() {
+        return whyNotRecovered.get();
+    }
+
+    Stage stage() {
+        return stage;
+    }
+
+    ProcessCluster cluster() {
+        return stage.cluster();
+    }
+
+    SplittableRandom random() {
+        return random;
+    }
+
+    List<Node> allNodes() {
+        return cluster().nodes();
+    }
+
+    Node anyNode() {
+        return pick(allNodes());
+    }
+
+    Node controller() {
+        return cluster().node(anyNode().api().quorum().getLeaderId());
+    }
+
+    <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    void say(String detail) {
+        details.add(detail);
+    }
+
+    void say(List<Node> victims) {
+        say(
+                victims.size() == allNodes().size()
+                        ? "all nodes"
+                        : victims.stream().map(Node::toString).collect(joining(", ")));
+    }
+
+    void discount(String why) {
+        counts = false;
+        say("does not count: " + why);
+    }
+
+    void recoveryNeeds(Supplier<Optional<String>> obstacle) {
+        whyNotRecovered = obstacle;
+    }
+
+    /** Long enough for the others to notice a silence, and to act on it. */
+    void hold() {
+        stage.clock().sleep(random.nextLong(3_000, 5_000));
+    }
+
+    /** Sometimes shorter than a lease, and sometimes longer. */
+    void holdBriefly() {
+        stage.clock().sleep(random.nextLong(2_000));
+    }
+}

@@ -1,0 +1,105 @@
+package dev.millrace.chaos.real.load;
+
+import dev.millrace.chaos.history.Cursor;
+import dev.millrace.chaos.history.History;
+import dev.millrace.chaos.history.Outcome;
+import dev.millrace.chaos.history.Partition;
+import dev.millrace.chaos.history.Sender;
+import dev.millrace.chaos.real.cluster.RunClock;
+import dev.millrace.chaos.report.Findings;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The history of the topic under load, behind the one lock that all clients share. */
+public final class Ledger {
+    public static final String TOPIC = "chaos";
+    public static final int PARTITIONS = 6;
+
+    private final History history;
+    private final List<Partition> partitions;
+    private final Map<String, Long> errorCounts = new TreeMap<>();
+    private int lastAcknowledged;
+
+    /** Make it as the clock starts, so that the history's times are the run's. */
+    public Ledger(RunClock clock, Findings findings) {
+        history = new History(clock::nowMs, findings::add);
+        partitions = IntStream.range(0, PARTITIONS)
+                .mapToObj(index -> history.partition(TOPIC + "-" + index))
+                .toList();
+    }
+
+    /** Only once every client has been closed. */
+    public synchronized History history() {
+        return history;
+    }
+
+    public synchronized long pendingCount() {
+        return history.count(Outcome.PENDING);
+    }
+
+    public synchronized int lastAcknowledged() {
+        return lastAcknowledged;
+    }
+
+    /** How often each writer met each error. */
+    public synchronized Map<String, Long> errorCounts() {
+        return new TreeMap<>(errorCounts);
+    }
+
+    public synchronized void finish() {
+        history.finish();
+    }
+
+    /** Every value sent from now on is at least this. */
+    synchronized int nextValue() {
+        return history.sentCount();
+    }
+
+    /** One for each partition. */
+    synchronized List<Sender> senders(String name, boolean ordered) {
+        return partitions.stream()
+                .map(partition -> ordered ? partition.orderedSender(name) : partition.unorderedSender(name))
+                .toList();
+    }
+
+    synchronized List<Cursor> cursors(String name) {
+        return partitions.stream().map(partition -> partition.cursor(name)).toList();
+    }
+
+    synchronized int send(Sender sender) {
+        return sender.send();
+    }
+
+    synchronized void answered(String writer, int value, Writer.Answer answer) {
+        if (answer instanceof Writer.Acknowledged acknowledged) {
+            history.succeeded(value, acknowledged.offset());
+            lastAcknowledged = value;
+        } else if (answer instanceof Writer.Failed failed) {
+            errorCounts.merge(writer + ": " + failed.error(), 1L, Long::sum);
+            if (failed.isCertain()) {
+                history.failed(value);
+            } else {
+                history.unknown(value);
+            }
+        }
+    }
+
+    /** Returns the record's value, unless it is damaged. */
+    OptionalInt read(Cursor cursor, long offset, byte @Nullable [] payload) {
+        OptionalInt value = Payload.valueOf(payload);
+        synchronized (this) {
+            value.ifPresentOrElse(
+                    intact -> cursor.read(offset, intact),
+                    () -> cursor.readDamaged(offset, "no writer sent these bytes"));
+        }
+        return value;
+    }
+
+    synchronized void reachedEnd(Cursor cursor) {
+        cursor.reachedEnd();
+    }
+}

@@ -1,0 +1,24 @@
+package dev.millrace.chaos.real.load;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Some client's consumer of all partitions of the topic under load, from offset 0. For one thread. */
+interface Reader extends AutoCloseable {
+    Duration POLL = Duration.ofMillis(100);
+
+    interface Sink {
+        void accept(int partition, long offset, byte @Nullable [] payload);
+    }
+
+    void seek(int partition, long offset);
+
+    void poll(Sink sink);
+
+    /** By partition. */
+    List<Long> endOffsets();
+
+    @Override
+    void close();
+}

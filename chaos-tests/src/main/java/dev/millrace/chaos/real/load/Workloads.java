@@ -1,0 +1,54 @@
+package dev.millrace.chaos.real.load;
+
+import dev.millrace.chaos.real.cluster.ProcessCluster;
+import dev.millrace.chaos.real.cluster.RunClock;
+import dev.millrace.chaos.real.cluster.Teardown;
+import dev.millrace.chaos.report.Findings;
+import dev.millrace.client.Millrace;
+import java.util.List;
+
+/** The load of a run. */
+public final class Workloads {
+    public static final String SDK = "SDK";
+    public static final String KAFKA = "Kafka";
+
+    /** For each of the two writers that never retry. */
+    private static final double SINGLE_TRIES_PER_SECOND = 30;
+
+    /** Above 1, so that the cold reader catches up. */
+    private static final int COLD_READS_PER_WRITE = 4;
+
+    private Workloads() {}
+
+    /** @param rate records a second, shared between the SDK's producer and Kafka's */
+    public static List<Workload> start(
+            ProcessCluster cluster, int rate, Ledger ledger, RunClock clock, Findings findings, Teardown teardown) {
+        Millrace sdk = teardown.add(cluster.connect());
+        String kafka = cluster.kafkaAddresses();
+        return List.of(
+                teardown.add(new Writes(SDK, SdkClients.writer(sdk), rate / 2.0, ledger, clock, findings)),
+                teardown.add(new Writes(KAFKA, KafkaClients.writer(kafka), rate / 2.0, ledger, clock, findings)),
+                teardown.add(new Writes(
+                        "gRPC without retries",
+                        new UnaryWriter(cluster.nodes()),
+                        SINGLE_TRIES_PER_SECOND,
+                        ledger,
+                        clock,
+                        findings)),
+                teardown.add(new Writes(
+                        "Kafka without retries",
+                        KafkaClients.writerWithoutRetries(kafka),
+                        SINGLE_TRIES_PER_SECOND,
+                        ledger,
+                        clock,
+                        findings)),
+                teardown.add(new LiveReads("SDK consumer", () -> SdkClients.reader(sdk), ledger, findings)),
+                teardown.add(new LiveReads("Kafka consumer", () -> KafkaClients.reader(kafka), ledger, findings)),
+                teardown.add(new ColdReads(
+                        "SDK consumer of old records",
+                        SdkClients.reader(sdk),
+                        (double) rate * COLD_READS_PER_WRITE,
+                        ledger,
+                        findings)));
+    }
+}
