@@ -3,12 +3,18 @@ package dev.millrace.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.proto.LostLogs;
+import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("A48")
 class DataFolderTest {
     private static final Path ROOT = Path.of("/volume/data");
 
@@ -61,15 +67,46 @@ class DataFolderTest {
             machine.disk().createFolder(folder.metadataFolder().resolve("log"));
         }
         machine.disk().delete(ROOT.resolve("millrace/identity"));
-        assertThatThrownBy(() -> open(1)).hasMessageContainingAll("identity", "missing");
+        assertThatThrownBy(() -> open(1)).hasMessageContainingAll("identity", "missing", "start again");
     }
 
     @Test
-    void leavesLostAndFoundAlone() throws IOException {
-        machine.disk().createFolder(ROOT.getParent());
-        machine.disk().createFolder(ROOT);
-        machine.disk().createFolder(ROOT.resolve("lost+found"));
+    void refusesAnIdentityBeyondRepairAndNamesTheCure() throws IOException {
         open(1).close();
-        assertThat(machine.disk().list(ROOT)).containsExactly("lost+found", "millrace");
+        machine.flipBit(ROOT.resolve("millrace/identity"), 14, 0);
+        machine.flipBit(ROOT.resolve("millrace/identity"), Disk.BLOCK_BYTES + 14, 0);
+        assertThatThrownBy(() -> open(1)).hasMessageContainingAll("identity is damaged", "start again");
+    }
+
+    @Test
+    void addsUpLostLogsEvenOnAFullDiskAndCountsManyAsAll() throws IOException {
+        open(1).close();
+        machine.setDiskCapacity(0);
+        DataFolder folder = open(1);
+        folder.bindCluster("mill");
+        folder.recordLost(partitions(0, 60));
+        folder.recordLost(partitions(40, 100));
+        assertThat(folder.lostLogs()).isEqualTo(partitions(0, 100));
+        folder.recordLost(partitions(100, 101));
+        assertThat(folder.lostLogs()).isEqualTo(LostLogs.ALL);
+        folder.recordLost(partitions(0, 1));
+        assertThat(folder.lostLogs()).isEqualTo(LostLogs.ALL);
+    }
+
+    @Test
+    void startsOnAWipedVolumeAndLeavesItsUnreadableLostAndFoundAlone() throws IOException {
+        Path volume = Path.of("/data");
+        machine.wipeDisk();
+        machine.restart();
+        DataFolder folder = DataFolder.open(machine.disk(), volume, 1, machine.loop()::randomUuid);
+        JournaledStore.open(machine.loop(), machine.disk(), folder, SimulatedStore.TINY, new SimpleMeterRegistry());
+        assertThat(folder.lostLogs()).isEqualTo(LostLogs.NONE);
+        assertThat(machine.disk().list(volume)).containsExactly("lost+found", "millrace");
+    }
+
+    private static LostLogs partitions(int first, int end) {
+        return new LostLogs(
+                false,
+                IntStream.range(first, end).mapToObj(SimulatedStore::partition).toList());
     }
 }

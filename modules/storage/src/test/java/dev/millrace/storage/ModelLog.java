@@ -33,6 +33,10 @@ record ModelLog(List<Batch> batches) {
                 .toList();
     }
 
+    boolean holds(List<ByteString> contents) {
+        return batches.size() == contents.size() && contents(0, Long.MAX_VALUE).equals(contents);
+    }
+
     EpochEnd endOfLeaderEpoch(int leaderEpoch) {
         var found = new EpochEnd(Log.NO_LEADER_EPOCH, 0);
         for (Batch batch : batches) {

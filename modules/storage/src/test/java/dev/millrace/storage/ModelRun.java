@@ -3,22 +3,30 @@ package dev.millrace.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.LostLogs;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
 import dev.millrace.records.Codec;
+import dev.millrace.runtime.sim.InjectedError;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
 /**
  * One seed's random use of a store, beside a model. After a crash the store, all its logs together, must be as the
- * model was at some moment that is no earlier than the last one reported synced.
+ * model was at some moment that is no earlier than the last one reported synced. Only a log that
+ * recovery reports as lost may be further back.
  */
 final class ModelRun {
     private static final int LOGS = 3;
@@ -31,6 +39,8 @@ final class ModelRun {
     private final RandomGenerator random;
     private final List<List<ModelLog>> history = new ArrayList<>();
     private final int[] cuts = new int[LOGS];
+    private final Set<PartitionId> doomed = new LinkedHashSet<>();
+    private boolean wasFull;
     private int syncedMoment;
     private int leaderEpoch;
     private int outstanding;
@@ -40,6 +50,7 @@ final class ModelRun {
         this.seen = seen;
         this.node = new SimulatedStore(seed, SimulatedStore.TINY);
         this.random = node.sim.random();
+        node.machine.allowStopOn(InjectedError.class);
         history.add(Collections.nCopies(LOGS, ModelLog.EMPTY));
     }
 
@@ -49,17 +60,21 @@ final class ModelRun {
             if (node.machine.run(this::act) && random.nextInt(3) == 0) {
                 letTimePass();
             }
-            if (!node.machine.isUp()) {
+            if (isOver()) {
                 recover();
             }
         }
-        node.sim.tryRunUntil(() -> outstanding == 0 || !node.machine.isUp(), 500);
-        assertThat(outstanding == 0 || !node.machine.isUp())
-                .as("every callback runs")
-                .isTrue();
+        node.machine.setDiskCapacity(Long.MAX_VALUE);
+        node.sim.tryRunUntil(() -> outstanding == 0 || isOver(), 2_000);
+        assertThat(outstanding == 0 || isOver()).as("every callback runs").isTrue();
         node.machine.cutPower();
         recover();
         assertNoStrayFiles();
+    }
+
+    /** Whether this run of the store can make nothing durable any more. */
+    private boolean isOver() {
+        return !node.machine.isUp() || node.store.health() == DiskHealth.OFFLINE;
     }
 
     private void act() {
@@ -72,6 +87,7 @@ final class ModelRun {
             truncate(index, log);
         } else if (choice < 61) {
             node.store.delete(SimulatedStore.partition(index));
+            doomed.add(SimulatedStore.partition(index));
             cuts[index]++;
             advance(index, ModelLog.EMPTY);
         } else if (choice < 72) {
@@ -94,6 +110,7 @@ final class ModelRun {
             case 1 -> node.machine.cutPower();
             case 2 -> close();
             case 3, 4 -> node.sim.runFor(random.nextInt(2_500));
+            case 5 -> fillOrFreeDisk();
             default -> {
                 int[] events = {random.nextInt(12)};
                 node.sim.tryRunUntil(() -> events[0]-- == 0, 2);
@@ -191,58 +208,118 @@ final class ModelRun {
     private void close() {
         int moment = history.size() - 1;
         node.store.close(true, () -> {
-            syncedMoment = moment;
+            if (!wasFull && !isOver()) {
+                syncedMoment = moment;
+            }
             node.machine.cutPower();
         });
-        node.sim.runUntil(() -> !node.machine.isUp(), 500);
+        node.sim.runUntil(() -> !node.machine.isUp(), 2_000);
     }
 
     private void armCrash(int withinOperations) {
         int operation = 1 + random.nextInt(withinOperations);
-        if (random.nextInt(3) == 0) {
+        int kind = random.nextInt(7);
+        if (kind == 0) {
+            node.machine.failNextSync();
+        } else if (kind < 3) {
             node.machine.killAtFileOperation(operation);
         } else {
             node.machine.cutPowerAtFileOperation(operation);
         }
     }
 
-    private void recover() {
+    private void recover() throws IOException {
+        count("failed sync", node.store != null && node.store.health() == DiskHealth.OFFLINE);
+        boolean isJournalDamaged = new ModelDamage(node.machine, random).maybeFlip();
+        open();
+        LostLogs lost = node.folder.lostLogs();
+        assertThat(isJournalDamaged || lost.equals(LostLogs.NONE))
+                .as("no loss without cause")
+                .isTrue();
+        count("some logs lost", !lost.ids().isEmpty());
+        count("all logs lost", lost.all());
+        count(
+                "file healed",
+                node.meters.counter("millrace.storage.recovery.healed").count() > 0);
+        count("clean stop", node.store.wasStoppedCleanly());
+        node.folder.forgetLostLogs();
+
+        List<ModelLog> recovered = recoveredLogs(lost);
+        history.clear();
+        history.add(recovered);
+        syncedMoment = 0;
+        outstanding = 0;
+        wasFull = false;
+        doomed.clear();
+        for (int index = 0; index < LOGS; index++) {
+            assertAnswersLike(model(index), node.log(SimulatedStore.partition(index)));
+        }
+    }
+
+    private void open() {
         do {
             node.machine.restart();
-            node.settings =
-                    new StoreSettings(64 << 10 << random.nextInt(3), 32 << 10 << random.nextInt(3), 16 << 10, 1_000, 0);
+            // A larger journal is something that a full disk has no room for.
+            int journalBytes = wasFull ? node.settings.journalBytes() : 64 << 10 << random.nextInt(3);
+            node.settings = new StoreSettings(journalBytes, 32 << 10 << random.nextInt(3), 16 << 10, 1_000, 0);
             if (random.nextInt(3) == 0) {
                 armCrash(50);
             }
             count("crash in recovery", !node.machine.run(node::open));
         } while (!node.machine.isUp());
         node.machine.killAtFileOperation(0); // Disarms.
-        List<List<ByteString>> contents = IntStream.range(0, LOGS)
-                .mapToObj(index -> node.contents(SimulatedStore.partition(index)))
-                .toList();
-        int moment = history.size() - 1;
-        while (moment >= syncedMoment && !matches(history.get(moment), contents)) {
-            moment--;
-        }
-        assertThat(moment).as("the moment that was recovered").isGreaterThanOrEqualTo(syncedMoment);
-        count("unsynced changes lost", moment < history.size() - 1);
-        count("clean stop", node.store.wasStoppedCleanly());
-        List<ModelLog> recovered = history.get(moment);
-        history.clear();
-        history.add(recovered);
-        syncedMoment = 0;
-        outstanding = 0;
-        for (int index = 0; index < LOGS; index++) {
-            assertAnswersLike(model(index), node.log(SimulatedStore.partition(index)));
+        node.machine.spareNextSync();
+        count("start on a full disk", node.store.health() == DiskHealth.FULL);
+        if (wasFull) {
+            freeDiskAndSettle();
         }
     }
 
-    private static boolean matches(List<ModelLog> logs, List<List<ByteString>> contents) {
-        return IntStream.range(0, LOGS)
-                        .allMatch(i ->
-                                logs.get(i).batches().size() == contents.get(i).size())
-                && IntStream.range(0, LOGS)
-                        .allMatch(i -> logs.get(i).contents(0, Long.MAX_VALUE).equals(contents.get(i)));
+    /** Without room, a deleted log's files may go before its deletion is durable. A broker deletes it again. */
+    private void freeDiskAndSettle() {
+        node.machine.setDiskCapacity(Long.MAX_VALUE);
+        doomed.forEach(node.store::delete);
+        node.sim.runFor(2_000);
+        assertThat(node.store.health()).isEqualTo(DiskHealth.HEALTHY);
+    }
+
+    private void fillOrFreeDisk() {
+        boolean fill = random.nextBoolean();
+        wasFull |= fill;
+        node.machine.setDiskCapacity(
+                fill ? node.machine.diskUsedBytes() + random.nextInt(-300_000, 30_000) : Long.MAX_VALUE);
+    }
+
+    /** The model of what the store holds. A lost log may be at any moment; the others are all at one. */
+    private List<ModelLog> recoveredLogs(LostLogs lost) {
+        var recovered = new ArrayList<ModelLog>();
+        var moments = new TreeSet<Integer>();
+        IntStream.range(syncedMoment, history.size()).forEach(moments::add);
+        for (int index = 0; index < LOGS; index++) {
+            PartitionId id = SimulatedStore.partition(index);
+            if (wasFull && doomed.contains(id)) {
+                recovered.add(ModelLog.EMPTY);
+                continue;
+            }
+            List<Integer> matching = momentsWith(index, node.contents(id));
+            assertThat(matching)
+                    .as("the moments at which log %d was as it is", index)
+                    .isNotEmpty();
+            recovered.add(history.get(matching.get(0)).get(index));
+            if (!lost.all() && !lost.ids().contains(id)) {
+                moments.retainAll(matching);
+            }
+        }
+        assertThat(moments).as("the moment that was recovered").isNotEmpty();
+        count("unsynced changes lost", moments.last() < history.size() - 1);
+        return recovered;
+    }
+
+    private List<Integer> momentsWith(int index, List<ByteString> contents) {
+        return IntStream.range(0, history.size())
+                .filter(moment -> history.get(moment).get(index).holds(contents))
+                .boxed()
+                .toList();
     }
 
     private void assertAnswersLike(ModelLog model, Log log) {

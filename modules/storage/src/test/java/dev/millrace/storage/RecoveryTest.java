@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import dev.millrace.proto.LostLogs;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.DiskFile;
 import java.io.IOException;
@@ -15,9 +17,9 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class RecoveryTest {
     private static final Path JOURNAL = HOME.resolve("journal");
@@ -53,11 +55,23 @@ class RecoveryTest {
     }
 
     @Test
+    @Tag("A23")
     void cutsATornLastFrame() throws IOException {
         List<ByteString> written = appendSynced(3);
         node.flipBit(JOURNAL, 2 * Disk.BLOCK_BYTES + 300);
         node.reopen();
+        assertThat(node.folder.lostLogs()).isEqualTo(LostLogs.NONE);
         assertThat(node.contents(ORDERS)).isEqualTo(written.subList(0, 2));
+    }
+
+    @Test
+    @Tag("A23")
+    void doesNotTakeALastFrameThatWasSealedForTorn() throws IOException {
+        appendSynced(3);
+        node.sim.runFor(100);
+        node.flipBit(JOURNAL, 2 * Disk.BLOCK_BYTES + 300);
+        node.reopen();
+        assertThat(node.folder.lostLogs().ids()).containsExactly(ORDERS);
     }
 
     @Test
@@ -74,13 +88,32 @@ class RecoveryTest {
     }
 
     @Test
-    void readsNoMoreForALongLogThanForTheJournal() throws IOException {
+    void readsAndWritesLittleHoweverMuchIsStored() throws IOException {
         append(node.log(ORDERS), 1_000, 5_000);
         node.awaitCheckpoint();
         appendSynced(5);
         node.cutPowerAndReopen();
         assertThat(node.log(ORDERS).end()).isEqualTo(1_005);
-        assertThat(node.disk.bytesRead).isLessThan(2L * TINY.journalBytes());
+        assertThat(node.disk.bytesRead).isLessThan(TINY.journalBytes());
+        assertThat(node.disk.bytesWritten).isLessThan(TINY.journalBytes() / 4);
+    }
+
+    @Test
+    @Tag("A13")
+    void aTopicMadeAgainNeverGetsTheOldOnesRecords() throws IOException {
+        var remade = new PartitionId(new UUID(8, 8), ORDERS.index());
+        for (int operation = 1; operation < 25; operation++) {
+            var victim = new SimulatedStore(operation, TINY);
+            victim.open();
+            append(victim.log(ORDERS), 3, 500);
+            victim.closeAndReopen();
+            victim.machine.cutPowerAtFileOperation(operation);
+            victim.store.delete(ORDERS);
+            List<ByteString> fresh = append(victim.log(remade), 1, 10);
+            victim.awaitCheckpoint();
+            victim.cutPowerAndReopen();
+            assertThat(victim.contents(remade)).isIn(List.of(), fresh);
+        }
     }
 
     @Test
@@ -96,20 +129,6 @@ class RecoveryTest {
         for (Path path : foreign) {
             assertThat(node.disk.exists(path)).isTrue();
         }
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"journal", ".log", "manifest-0"})
-    void stopsTheNodeAtTheFirstFailedSync(String suffix) throws IOException {
-        List<ByteString> synced = appendSynced(2);
-        node.disk.failingSuffix = suffix;
-        append(node.log(ORDERS), 10, 3_000);
-        assertThatThrownBy(node::awaitCheckpoint).hasRootCauseMessage("Input/output error");
-        assertThat(node.disk.failures).isOne();
-
-        node.cutPowerAndReopen();
-        assertThat(node.store.wasStoppedCleanly()).isFalse();
-        assertThat(node.contents(ORDERS).subList(0, 2)).isEqualTo(synced);
     }
 
     private void assertRefused(Path file) {

@@ -33,7 +33,7 @@ final class SimulatedStore {
     WatchedDisk disk;
     MeterRegistry meters;
     JournaledStore store;
-    private DataFolder folder;
+    DataFolder folder;
 
     SimulatedStore(long seed, StoreSettings settings) {
         this.sim = new Simulation(seed);
