@@ -85,13 +85,13 @@ public record ServerSettings(
                         values.get(Settings.DEFAULT_PARTITIONS),
                         values.ifGiven(Settings.DEFAULT_REPLICAS).orElse(NewTopic.DEFAULT),
                         values.topicDefaults(),
-                        ControllerSettings.DEFAULTS.rebalanceIntervalMs()),
+                        values.get(Settings.REBALANCE_LEADERS) ? values.get(Settings.REBALANCE_SECONDS) * 1000 : 0),
                 new StoreSettings(
                         values.get(Settings.JOURNAL_BYTES),
                         values.get(Settings.CACHE_BYTES),
                         StoreSettings.DEFAULTS.segmentBytes(),
                         values.get(Settings.CHECKPOINT_MS),
-                        StoreSettings.DEFAULTS.scrubBytesPerSecond()),
+                        values.get(Settings.SCRUB_BYTES_PER_SECOND)),
                 new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
                 values.get(Settings.AUTO_CREATE_TOPICS),
                 values.described());

@@ -100,6 +100,16 @@ final class Settings {
             integer(1, ClusterLimits.REPLICATION_FACTOR_MAX),
             "The replicas of a topic that is created without a count. Unless set, 3, or the number of brokers in a smaller cluster.");
 
+    static final Setting<Boolean> REBALANCE_LEADERS = row(
+            "auto.leader.rebalance.enable",
+            true,
+            Syntax::bool,
+            "Whether the controller hands partitions back to their preferred replicas, once those are in sync.");
+    static final Setting<Long> REBALANCE_SECONDS = row(
+            "leader.imbalance.check.interval.seconds",
+            CONTROLLER.rebalanceIntervalMs() / 1000,
+            whole(1, Integer.MAX_VALUE),
+            "How often the controller looks for partitions to hand back.");
     static final Setting<Long> REPLICA_LAG_MS = row(
             "replica.lag.time.max.ms",
             BrokerSettings.DEFAULTS.replicaLagMs(),
@@ -146,6 +156,11 @@ final class Settings {
             STORE.checkpointIntervalMs(),
             milliseconds(),
             "The longest that a record stays in the journal alone before it is synced in its segment.");
+    static final Setting<Long> SCRUB_BYTES_PER_SECOND = row(
+            "log.scrub.bytes.per.second",
+            STORE.scrubBytesPerSecond(),
+            whole(0, Integer.MAX_VALUE),
+            "How fast stored records are read back in search of damage; 0 for not at all.");
 
     /** In the order of the reference page. */
     static final List<Setting<?>> ALL = List.copyOf(ROWS);

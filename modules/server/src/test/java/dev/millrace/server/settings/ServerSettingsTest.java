@@ -42,6 +42,21 @@ class ServerSettingsTest {
     }
 
     @Test
+    void electionsAndTheScrubFollowTheirSettings() {
+        ServerSettings tuned = read(
+                "leader.imbalance.check.interval.seconds=5",
+                "unclean.leader.election.enable=true",
+                "log.scrub.bytes.per.second=0");
+        ServerSettings off = read("leader.imbalance.check.interval.seconds=5", "auto.leader.rebalance.enable=false");
+
+        assertThat(tuned.node().controller().rebalanceIntervalMs()).isEqualTo(5_000);
+        assertThat(tuned.node().controller().topicDefaults()).containsEntry("unclean.leader.election.enable", "true");
+        assertThat(tuned.node().store().scrubBytesPerSecond()).isZero();
+        assertThat(tuned.withoutEffect()).isEmpty();
+        assertThat(off.node().controller().rebalanceIntervalMs()).isZero();
+    }
+
+    @Test
     void openingOnePortLeavesTheOthersOnLoopback() {
         ServerSettings settings = read("listeners=PLAINTEXT://:9092", "advertised.listeners=PLAINTEXT://edge:443");
 
