@@ -36,14 +36,20 @@ public final class ApiErrors {
 
     /** The status that ends a call, with the error as its detail. */
     public static StatusRuntimeException toStatus(Failure failure, boolean outcomeUnknown) {
-        String message = failure.message();
-        Failure brief = message.length() <= STATUS_MESSAGE_CHARS_MAX
-                ? failure
-                : failure.code().because(message.substring(0, STATUS_MESSAGE_CHARS_MAX) + "...");
+        return toStatus(toError(failure, outcomeUnknown));
+    }
+
+    public static StatusRuntimeException toStatus(Error error) {
+        String message = error.getMessage();
+        Error brief = message.length() <= STATUS_MESSAGE_CHARS_MAX
+                ? error
+                : error.toBuilder()
+                        .setMessage(message.substring(0, STATUS_MESSAGE_CHARS_MAX) + "...")
+                        .build();
         return StatusProto.toStatusRuntimeException(com.google.rpc.Status.newBuilder()
-                .setCode(statusCode(failure.code()).value())
-                .setMessage(brief.message())
-                .addDetails(Any.pack(toError(brief, outcomeUnknown)))
+                .setCode(statusCode(toFailure(error).code()).value())
+                .setMessage(brief.getMessage())
+                .addDetails(Any.pack(brief))
                 .build());
     }
 
@@ -70,8 +76,10 @@ public final class ApiErrors {
             case UNKNOWN_TOPIC_OR_PARTITION -> Status.Code.NOT_FOUND;
             case TOPIC_EXISTS -> Status.Code.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.Code.OUT_OF_RANGE;
+            case DISK_FULL -> Status.Code.RESOURCE_EXHAUSTED;
             case TIMED_OUT -> Status.Code.DEADLINE_EXCEEDED;
-            case FENCED_LEADER_EPOCH, OUT_OF_ORDER_SEQUENCE, STALE_PRODUCER_EPOCH -> Status.Code.FAILED_PRECONDITION;
+            case FENCED_LEADER_EPOCH, LOG_DIVERGED, OUT_OF_ORDER_SEQUENCE, STALE_PRODUCER_EPOCH ->
+                Status.Code.FAILED_PRECONDITION;
             default -> code.isRetriable() ? Status.Code.UNAVAILABLE : Status.Code.INVALID_ARGUMENT;
         };
     }

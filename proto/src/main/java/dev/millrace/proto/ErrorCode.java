@@ -12,8 +12,11 @@ public enum ErrorCode {
     /** A new leader does not yet know how far the log is committed. */
     OFFSET_NOT_AVAILABLE(true),
     OFFSET_OUT_OF_RANGE(false),
+    /** Records that a reader was given are no longer in the log. */
+    LOG_DIVERGED(false),
     NOT_ENOUGH_REPLICAS(true),
     TIMED_OUT(true),
+    /** A log is being repaired or has stopped, or its folder is offline. */
     STORAGE_ERROR(true),
     DISK_FULL(true),
     /** A batch fails its checksum, or is cut short. */

@@ -1,16 +1,23 @@
 package dev.millrace.client;
 
+import dev.millrace.proto.v1.AlterClusterSettingsRequest;
+import dev.millrace.proto.v1.AlterTopicRequest;
 import dev.millrace.proto.v1.Cluster;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
 import dev.millrace.proto.v1.DeleteTopicRequest;
+import dev.millrace.proto.v1.DescribeClusterSettingsRequest;
 import dev.millrace.proto.v1.DescribeQuorumRequest;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.DescribeTopicRequest;
 import dev.millrace.proto.v1.DescribeTopicResponse;
 import dev.millrace.proto.v1.Edge;
+import dev.millrace.proto.v1.ElectLeadersRequest;
+import dev.millrace.proto.v1.Election;
+import dev.millrace.proto.v1.ElectionResult;
 import dev.millrace.proto.v1.GrowTopicRequest;
 import dev.millrace.proto.v1.ListTopicsRequest;
 import dev.millrace.proto.v1.ListTopicsResponse;
+import dev.millrace.proto.v1.Setting;
 import dev.millrace.proto.v1.Topic;
 import dev.millrace.proto.v1.TopicServiceGrpc;
 import io.grpc.MethodDescriptor;
@@ -20,7 +27,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Administers topics and describes the cluster. Safe for any thread. Each call waits, for at most about the request
+ * Administers topics and the cluster. Safe for any thread. Each call waits, for at most about the request
  * time-out. A change whose answer is lost is not sent again: it fails with an unknown outcome. Descriptions are the
  * messages of the gRPC API, as one node knows them.
  */
@@ -60,6 +67,18 @@ public final class Admin {
                         .build());
     }
 
+    /** Gives some of a topic's settings new values, and returns others to the cluster's. All or none. */
+    public void alterTopic(String topic, Map<String, String> set, Collection<String> unset) {
+        change(
+                topic,
+                TopicServiceGrpc.getAlterTopicMethod(),
+                AlterTopicRequest.newBuilder()
+                        .setTopic(topic)
+                        .putAllSet(set)
+                        .addAllUnset(unset)
+                        .build());
+    }
+
     /** In order of name, without their partitions. A long list is read in pages, so it is not of one instant. */
     public List<Topic> listTopics() {
         List<Topic> topics = new ArrayList<>();
@@ -89,6 +108,37 @@ public final class Admin {
         return read(ClusterServiceGrpc.getDescribeQuorumMethod(), DescribeQuorumRequest.getDefaultInstance());
     }
 
+    /** The values that topics have for the settings that they do not set themselves, in order of name. */
+    public List<Setting> clusterSettings() {
+        return read(
+                        ClusterServiceGrpc.getDescribeClusterSettingsMethod(),
+                        DescribeClusterSettingsRequest.getDefaultInstance())
+                .getSettingsList();
+    }
+
+    /** Changes those values, for existing topics too. What is unset goes back to the controller's file, or the default. */
+    public void alterClusterSettings(Map<String, String> set, Collection<String> unset) {
+        change(
+                ClusterServiceGrpc.getAlterClusterSettingsMethod(),
+                AlterClusterSettingsRequest.newBuilder()
+                        .putAllSet(set)
+                        .addAllUnset(unset)
+                        .build());
+    }
+
+    /** Holds an election in every partition that needs one of this kind, and lists only those. */
+    public List<ElectionResult> electLeaders(Election election) {
+        return elect(ElectLeadersRequest.newBuilder().setElection(election).setAllTopics(true));
+    }
+
+    /** Holds an election in each partition. One that fails has an error in its result, and does not stop the others. */
+    public List<ElectionResult> electLeaders(Election election, Collection<TopicPartition> partitions) {
+        var request = ElectLeadersRequest.newBuilder().setElection(election);
+        partitions.forEach(partition ->
+                request.addTopicsBuilder().setTopic(partition.topic()).addPartitions(partition.index()));
+        return partitions.isEmpty() ? List.of() : elect(request);
+    }
+
     /** The first offset that each partition still keeps. */
     public Map<TopicPartition, Long> startOffsets(Collection<TopicPartition> partitions) {
         return session.call(() -> session.offsets.atEdge(List.copyOf(partitions), Edge.EDGE_START));
@@ -109,8 +159,17 @@ public final class Admin {
         return session.call(() -> session.requests.read(method, request));
     }
 
+    private List<ElectionResult> elect(ElectLeadersRequest.Builder request) {
+        return change(ClusterServiceGrpc.getElectLeadersMethod(), request.build())
+                .getResultsList();
+    }
+
+    private <Q, A> A change(MethodDescriptor<Q, A> method, Q request) {
+        return session.call(() -> session.requests.change(method, request));
+    }
+
     private <Q, A> A change(String topic, MethodDescriptor<Q, A> method, Q request) {
-        A answer = session.call(() -> session.requests.change(method, request));
+        A answer = change(method, request);
         session.call(() -> session.cluster.catchUp(topic));
         return answer;
     }

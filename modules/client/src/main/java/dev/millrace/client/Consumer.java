@@ -115,8 +115,9 @@ public final class Consumer implements AutoCloseable {
      * The next records, as soon as there are any; none if the time passes first. Changes of leader and outages are
      * waited out, so an empty result does not mean that the end is reached: compare positions with end offsets.
      *
-     * @throws MillraceException if a partition cannot go on: its position is out of range, its topic was deleted, or a
-     *     batch is damaged. Every poll then throws until that partition is sought in or is no longer assigned
+     * @throws MillraceException if a partition cannot go on: its position is out of range, its topic was deleted, its
+     *     log has {@linkplain MillraceException.LogDiverged lost records} that were read, or a batch is damaged. Every
+     *     poll then throws until that partition is sought in or is no longer assigned
      */
     public List<StoredRecord> poll(Duration timeout) {
         long leftNanos = TimeUnit.MILLISECONDS.toNanos(Arguments.millis("the time-out", timeout, 0));

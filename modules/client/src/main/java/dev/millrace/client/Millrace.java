@@ -6,6 +6,8 @@ import dev.millrace.proto.Address;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A client of one cluster: one I/O thread, and a connection to each node that it needs. Safe for any thread; an
@@ -83,6 +85,8 @@ public final class Millrace implements AutoCloseable {
         private long connectTimeoutMs = 10_000;
         private long requestTimeoutMs = 30_000;
 
+        private java.util.function.@Nullable Consumer<String> onObstacle;
+
         private Builder(String addresses) {
             seeds = Arrays.stream(addresses.split(",", -1)).map(Builder::parse).toList();
         }
@@ -108,6 +112,16 @@ public final class Millrace implements AutoCloseable {
         }
 
         /**
+         * Hears, in words for people, what producers and consumers are waiting out: a full disk, a log that cannot be
+         * read, a partition that stays without a leader. It runs on the I/O thread, at most twice a minute for each kind
+         * of cause. By default these are logged as warnings.
+         */
+        public Builder onObstacle(java.util.function.Consumer<String> listener) {
+            onObstacle = Objects.requireNonNull(listener, "listener");
+            return this;
+        }
+
+        /**
          * Waits until a node answers.
          *
          * @throws MillraceException.TimedOut if none does
@@ -115,6 +129,10 @@ public final class Millrace implements AutoCloseable {
         public Millrace connect() {
             var client = new Millrace(seeds, requestTimeoutMs);
             Session session = client.session;
+            var listener = onObstacle;
+            if (listener != null) {
+                session.transport.execute(() -> session.cluster.obstacles().tell(listener));
+            }
             try {
                 session.call(() -> new Requests(session.transport, session.nodes, connectTimeoutMs)
                         .cluster()

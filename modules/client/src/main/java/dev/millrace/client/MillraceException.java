@@ -1,7 +1,9 @@
 package dev.millrace.client;
 
+import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.v1.Error;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +37,12 @@ public sealed class MillraceException extends RuntimeException {
     }
 
     /** The same, for a partition that cannot be read. */
-    public static MillraceException of(Failure failure, TopicPartition partition) {
-        MillraceException exception =
-                of(failure.code().because("cannot read " + partition + ": " + failure.message()), false);
+    public static MillraceException of(Error error, TopicPartition partition) {
+        Failure cause = ApiErrors.toFailure(error);
+        Failure failure = cause.code().because("cannot read " + partition + ": " + cause.message());
+        MillraceException exception = error.hasDivergenceOffset()
+                ? new LogDiverged(failure, error.getDivergenceOffset())
+                : of(failure, false);
         exception.partition = partition;
         return exception;
     }
@@ -98,6 +103,23 @@ public sealed class MillraceException extends RuntimeException {
 
         private OffsetOutOfRange(Failure failure, boolean outcomeUnknown) {
             super(failure, outcomeUnknown);
+        }
+    }
+
+    /** A change of leader, such as an unclean election, has lost records before the consumer's position. */
+    public static final class LogDiverged extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private final long offset;
+
+        private LogDiverged(Failure failure, long offset) {
+            super(failure, false);
+            this.offset = offset;
+        }
+
+        /** What was read from here on is no longer in the log, which may have other records there. Seek here to go on. */
+        public long offset() {
+            return offset;
         }
     }
 }

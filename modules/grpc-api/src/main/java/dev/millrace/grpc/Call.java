@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -157,8 +158,23 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
     }
 
     void fail(Failure failure, boolean outcomeUnknown) {
-        StatusRuntimeException status = ApiErrors.toStatus(failure, outcomeUnknown);
+        fail(ApiErrors.toError(failure, outcomeUnknown));
+    }
+
+    void fail(dev.millrace.proto.v1.Error error) {
+        StatusRuntimeException status = ApiErrors.toStatus(error);
         close(status.getStatus(), Objects.requireNonNull(status.getTrailers()));
+    }
+
+    /** Finishes with the outcome of a change to the cluster. One that timed out may still be made. */
+    <T> Consumer<Result<T>> finishChange(Function<T, R> response) {
+        return result -> {
+            if (result.isOk()) {
+                finish(response.apply(result.value()));
+            } else {
+                fail(result.failure(), result.failure().code() == ErrorCode.TIMED_OUT);
+            }
+        };
     }
 
     void stop() {

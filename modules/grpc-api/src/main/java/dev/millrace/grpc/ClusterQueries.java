@@ -3,6 +3,7 @@ package dev.millrace.grpc;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.v1.DescribeClusterSettingsResponse;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.GetMetadataRequest;
 import dev.millrace.proto.v1.GetMetadataResponse;
@@ -12,7 +13,7 @@ import dev.millrace.service.Service;
 import java.util.List;
 import java.util.TreeSet;
 
-/** Serves {@code ClusterService}. */
+/** Serves the methods of {@code ClusterService} that change nothing. */
 final class ClusterQueries {
     private final Service service;
     private final TopicLookup topics;
@@ -49,6 +50,12 @@ final class ClusterQueries {
 
     void describeQuorum(Call<DescribeQuorumResponse> call) {
         service.admin().describeQuorum(call.timeoutMs(), result -> call.finish(result.map(Descriptions::quorum)));
+    }
+
+    void describeSettings(Call<DescribeClusterSettingsResponse> call) {
+        call.finish(DescribeClusterSettingsResponse.newBuilder()
+                .addAllSettings(Descriptions.settings(service.metadata().image()))
+                .build());
     }
 
     /** A topic that cannot be created is left out of the answer, like any other that does not exist. */

@@ -3,7 +3,6 @@ package dev.millrace.grpc;
 import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Subscription;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.v1.FetchRequest;
 import dev.millrace.proto.v1.FetchResponse;
@@ -27,6 +26,7 @@ final class Fetch {
     private final long waitMs;
     private final long giveUpAtMs;
     private final Subscription subscription;
+    private final Bookmark bookmark;
 
     Fetch(Service service, TopicLookup topics, FetchRequest request, Call<FetchResponse> call) {
         this.service = service;
@@ -39,19 +39,21 @@ final class Fetch {
         maxRecords = Fields.orDefault("max_records", request.getMaxRecords(), Integer.MAX_VALUE);
         waitMs = call.timeLeftMs(Fields.notNegative("max_wait_ms", request.getMaxWaitMs()));
         giveUpAtMs = service.loop().nowMs() + call.timeoutMs();
+        int leaderEpoch = Fields.leaderEpoch(request.hasLeaderEpoch(), request.getLeaderEpoch());
         subscription = service.routedLogs().subscribe();
+        bookmark = new Bookmark(
+                new Bookmark.Reading(service, call, subscription, maxBytes), partition, leaderEpoch, call::fail);
     }
 
     void start() {
         call.onEnd(subscription::close);
         call.onStop(() -> call.fail(Call.STOPPING, false));
-        int leaderEpoch = Fields.leaderEpoch(request.hasLeaderEpoch(), request.getLeaderEpoch());
-        subscription.seek(partition, leaderEpoch, request.getOffset(), maxBytes);
+        bookmark.start(request.getOffset(), History.given(request.getHistoryList(), request.getOffset()));
         subscription.poll(minBytes, maxBytes, waitMs, this::polled);
     }
 
     private void polled(List<Fetched> news) {
-        if (!news.isEmpty()) {
+        if (!news.isEmpty() && bookmark.accept(news.get(0))) {
             try (var delivery = new Delivery(news.get(0), request.getOffset())) {
                 call.guarded(() -> answer(delivery));
             }
@@ -66,18 +68,15 @@ final class Fetch {
     }
 
     private void answer(Delivery delivery) {
-        Failure failure = delivery.fetched().failure();
-        if (failure != null) {
-            call.fail(failure, false);
-            return;
-        }
         FetchResponse.Builder response = FetchResponse.newBuilder();
         if (wantsBatches) {
             response.setBatches(delivery.takeBatches());
         } else {
             delivery.takeRecords(maxBytes, maxRecords, true, response::addRecords);
         }
+        bookmark.passed(delivery.fetched(), delivery.offset());
         call.finish(response.setNextOffset(delivery.offset())
+                .addAllHistory(bookmark.history().steps())
                 .setLogStart(delivery.fetched().logStart())
                 .setHighWatermark(delivery.fetched().highWatermark())
                 .build());

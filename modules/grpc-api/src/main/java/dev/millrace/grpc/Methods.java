@@ -59,6 +59,7 @@ final class Methods {
                 .addSimple(TopicServiceGrpc.getCreateTopicMethod(), admin::create)
                 .addSimple(TopicServiceGrpc.getDeleteTopicMethod(), admin::delete)
                 .addSimple(TopicServiceGrpc.getGrowTopicMethod(), admin::grow)
+                .addSimple(TopicServiceGrpc.getAlterTopicMethod(), admin::alter)
                 .addSimple(TopicServiceGrpc.getListTopicsMethod(), admin::list)
                 .addSimple(TopicServiceGrpc.getDescribeTopicMethod(), admin::describe)
                 .build();
@@ -66,11 +67,17 @@ final class Methods {
 
     private static ServerServiceDefinition cluster(Service service, Calls calls, TopicLookup topics) {
         var cluster = new ClusterQueries(service, topics);
+        var changes = new ClusterChanges(service, topics);
         return new Methods(calls, ClusterServiceGrpc.getServiceDescriptor())
                 .addSimple(ClusterServiceGrpc.getGetMetadataMethod(), cluster::getMetadata)
                 .addSimple(ClusterServiceGrpc.getWatchMetadataMethod(), cluster::watchMetadata)
                 .addSimple(
                         ClusterServiceGrpc.getDescribeQuorumMethod(), (request, call) -> cluster.describeQuorum(call))
+                .addSimple(
+                        ClusterServiceGrpc.getDescribeClusterSettingsMethod(),
+                        (request, call) -> cluster.describeSettings(call))
+                .addSimple(ClusterServiceGrpc.getAlterClusterSettingsMethod(), changes::alterSettings)
+                .addSimple(ClusterServiceGrpc.getElectLeadersMethod(), changes::electLeaders)
                 .build();
     }
 

@@ -6,9 +6,9 @@ import dev.millrace.broker.Subscription;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.v1.Error;
 import dev.millrace.proto.v1.PartitionRecords;
 import dev.millrace.proto.v1.Source;
 import dev.millrace.proto.v1.SubscribeRequest;
@@ -36,20 +36,20 @@ final class Subscribe {
     /** The most that a partition's entry takes in a response besides its topic's name and its records. */
     private static final int ENTRY_BYTES = 64;
 
+    private static final int HISTORY_STEP_BYTES = 18;
+
     private static final class Reader {
         final String topic;
-        final PartitionId partition;
-        final int leaderEpoch;
-        long offset;
+        final Bookmark bookmark;
+        History sentHistory = History.NONE;
 
-        Reader(String topic, PartitionId partition, int leaderEpoch) {
+        Reader(String topic, Bookmark bookmark) {
             this.topic = topic;
-            this.partition = partition;
-            this.leaderEpoch = leaderEpoch;
+            this.bookmark = bookmark;
         }
     }
 
-    private record Unsent(String topic, Delivery delivery) {}
+    private record Unsent(Reader reader, Delivery delivery) {}
 
     private final Service service;
     private final TopicLookup topics;
@@ -61,9 +61,11 @@ final class Subscribe {
     private final int partitionMaxBytes;
     private final int maxWaitMs;
     private final Subscription subscription;
+    private final Bookmark.Reading reading;
     private final Map<PartitionId, Reader> readers = new HashMap<>();
     private final Queue<Unsent> unsent = new ArrayDeque<>();
-    private @Nullable Failure lastFailure;
+    private final Queue<PartitionRecords> unsentErrors = new ArrayDeque<>();
+    private @Nullable Error lastError;
 
     /** Readers that have no offset yet, and one more while sources are being added. */
     private int unplaced = 1;
@@ -83,6 +85,7 @@ final class Subscribe {
         partitionMaxBytes = Fields.orDefault("partition_max_bytes", request.getPartitionMaxBytes(), maxBytes);
         maxWaitMs = Fields.orDefault("max_wait_ms", request.getMaxWaitMs(), DEFAULT_WAIT_MS);
         subscription = service.routedLogs().subscribe();
+        reading = new Bookmark.Reading(service, call, subscription, partitionMaxBytes);
     }
 
     void start() {
@@ -96,6 +99,9 @@ final class Subscribe {
     }
 
     private void add(Source source) {
+        BadRequest.unless(
+                source.getHistoryCount() == 0 || (source.hasPartition() && source.hasOffset()),
+                "a source with a history needs a partition and an offset");
         if (!source.hasPartition()) {
             Topic topic = BadRequest.unlessOk(topics.find(source.getTopic(), source.getTopicId()));
             for (int index = 0; index < topic.partitions().size(); index++) {
@@ -107,20 +113,27 @@ final class Subscribe {
         if (partition.isOk()) {
             add(source, partition.value());
         } else {
-            report(source.getTopic(), new PartitionId(new UUID(0, 0), source.getPartition()), partition.failure());
+            report(
+                    source.getTopic(),
+                    new PartitionId(new UUID(0, 0), source.getPartition()),
+                    ApiErrors.toError(partition.failure(), false));
         }
     }
 
     private void add(Source source, PartitionId partition) {
-        var reader = new Reader(
-                source.getTopic(), partition, Fields.leaderEpoch(source.hasLeaderEpoch(), source.getLeaderEpoch()));
+        var bookmark = new Bookmark(
+                reading,
+                partition,
+                Fields.leaderEpoch(source.hasLeaderEpoch(), source.getLeaderEpoch()),
+                error -> report(source.getTopic(), partition, error));
+        var reader = new Reader(source.getTopic(), bookmark);
         if (readers.put(partition, reader) != null) {
             throw new BadRequest("partition " + partition.index() + " of topic " + Text.quote(source.getTopic())
                     + " is among the sources twice");
         }
         unplaced++;
         LongConsumer startAt = offset -> {
-            seek(reader, offset);
+            bookmark.start(offset, History.given(source.getHistoryList(), offset));
             placed();
         };
         switch (source.getFromCase()) {
@@ -139,21 +152,21 @@ final class Subscribe {
     private void find(Reader reader, long timeMs, LongConsumer onFound) {
         service.routedLogs()
                 .findOffset(
-                        reader.partition,
-                        reader.leaderEpoch,
+                        reader.bookmark.partition,
+                        reader.bookmark.callerEpoch,
                         timeMs,
                         found -> call.guarded(() -> {
                             if (found.isOk()) {
                                 onFound.accept(found.value().offset());
                             } else if (found.failure().code() == ErrorCode.LEADER_NOT_AVAILABLE) {
-                                find(
-                                        reader, timeMs,
-                                        onFound); // Each look-up waits long for a leader; a subscription waits for
-                                // ever.
+                                // Each look-up waits long for a leader; a subscription waits for ever.
+                                find(reader, timeMs, onFound);
                             } else {
-                                report(reader.topic, reader.partition, found.failure());
+                                report(
+                                        reader.topic,
+                                        reader.bookmark.partition,
+                                        ApiErrors.toError(found.failure(), false));
                                 placed();
-                                advanceSoon();
                             }
                         }));
     }
@@ -169,16 +182,15 @@ final class Subscribe {
         advanceSoon();
     }
 
-    private void seek(Reader reader, long offset) {
-        reader.offset = offset;
-        subscription.seek(reader.partition, reader.leaderEpoch, offset, partitionMaxBytes);
-    }
-
-    private void report(String topic, PartitionId partition, Failure failure) {
-        lastFailure = failure;
+    private void report(String topic, PartitionId partition, Error error) {
+        lastError = error;
         readers.remove(partition);
-        unsent.add(new Unsent(topic, new Delivery(Fetched.failed(partition, failure), -1)));
-        subscription.remove(partition);
+        unsentErrors.add(PartitionRecords.newBuilder()
+                .setTopic(topic)
+                .setPartition(partition.index())
+                .setError(error)
+                .build());
+        advanceSoon();
     }
 
     /** In a later turn: a reader that is catching up must not keep the loop to itself. */
@@ -190,13 +202,13 @@ final class Subscribe {
         if (!started || !call.hasRoom()) {
             return;
         }
-        if (!unsent.isEmpty()) {
+        if (hasUnsent()) {
             sendSome();
         }
-        if (!unsent.isEmpty()) {
+        if (hasUnsent()) {
             advanceSoon();
         } else if (readers.isEmpty()) {
-            call.fail(Objects.requireNonNull(lastFailure), false);
+            call.fail(Objects.requireNonNull(lastError));
         } else if (!polling && call.hasRoom()) {
             polling = true;
             long waitMs = hasPolled ? maxWaitMs : 0;
@@ -205,20 +217,21 @@ final class Subscribe {
         }
     }
 
+    private boolean hasUnsent() {
+        return !unsent.isEmpty() || !unsentErrors.isEmpty();
+    }
+
     private void polled(List<Fetched> news) {
         polling = false;
         for (Fetched fetched : news) {
             Reader reader = readers.get(fetched.partition());
-            Failure failure = fetched.failure();
-            if (reader == null) {
+            if (reader == null || !reader.bookmark.accept(fetched)) {
                 fetched.batches().release();
-            } else if (failure != null) {
-                report(reader.topic, reader.partition, failure);
-            } else {
-                unsent.add(new Unsent(reader.topic, new Delivery(fetched, reader.offset)));
-                if (fetched.nextOffset() > reader.offset) {
-                    seek(reader, fetched.nextOffset());
-                }
+                continue;
+            }
+            unsent.add(new Unsent(reader, new Delivery(fetched, reader.bookmark.offset())));
+            if (fetched.nextOffset() > reader.bookmark.offset()) {
+                reader.bookmark.seek(fetched.nextOffset());
             }
         }
         advanceSoon();
@@ -231,6 +244,10 @@ final class Subscribe {
         try {
             int roomBytes = maxBytes;
             int entryBytes = 0;
+            while (!unsentErrors.isEmpty() && entryBytes < Fields.DEFAULT_RESPONSE_BYTES) {
+                entryBytes += unsentErrors.element().getSerializedSize();
+                response.addPartitions(unsentErrors.remove());
+            }
             while (!unsent.isEmpty() && entryBytes < Fields.DEFAULT_RESPONSE_BYTES) {
                 Delivery delivery = unsent.element().delivery;
                 int neededBytes =
@@ -238,11 +255,9 @@ final class Subscribe {
                 if (neededBytes > roomBytes && roomBytes < maxBytes) {
                     break;
                 }
-                PartitionRecords.Builder entry = response.addPartitionsBuilder().setTopic(unsent.element().topic);
-                roomBytes -= fill(entry, delivery, roomBytes);
-                entryBytes += ENTRY_BYTES
-                        + entry.getTopic().length()
-                        + entry.getError().getSerializedSize();
+                PartitionRecords.Builder entry = response.addPartitionsBuilder();
+                roomBytes -= fill(entry, unsent.element().reader, delivery, roomBytes);
+                entryBytes += ENTRY_BYTES + entry.getTopic().length() + entry.getHistoryCount() * HISTORY_STEP_BYTES;
                 if (!wantsBatches && delivery.nextRecordBytes() > 0) {
                     break;
                 }
@@ -255,20 +270,20 @@ final class Subscribe {
     }
 
     /** Answers with the size of the records that it put in. */
-    private int fill(PartitionRecords.Builder entry, Delivery delivery, int roomBytes) {
+    private int fill(PartitionRecords.Builder entry, Reader reader, Delivery delivery, int roomBytes) {
         Fetched fetched = delivery.fetched();
-        entry.setPartition(fetched.partition().index());
-        Failure failure = fetched.failure();
-        if (failure != null) {
-            entry.setError(ApiErrors.toError(failure, false));
-            return 0;
-        }
+        entry.setTopic(reader.topic).setPartition(fetched.partition().index());
         entry.setOffset(delivery.offset()).setLogStart(fetched.logStart()).setHighWatermark(fetched.highWatermark());
         int sizeBytes = wantsBatches
                 ? entry.setBatches(delivery.takeBatches()).getBatches().size()
                 : delivery.takeRecords(
                         Math.min(roomBytes, partitionMaxBytes), Integer.MAX_VALUE, true, entry::addRecords);
         entry.setNextOffset(delivery.offset());
+        reader.bookmark.passed(fetched, delivery.offset());
+        if (!reader.sentHistory.equals(reader.bookmark.history())) {
+            reader.sentHistory = reader.bookmark.history();
+            entry.addAllHistory(reader.sentHistory.steps());
+        }
         return sizeBytes;
     }
 

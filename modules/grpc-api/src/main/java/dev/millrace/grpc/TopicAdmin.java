@@ -1,10 +1,11 @@
 package dev.millrace.grpc;
 
-import com.google.protobuf.Message;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.v1.AlterTopicRequest;
+import dev.millrace.proto.v1.AlterTopicResponse;
 import dev.millrace.proto.v1.Assignment;
 import dev.millrace.proto.v1.CreateTopicRequest;
 import dev.millrace.proto.v1.CreateTopicResponse;
@@ -21,7 +22,6 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Function;
 
 /** Serves {@code TopicService}. */
 final class TopicAdmin {
@@ -50,7 +50,7 @@ final class TopicAdmin {
                         ErrorCode.INVALID_REPLICATION_FACTOR),
                 replicas(request.getAssignmentsList()),
                 new TreeMap<>(request.getSettingsMap()));
-        service.admin().createTopic(topic, request.getValidateOnly(), call.timeoutMs(), answer(call, created -> {
+        service.admin().createTopic(topic, request.getValidateOnly(), call.timeoutMs(), call.finishChange(created -> {
             var response = CreateTopicResponse.newBuilder();
             response.getTopicBuilder()
                     .setName(topic.name())
@@ -63,8 +63,7 @@ final class TopicAdmin {
     }
 
     void delete(DeleteTopicRequest request, Call<DeleteTopicResponse> call) {
-        Consumer<Result<UUID>> answer = answer(
-                call,
+        Consumer<Result<UUID>> answer = call.finishChange(
                 id -> DeleteTopicResponse.newBuilder().setTopicId(id.toString()).build());
         if (request.getTopicId().isEmpty()) {
             service.admin().deleteTopic(request.getTopic(), call.timeoutMs(), answer);
@@ -86,11 +85,24 @@ final class TopicAdmin {
                         replicas(request.getAssignmentsList()),
                         request.getValidateOnly(),
                         call.timeoutMs(),
-                        answer(
-                                call,
-                                id -> GrowTopicResponse.newBuilder()
-                                        .setTopicId(id.toString())
-                                        .build()));
+                        call.finishChange(id -> GrowTopicResponse.newBuilder()
+                                .setTopicId(id.toString())
+                                .build()));
+    }
+
+    void alter(AlterTopicRequest request, Call<AlterTopicResponse> call) {
+        if (!request.getTopicId().isEmpty()) {
+            BadRequest.unlessOk(topics.find(request.getTopic(), request.getTopicId()));
+        }
+        service.admin()
+                .alterTopic(
+                        request.getTopic(),
+                        Fields.changes(request.getSetMap(), request.getUnsetList()),
+                        request.getValidateOnly(),
+                        call.timeoutMs(),
+                        call.finishChange(id -> AlterTopicResponse.newBuilder()
+                                .setTopicId(id.toString())
+                                .build()));
     }
 
     void list(ListTopicsRequest request, Call<ListTopicsResponse> call) {
@@ -127,16 +139,5 @@ final class TopicAdmin {
 
     private static List<List<Integer>> replicas(List<Assignment> assignments) {
         return assignments.stream().map(Assignment::getReplicasList).toList();
-    }
-
-    /** A change that timed out may still be made. */
-    private static <T, R extends Message> Consumer<Result<T>> answer(Call<R> call, Function<T, R> response) {
-        return result -> {
-            if (result.isOk()) {
-                call.finish(response.apply(result.value()));
-            } else {
-                call.fail(result.failure(), result.failure().code() == ErrorCode.TIMED_OUT);
-            }
-        };
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.grpc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.v1.FetchRequest;
 import dev.millrace.proto.v1.FetchResponse;
 import dev.millrace.runtime.BrokenInvariant;
@@ -54,6 +55,15 @@ class CallTest {
         });
         assertThat(ends).hasValue(1);
         assertThat(transport.sent).isEmpty();
+    }
+
+    @Test
+    void aFullDiskIsAnExhaustedResourceThatIsWorthRetrying() {
+        node.run(() -> transport.start(node.loop(), call -> call.fail(ErrorCode.DISK_FULL.because("no room"), false)));
+
+        assertThat(transport.status.getCode()).isEqualTo(Status.Code.RESOURCE_EXHAUSTED);
+        assertThat(transport.status.getDescription()).isEqualTo("no room");
+        assertThat(transport.error.getRetriable()).isTrue();
     }
 
     @Test

@@ -1,6 +1,8 @@
 package dev.millrace.grpc;
 
 import com.google.protobuf.Message;
+import dev.millrace.proto.ApiErrors;
+import dev.millrace.proto.v1.Error;
 import dev.millrace.runtime.Loop;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -19,6 +21,7 @@ final class ScriptedTransport<R extends Message> extends ServerCall<ByteBuf, R> 
     boolean ready = true;
     int requested;
     Status status;
+    Error error;
 
     Call<R> start(Loop loop, Consumer<Call<R>> handler) {
         var meters = new SimpleMeterRegistry();
@@ -46,6 +49,7 @@ final class ScriptedTransport<R extends Message> extends ServerCall<ByteBuf, R> 
     @Override
     public void close(Status closedWith, Metadata trailers) {
         status = closedWith;
+        error = ApiErrors.errorOf(closedWith.asRuntimeException(trailers)).orElse(null);
     }
 
     @Override

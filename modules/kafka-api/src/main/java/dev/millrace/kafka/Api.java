@@ -19,7 +19,10 @@ enum Api {
     INIT_PRODUCER_ID("InitProducerId", 22, 0, 5, 2),
     OFFSET_FOR_LEADER_EPOCH("OffsetForLeaderEpoch", 23, 2, 4, 4),
     DESCRIBE_CONFIGS("DescribeConfigs", 32, 1, 4, 4),
+    ALTER_CONFIGS("AlterConfigs", 33, 0, 2, 2),
     CREATE_PARTITIONS("CreatePartitions", 37, 0, 3, 2),
+    ELECT_LEADERS("ElectLeaders", 43, 0, 2, 2),
+    INCREMENTAL_ALTER_CONFIGS("IncrementalAlterConfigs", 44, 0, 1, 1),
     LIST_PARTITION_REASSIGNMENTS("ListPartitionReassignments", 46, 0, 0, 0),
     DESCRIBE_QUORUM("DescribeQuorum", 55, 0, 2, 0),
     DESCRIBE_CLUSTER("DescribeCluster", 60, 0, 2, 0),
@@ -63,6 +66,8 @@ enum Api {
             case INIT_PRODUCER_ID -> new InitProducerIdHandler(service);
             case OFFSET_FOR_LEADER_EPOCH -> new OffsetForLeaderEpochHandler(service);
             case DESCRIBE_CONFIGS -> new DescribeConfigsHandler(service);
+            case ALTER_CONFIGS, INCREMENTAL_ALTER_CONFIGS -> new AlterConfigsHandler(service, this);
+            case ELECT_LEADERS -> new ElectLeadersHandler(service);
             case CREATE_PARTITIONS -> new CreatePartitionsHandler(service);
             case LIST_PARTITION_REASSIGNMENTS -> new ListPartitionReassignmentsHandler();
             case DESCRIBE_QUORUM -> new DescribeQuorumHandler(service);

@@ -1,5 +1,6 @@
 package dev.millrace.kafka;
 
+import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSetting;
 import dev.millrace.metadata.TopicSettings;
@@ -7,16 +8,25 @@ import dev.millrace.metadata.TopicSettings.Effective;
 import dev.millrace.metadata.TopicSettings.Source;
 import dev.millrace.service.Service.SettingValue;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 
 /** Settings, as the protocol describes them. */
 final class ConfigEntries {
+    /** The kinds of resource that have settings. */
+    static final byte TOPIC = 2;
+
+    static final byte BROKER = 4;
+
     private static final byte FROM_TOPIC = 1;
+    private static final byte FROM_ALL_BROKERS = 3;
     private static final byte FROM_NODE_SETTINGS = 4;
     private static final byte FROM_DEFAULT = 5;
 
@@ -33,7 +43,8 @@ final class ConfigEntries {
     static byte source(Source source) {
         return switch (source) {
             case TOPIC -> FROM_TOPIC;
-            default -> FROM_NODE_SETTINGS;
+            case CLUSTER -> FROM_ALL_BROKERS;
+            case FILE -> FROM_NODE_SETTINGS;
             case DEFAULT -> FROM_DEFAULT;
         };
     }
@@ -41,43 +52,66 @@ final class ConfigEntries {
     static List<DescribeConfigsResourceResult> ofTopic(Topic topic) {
         int replicas = topic.partitions().get(0).replicas().size();
         return topic.settings().effective(replicas).stream()
-                .map(effective -> entry(effective.setting().topicName(), synonyms(effective, topic.settings()))
-                        .setConfigType(type(effective.setting()))
-                        .setDocumentation(effective.setting().help()))
+                .map(effective -> documented(
+                        entry(effective.setting().topicName(), synonyms(effective, topic.settings())),
+                        effective.setting()))
                 .toList();
     }
 
-    /** They are read-only, since a node reads its settings once. */
-    static List<DescribeConfigsResourceResult> ofNode(Map<String, SettingValue> settings) {
+    /** What has been set for all brokers while they run. */
+    static List<DescribeConfigsResourceResult> ofAllBrokers(MetadataImage image) {
+        return Arrays.stream(TopicSetting.values())
+                .flatMap(setting -> liveValue(setting, image)
+                        .map(value -> entry(brokerName(setting), List.of(value)))
+                        .map(entry -> documented(entry, setting))
+                        .stream())
+                .toList();
+    }
+
+    /** A node reads its settings once, so only the defaults of topic settings can change. */
+    static List<DescribeConfigsResourceResult> ofNode(Map<String, SettingValue> settings, MetadataImage image) {
         List<DescribeConfigsResourceResult> entries = new ArrayList<>();
         new TreeMap<>(settings).forEach((name, setting) -> {
-            var value = synonym(name, setting.value(), setting.given() ? FROM_NODE_SETTINGS : FROM_DEFAULT);
-            var entry = entry(name, List.of(value))
-                    .setReadOnly(true)
-                    .setConfigType(ownType(name))
-                    .setDocumentation(null);
-            TopicSetting.namedOnNode(name)
-                    .ifPresent(inherited -> entry.setConfigType(type(inherited)).setDocumentation(inherited.help()));
-            entries.add(entry);
+            var own = synonym(name, setting.value(), setting.given() ? FROM_NODE_SETTINGS : FROM_DEFAULT);
+            TopicSetting inherited = TopicSetting.namedOnNode(name).orElse(null);
+            if (inherited == null) {
+                entries.add(entry(name, List.of(own))
+                        .setReadOnly(true)
+                        .setConfigType(ownType(name))
+                        .setDocumentation(null));
+            } else {
+                var values = liveValue(inherited, image)
+                        .map(live -> List.of(live, own))
+                        .orElse(List.of(own));
+                entries.add(documented(entry(name, values), inherited));
+            }
         });
         return entries;
+    }
+
+    static String brokerName(TopicSetting setting) {
+        return Objects.requireNonNullElse(setting.nodeName(), setting.topicName());
+    }
+
+    private static Optional<DescribeConfigsSynonym> liveValue(TopicSetting setting, MetadataImage image) {
+        return Optional.ofNullable(image.liveTopicDefaults().get(setting.topicName()))
+                .map(value -> synonym(brokerName(setting), value, FROM_ALL_BROKERS));
     }
 
     /** The value that holds, and then each that it overrides. */
     private static List<DescribeConfigsSynonym> synonyms(Effective effective, TopicSettings settings) {
         TopicSetting setting = effective.setting();
-        String nodeName = Objects.requireNonNullElse(setting.nodeName(), setting.topicName());
-        List<DescribeConfigsSynonym> synonyms = new ArrayList<>();
-        String name = effective.source() == Source.TOPIC ? setting.topicName() : nodeName;
-        synonyms.add(synonym(name, effective.value(), source(effective.source())));
-        String clusterValue = settings.clusterDefaults().get(setting.topicName());
-        if (effective.source() == Source.TOPIC && clusterValue != null) {
-            synonyms.add(synonym(nodeName, clusterValue, FROM_NODE_SETTINGS));
-        }
-        if (effective.source() != Source.DEFAULT) {
-            synonyms.add(synonym(nodeName, setting.defaultValue(), FROM_DEFAULT));
-        }
-        return synonyms;
+        return Stream.concat(
+                        Stream.of(effective), settings.layers(setting).stream().skip(1))
+                .map(layer -> synonym(
+                        layer.source() == Source.TOPIC ? setting.topicName() : brokerName(setting),
+                        layer.value(),
+                        source(layer.source())))
+                .toList();
+    }
+
+    private static DescribeConfigsResourceResult documented(DescribeConfigsResourceResult entry, TopicSetting setting) {
+        return entry.setConfigType(type(setting)).setDocumentation(setting.help());
     }
 
     private static DescribeConfigsResourceResult entry(String name, List<DescribeConfigsSynonym> synonyms) {
@@ -106,7 +140,7 @@ final class ConfigEntries {
     /** Of a node's setting that topics do not inherit. */
     private static byte ownType(String name) {
         return switch (name) {
-            case "auto.create.topics.enable" -> BOOLEAN;
+            case "auto.create.topics.enable", "auto.leader.rebalance.enable" -> BOOLEAN;
             case "broker.rack",
                     "grpc.advertised.listener",
                     "grpc.listener",
@@ -123,7 +157,10 @@ final class ConfigEntries {
                     "node.id",
                     "num.partitions",
                     "socket.request.max.bytes" -> INT;
-            case "metadata.log.max.record.bytes.between.snapshots", "replica.lag.time.max.ms" -> LONG;
+            case "leader.imbalance.check.interval.seconds",
+                    "log.scrub.bytes.per.second",
+                    "metadata.log.max.record.bytes.between.snapshots",
+                    "replica.lag.time.max.ms" -> LONG;
             case "advertised.listeners",
                     "controller.listener.names",
                     "controller.quorum.voters",

@@ -10,96 +10,69 @@ import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicCol
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfigCollection;
 
-/**
- * Reads a CreateTopics request into hash tables that are made at their full size. The codec's own reader grows them,
- * which takes quadratic time over the indexes of a valid assignment, and cubic time over repeated ones.
- */
+/** Reads a CreateTopics request. See {@link KeyedFields} for why the codec does not. */
 final class CreateTopicsReader {
     private final RequestReader reader;
     private final short version;
-    private final boolean isFlexible;
+    private final KeyedFields fields;
 
     CreateTopicsReader(RequestReader reader, short version) {
         this.reader = reader;
         this.version = version;
-        this.isFlexible = Api.CREATE_TOPICS.requestHeaderHasTags(version);
+        this.fields = new KeyedFields(reader, Api.CREATE_TOPICS, version);
     }
 
     CreateTopicsRequestData read() {
-        int count = readCount();
+        int count = fields.readCount();
         var topics = new CreatableTopicCollection(TopicRequests.tableSize(count));
         Set<String> names = new HashSet<>();
         for (int i = 0; i < count; i++) {
             CreatableTopic topic = readTopic();
-            countUnless(names.add(topic.name()));
+            fields.countUnless(names.add(topic.name()));
             topics.add(topic);
         }
         var request = new CreateTopicsRequestData()
                 .setTopics(topics)
                 .setTimeoutMs(reader.readInt())
                 .setValidateOnly(reader.readByte() != 0);
-        skipTags();
+        fields.skipTags();
         return request;
     }
 
     private CreatableTopic readTopic() {
-        int nameBytes = checked(isFlexible ? reader.readUnsignedVarint() - 1 : reader.readShort(), Short.MAX_VALUE);
         var topic = new CreatableTopic()
-                .setName(reader.readString(nameBytes))
+                .setName(fields.readName())
                 .setNumPartitions(reader.readInt())
                 .setReplicationFactor(reader.readShort())
                 .setAssignments(readAssignment())
                 .setConfigs(readSettings());
-        skipTags();
+        fields.skipTags();
         return topic;
     }
 
     private CreatableReplicaAssignmentCollection readAssignment() {
-        int count = readCount();
+        int count = fields.readCount();
         var assignment = new CreatableReplicaAssignmentCollection(TopicRequests.tableSize(count));
         Set<Integer> indexes = new HashSet<>();
         for (int i = 0; i < count; i++) {
             var entry = new CreatableReplicaAssignment(reader, version);
             int index = entry.partitionIndex();
-            countUnless(index >= 0 && index < count && indexes.add(index)); // A stray index can collide with another.
+            fields.countUnless(
+                    index >= 0 && index < count && indexes.add(index)); // A stray index can collide with another.
             assignment.add(entry);
         }
         return assignment;
     }
 
     private CreatableTopicConfigCollection readSettings() {
-        int count = readCount();
+        int count = fields.readCount();
         var settings = new CreatableTopicConfigCollection(TopicRequests.tableSize(count));
         Set<String> names = new HashSet<>();
         for (int i = 0; i < count; i++) {
             var setting = new CreatableTopicConfig(reader, version);
-            countUnless(names.add(setting.name()));
+            fields.countUnless(names.add(setting.name()));
             settings.add(setting);
         }
         return settings;
-    }
-
-    private void countUnless(boolean isDistinct) {
-        if (!isDistinct) {
-            reader.countRepeat();
-        }
-    }
-
-    private void skipTags() {
-        if (isFlexible) {
-            reader.skipTags();
-        }
-    }
-
-    private int readCount() {
-        return checked(isFlexible ? reader.readUnsignedVarint() - 1 : reader.readInt(), RequestReader.MAX_FIELDS);
-    }
-
-    private int checked(int length, int max) {
-        if (length < 0 || length > Math.min(max, reader.remaining())) {
-            throw new IllegalArgumentException(
-                    "a length of " + length + ", with " + reader.remaining() + " bytes left");
-        }
-        return length;
     }
 }

@@ -15,11 +15,8 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
 import org.jspecify.annotations.Nullable;
 
-/** Describes the settings of topics, and of this node. */
+/** Describes the settings of topics, of this node, and of all brokers. */
 final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData> {
-    private static final byte TOPIC = 2;
-    private static final byte BROKER = 4;
-
     private final Service service;
 
     DescribeConfigsHandler(Service service) {
@@ -58,8 +55,8 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
 
     private Result<List<DescribeConfigsResourceResult>> entries(byte type, String name) {
         return switch (type) {
-            case TOPIC -> topicEntries(name);
-            case BROKER -> brokerEntries(name);
+            case ConfigEntries.TOPIC -> topicEntries(name);
+            case ConfigEntries.BROKER -> brokerEntries(name);
             default ->
                 ErrorCode.INVALID_REQUEST
                         .because("only topics and brokers have settings")
@@ -74,7 +71,7 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
 
     private Result<List<DescribeConfigsResourceResult>> brokerEntries(String name) {
         if (name.isEmpty()) {
-            return Result.ok(List.of()); // What has been set for all brokers while they run: nothing can be.
+            return Result.ok(ConfigEntries.ofAllBrokers(service.metadata().image()));
         }
         if (!name.equals(Integer.toString(service.nodeId()))) {
             return ErrorCode.INVALID_REQUEST
@@ -82,7 +79,8 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
                             + " for its own settings")
                     .asResult();
         }
-        return Result.ok(ConfigEntries.ofNode(service.nodeSettings()));
+        return Result.ok(
+                ConfigEntries.ofNode(service.nodeSettings(), service.metadata().image()));
     }
 
     private static List<DescribeConfigsResourceResult> select(

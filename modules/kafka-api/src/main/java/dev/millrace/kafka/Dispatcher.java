@@ -20,7 +20,7 @@ final class Dispatcher {
 
     /** The codec keeps these requests' topics in a hash table. */
     private static final Set<Api> KEYED_BY_TOPIC =
-            EnumSet.of(Api.PRODUCE, Api.OFFSET_FOR_LEADER_EPOCH, Api.CREATE_PARTITIONS);
+            EnumSet.of(Api.PRODUCE, Api.OFFSET_FOR_LEADER_EPOCH, Api.CREATE_PARTITIONS, Api.ELECT_LEADERS);
 
     private record Route(Handler<?> handler, ApiMeters meters) {}
 

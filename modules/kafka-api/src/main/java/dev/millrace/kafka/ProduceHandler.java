@@ -121,7 +121,7 @@ final class ProduceHandler implements Handler<ProduceRequestData> {
         private KafkaError errorFor(Failure failure) {
             return switch (failure.code()) {
                 case LEADER_NOT_AVAILABLE -> KafkaError.NOT_LEADER_OR_FOLLOWER;
-                case STORAGE_ERROR ->
+                case STORAGE_ERROR, DISK_FULL ->
                     exchange.version() < STORAGE_ERROR_VERSION
                             ? KafkaError.NOT_LEADER_OR_FOLLOWER
                             : KafkaError.of(failure);

@@ -15,6 +15,7 @@ import dev.millrace.proto.v1.Compression;
 import dev.millrace.proto.v1.CreateTopicRequest;
 import dev.millrace.proto.v1.DeleteTopicRequest;
 import dev.millrace.proto.v1.Edge;
+import dev.millrace.proto.v1.EpochStart;
 import dev.millrace.proto.v1.FetchResponse;
 import dev.millrace.proto.v1.FindOffsetsRequest;
 import dev.millrace.proto.v1.Format;
@@ -146,6 +147,7 @@ class ProduceAndFetchTest extends OnSharedCluster {
                 .isEqualTo(FetchResponse.newBuilder()
                         .setNextOffset(4)
                         .setHighWatermark(4)
+                        .addHistory(EpochStart.newBuilder().setOffset(4))
                         .build());
     }
 

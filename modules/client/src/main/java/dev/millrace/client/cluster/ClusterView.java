@@ -38,6 +38,7 @@ public final class ClusterView {
     private final Nodes nodes;
     private final Requests requests;
     private final MetadataWatch watch;
+    private final Obstacles obstacles;
     private final Map<String, TopicView> topics = new LinkedHashMap<>();
     private final Map<Integer, Broker> brokers = new HashMap<>();
     private final List<Listener> listeners = new ArrayList<>();
@@ -48,6 +49,11 @@ public final class ClusterView {
         this.nodes = nodes;
         this.requests = requests;
         this.watch = new MetadataWatch(transport, nodes, this::apply);
+        this.obstacles = new Obstacles(transport);
+    }
+
+    public Obstacles obstacles() {
+        return obstacles;
     }
 
     public void addListener(Listener listener) {

@@ -12,6 +12,7 @@ import java.util.Map;
 /** What is known of one incarnation of a topic. Any thread may read all but the leaders. */
 public final class TopicView {
     public static final int NO_LEADER = -1;
+    public static final Failure LEADERLESS = ErrorCode.LEADER_NOT_AVAILABLE.because("the partition has no leader");
 
     private final String name;
     private final String id;

@@ -3,7 +3,7 @@ package dev.millrace.client.consume;
 import com.google.protobuf.ByteOutput;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
-import dev.millrace.proto.Failure;
+import dev.millrace.proto.v1.Error;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -18,11 +18,11 @@ record Chunk(
         ByteString batches,
         long offset,
         long nextOffset,
-        @Nullable Failure failure) {
+        @Nullable Error failure) {
     /** So that chunks with few or no records count towards the prefetch limit too. */
     private static final int OVERHEAD_BYTES = 128;
 
-    static Chunk failed(Reading reading, Failure failure) {
+    static Chunk failed(Reading reading, Error failure) {
         return new Chunk(reading, ByteString.EMPTY, -1, -1, failure);
     }
 

@@ -2,9 +2,11 @@ package dev.millrace.client.consume;
 
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.cluster.ClusterView;
+import dev.millrace.client.cluster.Obstacles;
 import dev.millrace.client.cluster.TopicView;
 import dev.millrace.client.transport.Transport;
-import dev.millrace.proto.Failure;
+import dev.millrace.proto.ApiErrors;
+import dev.millrace.proto.v1.Error;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,6 +26,7 @@ public final class Fetcher implements ClusterView.Listener {
 
     private final Map<Integer, LeaderSubscription> subscriptions = new LinkedHashMap<>();
     private Transport.Timer tick;
+    private long leaderlessMs;
 
     public Fetcher(Transport transport, ClusterView cluster, int prefetchBytes) {
         this.transport = transport;
@@ -43,7 +46,7 @@ public final class Fetcher implements ClusterView.Listener {
         stop(reading.partition());
         readings.put(reading.partition(), reading);
         if (reading.topic().isDeleted()) {
-            fail(reading, reading.topic().deletion());
+            fail(reading, ApiErrors.toError(reading.topic().deletion(), false));
             return;
         }
         int leader = reading.topic().leader(reading.partition().index());
@@ -84,7 +87,7 @@ public final class Fetcher implements ClusterView.Listener {
         }
     }
 
-    private void fail(Reading reading, Failure failure) {
+    private void fail(Reading reading, Error failure) {
         stop(reading.partition());
         inbox.add(Chunk.failed(reading, failure));
     }
@@ -95,6 +98,13 @@ public final class Fetcher implements ClusterView.Listener {
 
     private void checkForQuiet() {
         boolean suspect = routes.size() < readings.size();
+        leaderlessMs = suspect ? leaderlessMs + QUIET_MS : 0;
+        if (leaderlessMs > Obstacles.PATIENCE_MS) {
+            readings.keySet().stream()
+                    .filter(partition -> !routes.containsKey(partition))
+                    .findFirst()
+                    .ifPresent(partition -> cluster.obstacles().report("read", partition, TopicView.LEADERLESS));
+        }
         for (LeaderSubscription subscription : subscriptions.values()) {
             suspect |= subscription.wasQuiet();
         }

@@ -2,8 +2,9 @@ package dev.millrace.client.consume;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.StoredRecord;
+import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.Failure;
+import dev.millrace.proto.v1.Error;
 import dev.millrace.records.Batch;
 import dev.millrace.records.MalformedBatchException;
 import dev.millrace.records.RecordCursor;
@@ -27,7 +28,7 @@ public final class Inbox {
     private @Nullable Chunk current;
     private ByteBuffer batches = ByteBuffer.allocate(0);
     /** What ends the current chunk. It stays until its reading is cancelled, so nothing is skipped unasked. */
-    private @Nullable Failure failure;
+    private @Nullable Error failure;
 
     /** {@code onRoom} runs on the polling thread when a full inbox is no longer full. */
     Inbox(int limitBytes, Runnable onRoom) {
@@ -126,8 +127,10 @@ public final class Inbox {
         }
     }
 
-    private static Failure damage(Reading reading, String cause) {
-        return ErrorCode.CORRUPT_BATCH.because(
-                "at offset " + reading.position + ", " + cause + "; seek there to fetch it again");
+    private static Error damage(Reading reading, String cause) {
+        return ApiErrors.toError(
+                ErrorCode.CORRUPT_BATCH.because(
+                        "at offset " + reading.position + ", " + cause + "; seek there to fetch it again"),
+                false);
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.client.consume;
 
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.cluster.ClusterView;
+import dev.millrace.client.cluster.Obstacles;
 import dev.millrace.client.transport.Backoff;
 import dev.millrace.client.transport.Transport;
 import dev.millrace.proto.ApiErrors;
@@ -28,7 +29,7 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     private final Transport transport;
     private final ClusterView cluster;
     private final Inbox inbox;
-    private final BiConsumer<Reading, Failure> onFailed;
+    private final BiConsumer<Reading, Error> onFailed;
     private final Map<TopicPartition, Reading> readings = new LinkedHashMap<>();
     private final Backoff backoff = new Backoff();
 
@@ -38,7 +39,7 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
 
     /** {@code onFailed} hears of a reading that cannot go on, and removes it. */
     LeaderSubscription(
-            int nodeId, Transport transport, ClusterView cluster, Inbox inbox, BiConsumer<Reading, Failure> onFailed) {
+            int nodeId, Transport transport, ClusterView cluster, Inbox inbox, BiConsumer<Reading, Error> onFailed) {
         this.nodeId = nodeId;
         this.transport = transport;
         this.cluster = cluster;
@@ -118,7 +119,7 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
                 .setPartition(reading.partition().index());
         return reading.fetchOffset == Reading.START
                 ? source.setEdge(Edge.EDGE_START)
-                : source.setOffset(reading.fetchOffset);
+                : source.setOffset(reading.fetchOffset).addAllHistory(reading.history);
     }
 
     @Override
@@ -138,7 +139,12 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     private void receive(Reading reading, PartitionRecords news) {
         if (news.hasError()) {
             fail(reading, news.getError());
-        } else if (news.getNextOffset() != reading.fetchOffset) {
+            return;
+        }
+        if (news.getHistoryCount() > 0) {
+            reading.history = news.getHistoryList();
+        }
+        if (news.getNextOffset() != reading.fetchOffset) {
             long offset = reading.fetchOffset == Reading.START ? news.getOffset() : reading.fetchOffset;
             inbox.add(new Chunk(reading, news.getBatches(), offset, news.getNextOffset(), null));
             reading.fetchOffset = news.getNextOffset();
@@ -158,10 +164,14 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     }
 
     private void fail(Reading reading, Error error) {
-        if (error.getRetriable()) {
-            reopenLater();
-        } else {
-            onFailed.accept(reading, ApiErrors.toFailure(error));
+        if (!error.getRetriable()) {
+            onFailed.accept(reading, error);
+            return;
         }
+        Failure failure = ApiErrors.toFailure(error);
+        if (Obstacles.isSerious(failure)) {
+            cluster.obstacles().report("read", reading.partition(), failure);
+        }
+        reopenLater();
     }
 }

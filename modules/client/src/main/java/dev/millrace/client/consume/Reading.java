@@ -2,6 +2,8 @@ package dev.millrace.client.consume;
 
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.cluster.TopicView;
+import dev.millrace.proto.v1.EpochStart;
+import java.util.List;
 
 /** One pass over one partition. A seek cancels it and starts another, so what it had prefetched is known to be stale. */
 public final class Reading {
@@ -16,6 +18,9 @@ public final class Reading {
     long position;
     /** The transport thread's: the offset after the last batch received. */
     long fetchOffset;
+
+    /** The transport thread's: by this a new leader can tell whether it holds all that was received. */
+    List<EpochStart> history = List.of();
 
     public Reading(TopicView topic, int index, long offset) {
         this.topic = topic;

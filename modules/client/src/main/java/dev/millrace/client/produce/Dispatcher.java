@@ -2,6 +2,7 @@ package dev.millrace.client.produce;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.cluster.ClusterView;
+import dev.millrace.client.cluster.Obstacles;
 import dev.millrace.client.cluster.Requests;
 import dev.millrace.client.cluster.TopicView;
 import dev.millrace.client.transport.Transport;
@@ -157,6 +158,9 @@ public final class Dispatcher implements ClusterView.Listener {
             if (partition.hasWaitedSince(nowMs - STALL_MS)) {
                 cluster.doubt();
             }
+            if (partition.holdsRecordsSince(nowMs - Obstacles.PATIENCE_MS)) {
+                partition.reportTrouble();
+            }
         }
         streams.values().forEach(LeaderStream::checkForSilence);
         pump();
@@ -175,6 +179,10 @@ public final class Dispatcher implements ClusterView.Listener {
 
     ProducerSettings settings() {
         return settings;
+    }
+
+    Obstacles obstacles() {
+        return cluster.obstacles();
     }
 
     ProducerIds producerIds() {

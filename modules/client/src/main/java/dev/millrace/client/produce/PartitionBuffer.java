@@ -92,7 +92,11 @@ final class PartitionBuffer {
     }
 
     synchronized @Nullable PendingBatch pollIfCreatedBy(long timeMs) {
-        return !batches.isEmpty() && batches.element().createdMs() <= timeMs ? batches.remove() : null;
+        return hasBatchCreatedBy(timeMs) ? batches.remove() : null;
+    }
+
+    synchronized boolean hasBatchCreatedBy(long timeMs) {
+        return !batches.isEmpty() && batches.element().createdMs() <= timeMs;
     }
 
     /** All but the last of them are full. */

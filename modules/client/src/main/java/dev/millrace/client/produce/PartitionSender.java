@@ -1,7 +1,7 @@
 package dev.millrace.client.produce;
 
-import dev.millrace.client.Acks;
 import dev.millrace.client.TopicPartition;
+import dev.millrace.client.cluster.Obstacles;
 import dev.millrace.client.cluster.TopicView;
 import dev.millrace.client.transport.Backoff;
 import dev.millrace.client.transport.Transport;
@@ -83,6 +83,17 @@ final class PartitionSender {
 
     boolean hasWaitedSince(long timeMs) {
         return window.isEmpty() ? leader == null : window.element().batch.createdMs() <= timeMs;
+    }
+
+    /** Has records that were sent at or before this time, and still wait. */
+    boolean holdsRecordsSince(long timeMs) {
+        return window.isEmpty()
+                ? buffer.hasBatchCreatedBy(timeMs)
+                : window.element().batch.createdMs() <= timeMs;
+    }
+
+    void reportTrouble() {
+        dispatcher.obstacles().report("write to", partition, trouble());
     }
 
     /** Tells the leader's stream if there may be something to send. */
@@ -188,13 +199,14 @@ final class PartitionSender {
             return;
         }
         lastFailure = failure;
+        if (Obstacles.isSerious(failure)) {
+            reportTrouble();
+        }
         boolean isGap = failure.code() == ErrorCode.OUT_OF_ORDER_SEQUENCE;
         if (failure.code().isRetriable() || (isGap && !first.sentFirst)) {
             retry = dispatcher.transport().schedule(backoff.nextMs(), this::resume);
-        } else if (isGap
-                && established
-                && !(first.inDoubt && dispatcher.settings().acks() == Acks.ALL)) {
-            // The leader has forgotten this producer, or has lost a batch that only its predecessor acknowledged.
+        } else if (isGap && established && window.stream().noneMatch(Delivery::isWritten)) {
+            // The log lacks an earlier batch, which only an earlier leader acknowledged, so it lacks these too.
             startEpoch();
         } else {
             giveUp(failure);
@@ -264,16 +276,17 @@ final class PartitionSender {
 
     private Failure timeout() {
         return ErrorCode.TIMED_OUT.because("records for " + partition + " were not delivered within "
-                + dispatcher.settings().deliveryTimeoutMs() + " ms: " + trouble());
+                + dispatcher.settings().deliveryTimeoutMs() + " ms: "
+                + trouble().message());
     }
 
-    private String trouble() {
+    private Failure trouble() {
         if (leader == null) {
-            return "the partition has no leader";
+            return TopicView.LEADERLESS;
         }
         if (producerId == Batch.NO_PRODUCER) {
-            return dispatcher.producerIds().trouble();
+            return ErrorCode.TIMED_OUT.because(dispatcher.producerIds().trouble());
         }
-        return lastFailure == null ? "its leader has not answered in time" : lastFailure.message();
+        return lastFailure == null ? ErrorCode.TIMED_OUT.because("its leader has not answered in time") : lastFailure;
     }
 }

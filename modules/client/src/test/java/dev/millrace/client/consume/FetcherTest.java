@@ -10,7 +10,9 @@ import dev.millrace.client.StoredRecord;
 import dev.millrace.client.cluster.ScriptedCluster;
 import dev.millrace.client.cluster.TopicView;
 import dev.millrace.client.transport.ScriptedTransport.Exchange;
+import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.v1.EpochStart;
 import dev.millrace.proto.v1.LogServiceGrpc;
 import dev.millrace.proto.v1.PartitionRecords;
 import dev.millrace.proto.v1.SubscribeRequest;
@@ -18,9 +20,11 @@ import dev.millrace.proto.v1.SubscribeResponse;
 import dev.millrace.records.Batch;
 import dev.millrace.records.BatchBuilder;
 import dev.millrace.records.Codec;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class FetcherTest {
@@ -215,6 +219,41 @@ class FetcherTest {
 
         reading.cancel();
         assertThat(poll(9)).isEmpty();
+    }
+
+    @Test
+    @Tag("A4")
+    void aNewLeaderIsShownTheHistoryAndADivergenceFollowsWhatWasRead() throws InterruptedException {
+        var step = EpochStart.newBuilder().setLeaderEpoch(3).build();
+        read(0, 0);
+        answer(batch(0, 0, 1).addHistory(step));
+        answer(batch(0, 1, 1));
+
+        cluster.elect("orders", 0, 2);
+        assertThat(streams().get(0).requests.element().getSources(0).getHistoryList())
+                .containsExactly(step);
+        answer(news(0).setError(ApiErrors.toError(ErrorCode.LOG_DIVERGED.because("cut"), false).toBuilder()
+                .setDivergenceOffset(1)));
+
+        assertThat(poll(9)).containsExactly(0L, 1L);
+        assertThatThrownBy(() -> poll(9))
+                .isInstanceOfSatisfying(
+                        MillraceException.LogDiverged.class,
+                        e -> assertThat(e.offset()).isOne());
+    }
+
+    @Test
+    void anUnreadableLogIsToldOfAndWaitedOut() throws InterruptedException {
+        List<String> told = new ArrayList<>();
+        cluster.view.obstacles().tell(told::add);
+        read(0, 0);
+
+        answer(news(0).setError(ApiErrors.toError(ErrorCode.STORAGE_ERROR.because("under repair"), false)));
+        cluster.transport.advance(100);
+        answer(batch(0, 0, 1));
+
+        assertThat(poll(9)).containsExactly(0L);
+        assertThat(told).containsExactly("Waiting to read orders-0: under repair");
     }
 
     @Test

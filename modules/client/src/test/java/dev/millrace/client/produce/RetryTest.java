@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @SuppressWarnings("FutureReturnValueIgnored") // These tests look at what is sent.
 class RetryTest {
@@ -153,6 +156,42 @@ class RetryTest {
         expect("node1 e0 s1 [a]").get(0).refuse(ErrorCode.OUT_OF_ORDER_SEQUENCE);
 
         expect("node1 e1 s0 [a]");
+    }
+
+    @Test
+    @Tag("A4")
+    void batchesInDoubtGoOnInANewEpochWhenAnUncleanLeaderLacksThoseBeforeThem() {
+        establish();
+        producer.send(0, "a");
+        producer.send(0, "b");
+        expect("node1 e0 s1 [a]", "node1 e0 s2 [b]");
+
+        cluster.elect("orders", 0, 2);
+        expect("node2 e0 s1 [a]", "node2 e0 s2 [b]").forEach(sent -> sent.refuse(ErrorCode.OUT_OF_ORDER_SEQUENCE));
+
+        expect("node2 e1 s0 [a]");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"DISK_FULL", "STORAGE_ERROR"})
+    void aDiskThatRefusesIsToldOfAtOnceAndNamedWhenTimeRunsOut(ErrorCode cause) {
+        List<String> told = new ArrayList<>();
+        cluster.view.obstacles().tell(told::add);
+        establish();
+        var receipt = producer.send(0, "a");
+
+        expect("node1 e0 s1 [a]").get(0).refuse(cause);
+        cluster.transport.advance(0);
+        assertThat(told).singleElement().asString().contains("orders-0", cause.name());
+        for (long waitedMs = 0; waitedMs <= TIMEOUT_MS; waitedMs += 500) {
+            cluster.transport.advance(500);
+            Sending.arrivedAt(cluster).forEach(sent -> sent.refuse(cause));
+        }
+
+        assertThat(failureOf(receipt))
+                .isInstanceOf(MillraceException.TimedOut.class)
+                .hasMessageContaining(cause.name());
+        assertThat(told).hasSize(1);
     }
 
     @Test

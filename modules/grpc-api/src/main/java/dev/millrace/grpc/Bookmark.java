@@ -1,0 +1,168 @@
+package dev.millrace.grpc;
+
+import dev.millrace.broker.Fetched;
+import dev.millrace.broker.Logs;
+import dev.millrace.broker.Subscription;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.proto.ApiErrors;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.proto.v1.Error;
+import dev.millrace.service.Service;
+import dev.millrace.storage.EpochEnd;
+import java.util.function.Consumer;
+
+/**
+ * A reader's place in one partition, kept in a routed subscription. It reads under one leader epoch at a time, and
+ * enters the next only once that leader's log is known to hold all that the reader has been given.
+ */
+final class Bookmark {
+    /** A repair takes less. A log that stays unreadable for this long is reported, so that someone hears why. */
+    static final long STORAGE_PATIENCE_MS = 10_000;
+
+    private static final long RETRY_MS = 100;
+
+    /** What the bookmarks of one call share. */
+    record Reading(Service service, Call<?> call, Subscription subscription, int partitionMaxBytes) {}
+
+    final PartitionId partition;
+    final int callerEpoch;
+
+    private final Reading reading;
+    private final Consumer<Error> onFailed;
+    private History history = History.NONE;
+    private long offset;
+    private int leaderEpoch;
+    private long storageDeadlineMs = Long.MAX_VALUE;
+
+    /** {@code onFailed} hears why the partition cannot be read on. It is out of the subscription by then. */
+    Bookmark(Reading reading, PartitionId partition, int callerEpoch, Consumer<Error> onFailed) {
+        this.reading = reading;
+        this.partition = partition;
+        this.callerEpoch = callerEpoch;
+        this.onFailed = onFailed;
+    }
+
+    long offset() {
+        return offset;
+    }
+
+    History history() {
+        return history;
+    }
+
+    void start(long from, History given) {
+        offset = from;
+        history = given;
+        enterLeaderEpoch();
+    }
+
+    /** Whether what a poll has brought is for the client. If not, this deals with the failure. */
+    boolean accept(Fetched fetched) {
+        Failure failure = fetched.failure();
+        if (failure == null) {
+            storageDeadlineMs = Long.MAX_VALUE;
+            return true;
+        }
+        reading.subscription.remove(partition);
+        retryOrFail(failure);
+        return false;
+    }
+
+    /** The client has been given these batches up to {@code end}. */
+    void passed(Fetched fetched, long end) {
+        history = history.after(fetched.batches(), offset, end, leaderEpoch);
+        offset = end;
+    }
+
+    /** Has the next poll read from here. */
+    void seek(long next) {
+        reading.subscription.seek(partition, leaderEpoch, next, reading.partitionMaxBytes);
+    }
+
+    private void enterLeaderEpoch() {
+        Result<PartitionState> state = reading.service.metadata().image().partition(partition, Logs.ANY_LEADER_EPOCH);
+        if (!state.isOk()) {
+            fail(state.failure());
+            return;
+        }
+        leaderEpoch = callerEpoch == Logs.ANY_LEADER_EPOCH ? state.value().leaderEpoch() : callerEpoch;
+        if (history.isEmpty() || history.lastEpoch() == leaderEpoch) {
+            seek(offset);
+        } else if (history.lastEpoch() > leaderEpoch) {
+            fail(ErrorCode.UNKNOWN_LEADER_EPOCH.because("the history has leader epoch " + history.lastEpoch()
+                    + ", but this read is in epoch " + leaderEpoch + "; try again, or through another node"));
+        } else {
+            compare(history, offset);
+        }
+    }
+
+    /** Steps back through the history to an epoch that the leader has too. The logs agree at most up to the offset. */
+    private void compare(History rest, long agreedEnd) {
+        Consumer<Result<EpochEnd>> onAnswer = found -> {
+            if (!found.isOk()) {
+                retryOrFail(found.failure());
+                return;
+            }
+            int sharedEpoch = found.value().leaderEpoch();
+            long end = Math.min(agreedEnd, Math.min(found.value().end(), rest.endOf(sharedEpoch)));
+            History earlier = rest.through(sharedEpoch);
+            if (!earlier.isEmpty() && earlier.lastEpoch() < sharedEpoch) {
+                compare(earlier, end);
+            } else if (end < offset) {
+                diverged(end);
+            } else {
+                seek(offset);
+            }
+        };
+        reading.service
+                .routedLogs()
+                .findEpochEnd(
+                        partition,
+                        leaderEpoch,
+                        rest.lastEpoch(),
+                        found -> reading.call.guarded(() -> onAnswer.accept(found)));
+    }
+
+    private void retryOrFail(Failure failure) {
+        long nowMs = reading.service.loop().nowMs();
+        switch (failure.code()) {
+            case FENCED_LEADER_EPOCH -> {
+                if (callerEpoch == Logs.ANY_LEADER_EPOCH) {
+                    retry(0);
+                } else {
+                    fail(failure);
+                }
+            }
+            // A look-up has waited long for a leader. How long to go on is the call's to say.
+            case LEADER_NOT_AVAILABLE, NOT_LEADER, UNKNOWN_LEADER_EPOCH, TIMED_OUT -> retry(RETRY_MS);
+            case STORAGE_ERROR -> {
+                storageDeadlineMs = Math.min(storageDeadlineMs, nowMs + reading.call.timeLeftMs(STORAGE_PATIENCE_MS));
+                if (nowMs + RETRY_MS < storageDeadlineMs) {
+                    retry(RETRY_MS);
+                } else {
+                    fail(failure);
+                }
+            }
+            default -> fail(failure);
+        }
+    }
+
+    private void retry(long delayMs) {
+        reading.service.loop().schedule(delayMs, () -> reading.call.guarded(this::enterLeaderEpoch));
+    }
+
+    private void diverged(long end) {
+        Failure failure = ErrorCode.LOG_DIVERGED.because("the log lost its records from offset " + end
+                + " on in a change of leader, and the reader had reached " + offset + "; read on from " + end);
+        onFailed.accept(ApiErrors.toError(failure, false).toBuilder()
+                .setDivergenceOffset(end)
+                .build());
+    }
+
+    private void fail(Failure failure) {
+        onFailed.accept(ApiErrors.toError(failure, false));
+    }
+}
