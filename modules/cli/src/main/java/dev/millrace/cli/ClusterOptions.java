@@ -52,6 +52,7 @@ final class ClusterOptions {
             return builder(servers)
                     .requestTimeout(timeout())
                     .connectTimeout(Duration.ofSeconds(Math.min(timeoutSeconds, CONNECT_SECONDS_MAX)))
+                    .onObstacle(terminal::report)
                     .connect();
         } catch (MillraceException.TimedOut e) {
             String cure = given == null

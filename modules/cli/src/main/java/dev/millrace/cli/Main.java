@@ -92,6 +92,7 @@ public final class Main {
         commands.put("dev", () -> new DevCommand(terminal));
         commands.put("server", () -> new ServerCommand(terminal));
         commands.put("topic", () -> TopicCommand.withSubcommands(terminal));
+        commands.put("cluster", () -> ClusterCommand.withSubcommands(terminal));
         commands.put("produce", () -> new ProduceCommand(terminal));
         commands.put("consume", () -> new ConsumeCommand(terminal));
         commands.put("bench", () -> new BenchCommand(terminal));

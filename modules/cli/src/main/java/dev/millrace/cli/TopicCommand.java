@@ -4,7 +4,10 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 /** {@code millrace topic}, which only groups its subcommands. */
-@Command(name = "topic", header = "Create, list, describe and delete topics.", synopsisSubcommandLabel = "COMMAND")
+@Command(
+        name = "topic",
+        header = "Create, list, describe, alter and delete topics.",
+        synopsisSubcommandLabel = "COMMAND")
 final class TopicCommand {
     private TopicCommand() {}
 
@@ -13,6 +16,7 @@ final class TopicCommand {
                 .addSubcommand(new TopicCreateCommand(terminal))
                 .addSubcommand(new TopicListCommand(terminal))
                 .addSubcommand(new TopicDescribeCommand(terminal))
+                .addSubcommand(new TopicAlterCommand(terminal))
                 .addSubcommand(new TopicDeleteCommand(terminal));
     }
 }

@@ -14,7 +14,6 @@ import dev.millrace.proto.v1.Topic;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -56,8 +55,9 @@ final class TopicDescribeCommand extends ClientCommand {
                     .filter(setting -> allSettings || setting.getSource() != SettingSource.SETTING_SOURCE_DEFAULT)
                     .toList();
             if (!settings.isEmpty()) {
-                terminal.println("\n" + settings(settings));
+                terminal.println("\n" + SettingOptions.table(settings));
             }
+            warnIfOffline(topic);
         }
     }
 
@@ -80,7 +80,7 @@ final class TopicDescribeCommand extends ClientCommand {
             TopicPartition key = new TopicPartition(name, partition.getIndex());
             table.row(
                     partition.getIndex(),
-                    partition.hasLeader() ? partition.getLeader() : UNKNOWN,
+                    partition.hasLeader() ? partition.getLeader() : "OFFLINE",
                     partition.getLeaderEpoch(),
                     nodes(partition.getReplicasList()),
                     nodes(partition.getIsrList()),
@@ -90,15 +90,19 @@ final class TopicDescribeCommand extends ClientCommand {
         return table;
     }
 
-    private static Table settings(List<Setting> settings) {
-        Table table = new Table("SETTING", "VALUE", "FROM");
-        for (Setting setting : settings) {
-            table.row(
-                    setting.getName(),
-                    setting.getValue(),
-                    setting.getSource().name().replace("SETTING_SOURCE_", "").toLowerCase(Locale.ROOT));
+    private void warnIfOffline(Topic topic) throws IOException {
+        List<Partition> offline =
+                topic.getPartitionsList().stream().filter(p -> !p.hasLeader()).toList();
+        if (offline.isEmpty()) {
+            return;
         }
-        return table;
+        Partition first = offline.get(0);
+        List<Integer> awaited = first.getEligibleCount() > 0 ? first.getEligibleList() : first.getReplicasList();
+        terminal.println("\nOFFLINE: " + count(offline.size(), "partition") + " cannot be written or read. Partition "
+                + first.getIndex() + " waits for " + (awaited.size() == 1 ? "broker " : "brokers among ")
+                + nodes(awaited)
+                + ".\nTo go on without, and perhaps lose records: millrace cluster elect " + name + " --partition "
+                + first.getIndex() + " --unclean");
     }
 
     private static String nodes(List<Integer> ids) {

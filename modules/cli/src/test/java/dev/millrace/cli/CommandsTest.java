@@ -51,8 +51,46 @@ class CommandsTest {
         run("topic delete T --if-exists").succeeded();
     }
 
+    @Test
+    void aTopicsSettingsChangeAtOnceAndComeBeforeTheClusters() {
+        run("topic create T").succeeded();
+
+        assertThat(run("topic alter T --set max.message.bytes=70 --set segment.jitter.ms=1")
+                        .succeeded())
+                .containsPattern("\nmax.message.bytes +70 +topic\n");
+        feed("more than fits in seventy bytes\n", "produce T").failed(Main.FAILED, "max.message.bytes");
+        run("cluster settings --set segment.jitter.ms=2").succeeded();
+        assertThat(run("cluster settings").succeeded()).containsPattern("\nsegment.jitter.ms +2 +cluster\n");
+        assertThat(run("topic describe T").succeeded()).containsPattern("\nsegment.jitter.ms +1 +topic\n");
+        assertThat(run("topic alter T --unset max.message.bytes --unset segment.jitter.ms")
+                        .succeeded())
+                .containsPattern("\nsegment.jitter.ms +2 +cluster\n");
+        assertThat(run("cluster settings --unset segment.jitter.ms").succeeded())
+                .containsPattern("\nsegment.jitter.ms +0 +default\n");
+        feed("more than fits in seventy bytes\n", "produce T").succeeded();
+    }
+
+    @Test
+    void aMistakenChangeIsExplained() {
+        run("topic create T").succeeded();
+
+        run("topic alter T").failed(Main.MISUSED, "--set");
+        run("topic alter T --set durabilty=synced").failed(Main.FAILED, "did you mean durability");
+        run("topic alter T --set durability=synced --unset durability").failed(Main.FAILED, "both");
+        run("cluster settings --set durability=fast").failed(Main.FAILED, "synced");
+        run("cluster elect -p 0").failed(Main.MISUSED, "needs a topic");
+        run("cluster elect T -p 7").failed(Main.FAILED, "no partition 7");
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"topic describe T", "produce T", "consume T"})
+    @ValueSource(
+            strings = {
+                "topic alter T --unset durability",
+                "cluster elect T",
+                "topic describe T",
+                "produce T",
+                "consume T"
+            })
     void anUnknownTopicIsNamed(String command) {
         run(command).failed(Main.FAILED, topic);
     }
