@@ -99,10 +99,15 @@ final class Checkpointer {
         startIfDue();
     }
 
-    /** The folder has failed: no checkpoint starts any more, and the files are closed. */
-    void halt(Runnable onHalted) {
+    /** The folder has failed: no checkpoint starts any more. */
+    void halt() {
         halted = true;
-        Jobs.attempt(worker, files::close, onHalted);
+    }
+
+    /** Closes the files of a folder that has failed. */
+    void abandon(Runnable whenClosed) {
+        halt();
+        Jobs.attempt(worker, files::close, whenClosed);
     }
 
     /** Half full, so that the other half can fill while the checkpoint runs. */

@@ -192,7 +192,7 @@ public final class JournaledStore implements LogStore {
         if (closing) {
             abandonFiles();
         } else {
-            checkpointer.halt(() -> journal.close(() -> {}));
+            checkpointer.halt();
         }
     }
 
@@ -220,7 +220,7 @@ public final class JournaledStore implements LogStore {
     }
 
     private void abandonFiles() {
-        checkpointer.halt(() -> journal.close(this::finishClosing));
+        checkpointer.abandon(() -> journal.close(this::finishClosing));
         loop.schedule(OFFLINE_CLOSE_MS, this::finishClosing);
     }
 

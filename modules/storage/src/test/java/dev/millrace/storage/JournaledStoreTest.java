@@ -41,6 +41,23 @@ class JournaledStoreTest {
     }
 
     @Test
+    void sealsTheJournalOnceWhenWritesPauseAndNeverBetweenThem() {
+        int before = node.disk.writes;
+        for (int i = 0; i < 10; i++) {
+            append(orders, 100);
+            node.sim.runFor(10);
+        }
+        assertThat(node.disk.writes - before).isEqualTo(10);
+        node.sim.runFor(50);
+        assertThat(node.disk.writes - before).isEqualTo(11);
+
+        node.awaitCheckpoint();
+        int settled = node.disk.writes;
+        node.sim.runFor(10 * TINY.checkpointIntervalMs());
+        assertThat(node.disk.writes).isEqualTo(settled);
+    }
+
+    @Test
     void writesNothingWhenNothingIsPending() throws IOException {
         int before = node.disk.writes;
         var ran = new ArrayList<Integer>();

@@ -1,0 +1,148 @@
+package dev.millrace.storage;
+
+import static dev.millrace.storage.SimulatedStore.ORDERS;
+import static dev.millrace.storage.SimulatedStore.TINY;
+import static dev.millrace.storage.TestBatches.append;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.protobuf.ByteString;
+import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.ErrorCode;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A disk that fails, or stalls. */
+class FailingDiskTest {
+    private final SimulatedStore node = SimulatedStore.opened(TINY);
+
+    @ParameterizedTest
+    @ValueSource(strings = {"journal", ".log", "manifest-0"})
+    @Tag("A22")
+    void goesOfflineAtTheFirstFailedSyncAndTriesNoOther(String suffix) throws IOException {
+        List<ByteString> synced = append(node.log(ORDERS), 2, 100);
+        node.sync();
+        node.disk.failingSuffix = suffix;
+        append(node.log(ORDERS), 10, 3_000);
+        node.awaitCheckpoint();
+        assertThat(node.store.health()).isEqualTo(DiskHealth.OFFLINE);
+        assertThat(node.store.whyNoAppend(1).message()).contains("offline", "Input/output error", "restart");
+
+        int writes = node.disk.writes;
+        var durable = new ArrayList<Boolean>();
+        node.store.afterSync(() -> durable.add(true));
+        append(node.log(ORDERS), 100);
+        node.awaitCheckpoint();
+        node.close();
+        assertThat(durable).isEmpty();
+        assertThat(node.disk.failures).isOne();
+        assertThat(node.disk.writes).isEqualTo(writes);
+        assertThat(node.disk.openFiles).isZero();
+
+        node.cutPowerAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isFalse();
+        assertThat(node.contents(ORDERS)).startsWith(synced.toArray(ByteString[]::new));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Tag("A22")
+    void whatTheNextRunShowsOfAFailedWriteIsDurable(boolean onAFullDisk) throws IOException {
+        append(node.log(ORDERS), 2, 100);
+        node.sync();
+        node.machine.failNextSync();
+        append(node.log(ORDERS), 3, 3_000);
+        node.sim.runFor(10);
+        assertThat(node.store.health()).isEqualTo(DiskHealth.OFFLINE);
+
+        if (onAFullDisk) {
+            node.machine.setDiskCapacity(0);
+        }
+        node.reopen();
+        List<ByteString> shown = node.contents(ORDERS);
+        node.cutPowerAndReopen();
+        assertThat(node.contents(ORDERS)).hasSizeGreaterThanOrEqualTo(2).isEqualTo(shown);
+    }
+
+    @Test
+    @Tag("A22")
+    void aFailedSyncIsNotPutDownToAFullDisk() {
+        append(node.log(ORDERS), 100);
+        node.sim.runFor(100);
+        node.machine.setDiskCapacity(node.machine.diskUsedBytes());
+        node.machine.failNextSync();
+        node.awaitCheckpoint();
+        assertThat(node.store.health()).isEqualTo(DiskHealth.OFFLINE);
+    }
+
+    @Test
+    @Tag("A22")
+    void aSyncThatFailsDuringAStopEndsItUncleanly() throws IOException {
+        append(node.log(ORDERS), 100);
+        node.sync();
+        node.machine.failNextSync();
+        node.closeAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isFalse();
+        assertThat(node.log(ORDERS).end()).isOne();
+    }
+
+    @Test
+    @Tag("A26")
+    void aStopDoesNotWaitForAFailedDiskThatHangs() {
+        node.machine.stallDisk(60_000);
+        node.store.goOffline(new IOException("Input/output error"));
+        var closed = new ArrayList<Boolean>();
+        node.store.close(true, () -> closed.add(true));
+        node.sim.runFor(1_100);
+        assertThat(closed).hasSize(1);
+    }
+
+    @Test
+    @Tag("A11")
+    void reportsAStallAndIsSlowToTrustTheDiskAgain() {
+        node.machine.stallDisk(3_000);
+        append(node.log(ORDERS), 100);
+        assertThat(healthAfter(1_700)).isEqualTo(DiskHealth.HEALTHY);
+        assertThat(healthAfter(400)).isEqualTo(DiskHealth.STALLED);
+        assertThat(node.store.whyNoAppend(1).code()).isEqualTo(ErrorCode.STORAGE_ERROR);
+
+        assertThat(healthAfter(3_000)).isEqualTo(DiskHealth.STALLED);
+        assertThat(node.store.whyNoAppend(1)).isNull();
+        assertThat(healthAfter(3_500)).isEqualTo(DiskHealth.HEALTHY);
+    }
+
+    @Test
+    @Tag("A11")
+    void reportsACheckpointThatHoldsUpAppends() {
+        node.machine.stallDisk(5_000);
+        append(node.log(ORDERS), 1 << 20); // Too large for the journal.
+        assertThat(healthAfter(2_300)).isEqualTo(DiskHealth.STALLED);
+    }
+
+    @Test
+    @Tag("A11")
+    void takesNeitherAPauseNorASaturatedDiskForAStall() {
+        append(node.log(ORDERS), 100);
+        node.machine.pause(10_000);
+        assertThat(healthAfter(10_300)).isEqualTo(DiskHealth.HEALTHY);
+
+        for (int i = 0; i < 100; i++) {
+            if (i % 5 == 0) {
+                node.machine.stallDisk(450);
+            }
+            while (node.store.hasRoom()) {
+                append(node.log(ORDERS), 10_000);
+            }
+            assertThat(healthAfter(100)).isEqualTo(DiskHealth.HEALTHY);
+        }
+    }
+
+    private DiskHealth healthAfter(long ms) {
+        node.sim.runFor(ms);
+        return node.store.health();
+    }
+}
