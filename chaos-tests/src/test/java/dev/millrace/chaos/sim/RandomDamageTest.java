@@ -80,8 +80,8 @@ class RandomDamageTest {
         for (Path path : rotting.files(node, orders, "")) {
             machine.run(() -> {
                 try (DiskFile file = machine.disk().open(path, Disk.Mode.WRITE)) {
-                    long position = random.nextLong(file.size());
-                    switch (random.nextInt(4)) {
+                    long position = random.nextLong(Math.max(1, file.size()));
+                    switch (file.size() == 0 ? 0 : random.nextInt(4)) {
                         case 0 -> machine.disk().delete(path);
                         case 1 -> file.truncate(position);
                         case 2 -> machine.breakSector(path, position);

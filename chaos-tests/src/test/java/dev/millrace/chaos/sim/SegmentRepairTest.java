@@ -6,6 +6,7 @@ import dev.millrace.broker.AppendOutcome;
 import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
@@ -68,6 +69,24 @@ class SegmentRepairTest {
         b.start();
         cluster.await("the repair", () -> rotting.count(a, "storage.damage.open") == 0);
         assertThat(rotting.count(a, "broker.repair.fetched")).isGreaterThan(1 << 20);
+        cluster.verify();
+    }
+
+    @Test
+    void aRepairNeedsNoLeader() {
+        rotting.fill(orders, 100);
+        c.machine().kill();
+        cluster.await("the ISR to shrink", () -> cluster.state(orders).isr().size() == 2);
+        for (int id : List.of(1, 2)) {
+            cluster.simulation().partition(cluster.node(id).machine(), cluster.node(101).machine());
+        }
+        cluster.simulation().runFor(5_000);
+        rotting.deleteFolder(c, orders);
+        c.start();
+
+        cluster.await("the repair", () -> rotting.count(c, "storage.damage.repaired") > 0);
+        cluster.await("c to be ready", c::isReady);
+        assertThat(cluster.state(orders).leader()).isEqualTo(PartitionState.NO_LEADER);
         cluster.verify();
     }
 

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.Objects;
 
 /**
- * Good batches, to be written over a segment's bad ones. Every byte written is the one that belongs there or the one
- * that was there, so a crash at any point leaves no more damage than before.
+ * Good batches, to be written over a segment's bad ones. Every byte written over a readable one is the one that
+ * belongs there or the one that was there, so a crash at any point leaves no more damage than before.
  */
 record SegmentPatch(Segment segment, long position, ByteBuffer batches) {
     /** Nothing is known of what the disk holds now. */
@@ -76,8 +76,9 @@ record SegmentPatch(Segment segment, long position, ByteBuffer batches) {
             try {
                 readBlock(file, start + last, blocks, last);
             } catch (IOException unreadable) {
-                // Unless these batches are all that the block holds, it is left to a patch that reaches further.
-                length = end() == Math.min(start + length, segment.lengthBytes()) ? length : last;
+                // The block is left to a patch that reaches further, unless that would mend nothing. Then its other
+                // batches, which could not be read, become zeros and are fetched next.
+                length = position + Batch.sizeAt(batches, 0) <= start + last ? last : length;
             }
             if (start < position) {
                 readBlock(file, start, blocks, 0);

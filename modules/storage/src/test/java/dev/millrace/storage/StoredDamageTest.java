@@ -39,6 +39,7 @@ class StoredDamageTest {
     private final List<ByteString> written = new ArrayList<>(append(node.log(ORDERS), 200, 1_000));
     private final long batchBytes = written.get(0).size();
     private final List<Damage> found = new ArrayList<>();
+    private int piecesOf = 30;
     private Path first;
     private Path last;
 
@@ -78,6 +79,15 @@ class StoredDamageTest {
 
         assertThat(node.read(ORDERS, 32, 1, new ArrayList<>()).value()).isEqualTo(33);
         assertWholeAfterAPowerCut();
+    }
+
+    @Test
+    void rewritesAnUnreadableBlockFromCopiesThatEndInsideIt() {
+        node.machine.breakSector(first, 31 * batchBytes);
+        piecesOf = 1;
+        mendAllThatIsFound();
+
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
     }
 
     @Test
@@ -283,7 +293,7 @@ class StoredDamageTest {
     private void mendInPieces(Damage damage) {
         if (!damage.isOver()) {
             int offset = (int) damage.wanted().offset();
-            ByteBuf piece = copyOf(offset, Math.min(offset + 30, written.size()));
+            ByteBuf piece = copyOf(offset, Math.min(offset + piecesOf, written.size()));
             node.store.damage().mend(damage, piece, mending -> {
                 assertThat(mending).isEqualTo(Mending.PROGRESS);
                 mendInPieces(damage);
