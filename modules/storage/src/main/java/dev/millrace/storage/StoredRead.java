@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 /** One read of a log's segments, on the worker. If it meets damage it reports that, and waits a moment for a repair. */
 final class StoredRead<T> {
     interface Job<T> {
-        /** @param lastTry no repair is coming soon, so the job should get round the damage if it can */
+        /** On the last try no repair is coming soon, so the job should get round the damage if it can. */
         T run(boolean lastTry) throws IOException;
     }
 
@@ -21,7 +21,7 @@ final class StoredRead<T> {
     private final int cutsAtStart;
     private final long patientUntilMs;
 
-    /** @param discard frees a result that came too late */
+    /** A result that comes too late is freed by {@code discard}. */
     StoredRead(
             PartitionLog log,
             StoreParts store,
