@@ -68,6 +68,7 @@ public final class Requests {
         private final long deadlineMs = transport.nowMs() + timeoutMs;
         private final Backoff backoff = new Backoff();
         private long patienceMs;
+        private long silentAtMs;
         private Address node = nodes.preferred();
 
         Exchange(MethodDescriptor<Q, A> method, Q request, boolean repeatable, Function<A, Optional<Error>> errorIn) {
@@ -86,7 +87,16 @@ public final class Requests {
         private void attempt() {
             node = nodes.preferred();
             long waitMs = Math.max(LEAST_PATIENCE_MS, Math.min(patienceMs, deadlineMs - transport.nowMs()));
+            silentAtMs = transport.nowMs() + waitMs;
             transport.open(node, method, waitMs, this).send(request);
+        }
+
+        /** It may be cut off from the others. If it said nothing at all, the connection may be dead. */
+        private void distrustNode() {
+            nodes.passOver(node);
+            if (transport.nowMs() >= silentAtMs) {
+                transport.reconnect(node);
+            }
         }
 
         @Override
@@ -99,11 +109,14 @@ public final class Requests {
             Failure failure = ApiErrors.toFailure(error);
             boolean outcomeUnknown = !repeatable && error.getOutcomeUnknown();
             // Every live node knows of a topic by the time its creation is answered, so there is nothing to wait for.
-            if (!error.getRetriable() || outcomeUnknown || failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION) {
+            boolean isFinal = !error.getRetriable() || failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION;
+            if (!isFinal) {
+                distrustNode();
+            }
+            if (isFinal || outcomeUnknown) {
                 result.completeExceptionally(MillraceException.of(failure, outcomeUnknown));
                 return;
             }
-            nodes.passOver(node);
             patienceMs = Math.min(2 * patienceMs, timeoutMs);
             long delayMs = backoff.nextMs();
             if (transport.nowMs() + delayMs < deadlineMs) {

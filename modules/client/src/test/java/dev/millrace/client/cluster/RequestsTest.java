@@ -43,6 +43,23 @@ class RequestsTest {
 
         assertThat(next(TopicServiceGrpc.getDeleteTopicMethod()).node).isEqualTo(address(2));
         assertThat(deleted).isNotDone();
+        assertThat(cluster.transport.reconnected).containsExactly(address(1));
+    }
+
+    @Test
+    void aNodeThatCannotReachTheControllerDoesNotGetTheNextChange() {
+        var first = delete();
+        next(TopicServiceGrpc.getDeleteTopicMethod())
+                .end(error(ErrorCode.TIMED_OUT).toBuilder()
+                        .setOutcomeUnknown(true)
+                        .build());
+        assertThatThrownBy(() -> cluster.await(first)).hasCauseInstanceOf(MillraceException.TimedOut.class);
+
+        var second = delete();
+
+        assertThat(next(TopicServiceGrpc.getDeleteTopicMethod()).node).isEqualTo(address(2));
+        assertThat(second).isNotDone();
+        assertThat(cluster.transport.reconnected).isEmpty();
     }
 
     @Test
