@@ -127,31 +127,35 @@ final class Bookmark {
     }
 
     private void retryOrFail(Failure failure) {
-        long nowMs = reading.service.loop().nowMs();
-        switch (failure.code()) {
-            case FENCED_LEADER_EPOCH -> {
-                if (callerEpoch == Logs.ANY_LEADER_EPOCH) {
-                    retry(0);
-                } else {
-                    fail(failure);
-                }
-            }
-            // A look-up has waited long for a leader. How long to go on is the call's to say.
-            case LEADER_NOT_AVAILABLE, NOT_LEADER, UNKNOWN_LEADER_EPOCH, TIMED_OUT -> retry(RETRY_MS);
-            case STORAGE_ERROR -> {
-                storageDeadlineMs = Math.min(storageDeadlineMs, nowMs + reading.call.timeLeftMs(STORAGE_PATIENCE_MS));
-                if (nowMs + RETRY_MS < storageDeadlineMs) {
-                    retry(RETRY_MS);
-                } else {
-                    fail(failure);
-                }
-            }
-            default -> fail(failure);
+        if (failure.code() == ErrorCode.FENCED_LEADER_EPOCH && callerEpoch == Logs.ANY_LEADER_EPOCH) {
+            retry(0, this::enterLeaderEpoch);
+        } else if (!waitsOut(failure, this::enterLeaderEpoch)) {
+            fail(failure);
         }
     }
 
-    private void retry(long delayMs) {
-        reading.service.loop().schedule(delayMs, () -> reading.call.guarded(this::enterLeaderEpoch));
+    /** Has the step run again soon, if the failure may pass. How long to wait for a leader is the call's to say. */
+    boolean waitsOut(Failure failure, Runnable step) {
+        boolean mayPass = switch (failure.code()) {
+            case LEADER_NOT_AVAILABLE, NOT_LEADER, OFFSET_NOT_AVAILABLE, TIMED_OUT -> true;
+            case UNKNOWN_LEADER_EPOCH -> callerEpoch == Logs.ANY_LEADER_EPOCH;
+            case STORAGE_ERROR -> hasPatienceWithStorage();
+            default -> false;
+        };
+        if (mayPass) {
+            retry(RETRY_MS, step);
+        }
+        return mayPass;
+    }
+
+    private boolean hasPatienceWithStorage() {
+        long nowMs = reading.service.loop().nowMs();
+        storageDeadlineMs = Math.min(storageDeadlineMs, nowMs + reading.call.timeLeftMs(STORAGE_PATIENCE_MS));
+        return nowMs + RETRY_MS < storageDeadlineMs;
+    }
+
+    private void retry(long delayMs, Runnable step) {
+        reading.service.loop().schedule(delayMs, () -> reading.call.guarded(step));
     }
 
     private void diverged(long end) {

@@ -5,7 +5,6 @@ import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ApiErrors;
-import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.v1.Error;
@@ -158,10 +157,8 @@ final class Subscribe {
                         found -> call.guarded(() -> {
                             if (found.isOk()) {
                                 onFound.accept(found.value().offset());
-                            } else if (found.failure().code() == ErrorCode.LEADER_NOT_AVAILABLE) {
-                                // Each look-up waits long for a leader; a subscription waits for ever.
-                                find(reader, timeMs, onFound);
-                            } else {
+                            } else if (!reader.bookmark.waitsOut(
+                                    found.failure(), () -> find(reader, timeMs, onFound))) {
                                 report(
                                         reader.topic,
                                         reader.bookmark.partition,

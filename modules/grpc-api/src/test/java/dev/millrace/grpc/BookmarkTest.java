@@ -111,13 +111,14 @@ class BookmarkTest {
         lead(0, "00");
         partition.trouble = ErrorCode.STORAGE_ERROR.because("under repair");
         var stream = subscribe(Source.newBuilder());
+        var byTime = subscribe(Source.newBuilder().setTimeMs(0));
         var once = fetch(from(0));
         sim.runFor(Bookmark.STORAGE_PATIENCE_MS / 2);
 
         partition.trouble = null;
         sim.runFor(200);
 
-        assertThat(recordCount(stream)).isEqualTo(2);
+        assertThat(List.of(recordCount(stream), recordCount(byTime))).containsOnly(2);
         assertThat(once.sent.get(0).getRecordsCount()).isEqualTo(2);
     }
 

@@ -112,7 +112,8 @@ final class ScriptedPartition implements Logs, MetadataView {
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
-        callback.accept(Result.ok(new FoundOffset(timeMs == LATEST ? epochs.size() : 0, -1, -1)));
+        var found = new FoundOffset(timeMs == LATEST ? epochs.size() : 0, -1, -1);
+        callback.accept(trouble != null && timeMs >= 0 ? trouble.asResult() : Result.ok(found));
     }
 
     @Override
