@@ -110,7 +110,7 @@ class ElectionTest {
         for (int nodeId : replicas) {
             sets.get(random.nextInt(sets.size())).add(nodeId);
             if (random.nextInt(3) > 0) {
-                active.put(nodeId, DiskHealth.values()[random.nextInt(3)]);
+                active.put(nodeId, List.of(DiskHealth.values()).get(random.nextInt(3)));
             }
             if (random.nextInt(4) > 0) {
                 Tip tip = new Tip(random.nextInt(3), random.nextInt(4));

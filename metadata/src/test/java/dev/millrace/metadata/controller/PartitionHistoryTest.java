@@ -142,7 +142,7 @@ class PartitionHistoryTest {
             } else if (kind < 6 && story.state.isActive(nodeId)) {
                 story.beginStop(nodeId);
             } else if (story.state.disk(nodeId) != DiskHealth.OFFLINE) {
-                story.disk(DiskHealth.values()[random.nextInt(4)], nodeId);
+                story.disk(List.of(DiskHealth.values()).get(random.nextInt(4)), nodeId);
             }
         }
 

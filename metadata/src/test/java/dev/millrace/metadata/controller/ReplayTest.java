@@ -124,7 +124,7 @@ class ReplayTest {
                 case 5 -> story.restartAfterCrash(nodeId);
                 case 6 -> story.restartCleanly(nodeId);
                 case 7 -> story.restartWiped(nodeId);
-                case 8 -> story.disk(DiskHealth.values()[random.nextInt(4)], nodeId);
+                case 8 -> story.disk(List.of(DiskHealth.values()).get(random.nextInt(4)), nodeId);
                 case 9 -> story.alter(name, "min.insync.replicas", Integer.toString(nodeId));
                 case 10 -> story.setLiveDefault("durability", random.nextBoolean() ? "synced" : "replicated");
                 case 11 ->
