@@ -60,11 +60,6 @@ public final class TopicSettings {
         return given;
     }
 
-    /** In order of name. */
-    public Map<String, String> clusterDefaults() {
-        return TreePMap.from(file).plusAll(live);
-    }
-
     /** The ISR size below which nothing commits, for a partition with this many replicas. */
     public int minInSyncReplicas(int replicas) {
         return Math.min(replicas, minInSyncReplicas == MAJORITY ? replicas / 2 + 1 : minInSyncReplicas);
