@@ -78,7 +78,8 @@ class SegmentRepairTest {
         c.machine().kill();
         cluster.await("the ISR to shrink", () -> cluster.state(orders).isr().size() == 2);
         for (int id : List.of(1, 2)) {
-            cluster.simulation().partition(cluster.node(id).machine(), cluster.node(101).machine());
+            cluster.simulation()
+                    .partition(cluster.node(id).machine(), cluster.node(101).machine());
         }
         cluster.simulation().runFor(5_000);
         rotting.deleteFolder(c, orders);
