@@ -13,6 +13,7 @@ import dev.millrace.chaos.real.faults.Fault;
 import dev.millrace.chaos.real.load.Payload;
 import dev.millrace.chaos.report.Findings;
 import dev.millrace.chaos.report.Report;
+import dev.millrace.chaos.sim.SimulateCommand;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,7 +40,7 @@ import picocli.CommandLine.Option;
             "",
             "Exit codes: 0 passed, 1 anomaly, 2 bad options, 3 inconclusive."
         },
-        subcommands = {RestartCommand.class},
+        subcommands = {RestartCommand.class, SimulateCommand.class},
         footerHeading = "%nExamples:%n",
         footer = {
             "  millrace chaos",

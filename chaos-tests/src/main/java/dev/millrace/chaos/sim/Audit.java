@@ -3,13 +3,8 @@ package dev.millrace.chaos.sim;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
-import dev.millrace.runtime.sim.Machine;
 import dev.millrace.storage.Batches;
-import dev.millrace.storage.DataFolder;
-import dev.millrace.storage.JournaledStore;
 import dev.millrace.storage.Log;
-import dev.millrace.storage.LogStore;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +14,9 @@ import java.util.Map;
 final class Audit {
     /** Time for the last write to be synced everywhere, even on a topic that does not wait for that. */
     private static final long QUIET_MS = 500;
+
+    /** A write may meet a leader that is handing over to the preferred one. */
+    private static final int WRITE_TRIES = 3;
 
     private static final int READ_BYTES = 1 << 20;
 
@@ -31,29 +29,32 @@ final class Audit {
 
     void run() {
         cluster.healAndSettle();
-        for (PartitionId partition : cluster.history().partitions()) {
-            List<Placed> log = readThroughNewWrite(partition);
-            cluster.history().check(partition, log);
-            logs.put(partition, log);
+        for (PartitionId partition : cluster.ledger().partitions()) {
+            logs.put(partition, readThroughNewWrite(partition));
         }
+        cluster.history().finish();
         cluster.simulation().runFor(QUIET_MS);
         cluster.healAndSettle();
         cluster.brokers().forEach(this::checkMetadata);
         cluster.nodes().forEach(node -> node.machine().cutPower());
-        cluster.brokers().forEach(this::checkDisk);
+        cluster.nodes().forEach(this::checkDisk);
     }
 
     /** Shows that writes have resumed, and marks the end of the log. */
     private List<Placed> readThroughNewWrite(PartitionId partition) {
         Write last = cluster.produce(partition);
+        for (int tries = 1; tries < WRITE_TRIES && !last.wasAcknowledged(); tries++) {
+            cluster.healAndSettle();
+            last = cluster.produce(partition);
+        }
         if (!last.wasAcknowledged()) {
             throw new AssertionError("the healed cluster did not take " + last + "\n" + cluster);
         }
         Reader reader = new Reader(cluster, partition);
-        cluster.await(
-                "a reader to reach " + last,
-                () -> reader.end() > last.acknowledgedOffset().getAsLong());
+        long offset = last.acknowledgedOffset().getAsLong();
+        cluster.await("a reader to reach " + last, () -> reader.end() > offset);
         reader.stop();
+        reader.reachedEnd();
         return reader.log();
     }
 
@@ -65,29 +66,19 @@ final class Audit {
     }
 
     private void checkDisk(SimulatedNode node) {
-        LogStore store = openStore(node);
+        if (!node.recover()) {
+            throw new AssertionError(node + " cannot recover: " + node.machine().stopCause());
+        }
         logs.forEach((partition, expected) -> {
             if (cluster.state(partition).replicas().contains(node.id())) {
-                List<Placed> found = readAll(node, store.log(partition));
+                List<Placed> found =
+                        readAll(node, node.node().store().orElseThrow().log(partition));
                 if (!found.equals(expected)) {
                     throw new AssertionError(node + "'s replica of " + partition + " " + difference(found, expected));
                 }
             }
         });
         node.machine().kill();
-    }
-
-    private static LogStore openStore(SimulatedNode node) {
-        Machine machine = node.machine();
-        List<LogStore> opened = new ArrayList<>();
-        machine.restart();
-        machine.run(() -> opened.add(JournaledStore.open(
-                machine.loop(),
-                machine.disk(),
-                DataFolder.open(machine.disk(), node.settings().dataFolder(), node.id(), machine.loop()::randomUuid),
-                node.settings().store(),
-                new SimpleMeterRegistry())));
-        return opened.get(0);
     }
 
     private List<Placed> readAll(SimulatedNode node, Log log) {
@@ -105,6 +96,9 @@ final class Audit {
             } else {
                 Result<Batches> read =
                         cluster.ask(node, answer -> log.readStored(offset, log.end(), READ_BYTES, answer));
+                if (!read.isOk()) {
+                    throw new AssertionError(node + " has damage that was never repaired: " + read.failure());
+                }
                 found.addAll(Placed.parse(read.value().bytes()));
                 read.value().bytes().release();
             }

@@ -1,56 +1,44 @@
 package dev.millrace.chaos.sim;
 
-import dev.millrace.metadata.NewTopic;
-import dev.millrace.proto.PartitionId;
+import dev.millrace.chaos.history.Outcome;
 import dev.millrace.runtime.sim.Simulation;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.random.RandomGenerator;
+import dev.millrace.storage.StoreSettings;
+import io.micrometer.core.instrument.Gauge;
+import java.util.EnumSet;
+import java.util.Set;
 
-/** One seed's cluster, clients and faults, and the checks at the end. */
+/** One seed: its cluster and clients, a time of faults, a time with a minority broken, and the audit. */
 public final class ChaosRun {
     private static final long FAULTS_MS = 20_000;
-    private static final long LONE_WRITE_TIMEOUT_MS = 2_000;
 
+    private final Plan plan;
+    private final Set<Fault> allowed;
     private final SimulatedCluster cluster;
-    private final RandomGenerator random;
-    private final List<PartitionId> partitions;
-    private final List<Producer> producers = new ArrayList<>();
-    private final List<Reader> readers = new ArrayList<>();
-    private final TopicChurn churn;
-    private final Nemesis nemesis;
+    private final Simulation simulation;
 
-    private ChaosRun(Simulation simulation, Shape shape) {
-        this.cluster = new SimulatedCluster(simulation, shape);
-        this.random = simulation.random();
-        boolean synced = shape.brokers().size() == 1 || random.nextInt(5) > 0;
-        this.partitions = cluster.createTopic(new NewTopic(
-                "orders",
-                random.nextInt(1, 4),
-                NewTopic.DEFAULT,
-                List.of(),
-                Map.of(
-                        "segment.bytes",
-                        Integer.toString(Shape.SEGMENT_BYTES),
-                        "durability",
-                        synced ? "synced" : "replicated")));
-        this.churn = new TopicChurn(cluster);
-        this.nemesis = new Nemesis(cluster, synced);
+    private ChaosRun(Simulation simulation, Plan plan, Set<Fault> allowed) {
+        this.plan = plan;
+        this.allowed = allowed;
+        this.simulation = simulation;
+        this.cluster = new SimulatedCluster(simulation, plan.shape());
     }
 
-    /** Runs the seed to its end. A broken guarantee is an {@link AssertionError} that says how to replay it. */
+    /** Runs the seed to its end. A broken guarantee is an {@link AssertionError} that names the seed. */
     public static ChaosRun of(long seed) {
+        return of(seed, EnumSet.allOf(Fault.class));
+    }
+
+    /** With only these kinds of fault, which makes it another run. */
+    public static ChaosRun of(long seed, Set<Fault> allowed) {
         Simulation simulation = new Simulation(seed);
-        Shape shape = Shape.random(simulation.random());
+        Plan plan = Plan.random(simulation.random());
         try {
-            ChaosRun run = new ChaosRun(simulation, shape);
+            ChaosRun run = new ChaosRun(simulation, plan, allowed);
             run.play();
             return run;
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError(
-                    "replay with -Dchaos.seed=" + seed + "; at " + simulation.nowMs() + " ms in " + shape + ": " + e,
-                    e);
+                    "seed " + seed + " failed at " + simulation.nowMs() + " ms: " + e + "\nin " + plan, e);
         }
     }
 
@@ -58,53 +46,69 @@ public final class ChaosRun {
         return cluster;
     }
 
-    /** How often each fault took effect. */
-    public Map<Fault, Integer> faults() {
-        return nemesis.fired();
+    public Tally tally() {
+        return cluster.tally();
+    }
+
+    /** The same for the same seed and code, in any JVM. */
+    public long digest() {
+        return simulation.digest();
     }
 
     private void play() {
-        for (PartitionId partition : partitions) {
-            addProducer(partition);
-            readers.add(new Reader(cluster, partition));
+        if (simulation.random().nextBoolean()) {
+            simulation.resetStaleConnections();
         }
-        long endMs = cluster.simulation().nowMs() + FAULTS_MS;
-        while (cluster.simulation().nowMs() < endMs) {
+        var load = new Load(cluster, plan);
+        var injector = new Injector(cluster, load.machines());
+        var tolerance = new Tolerance(plan);
+        var nemesis = new Nemesis(cluster, injector, tolerance, allowed);
+        for (long endMs = simulation.nowMs() + FAULTS_MS; simulation.nowMs() < endMs; ) {
             nemesis.step();
-            actAsClients();
+            load.step();
         }
-        nemesis.retire();
+        load.operator().stop();
+        new Liveness(cluster, plan, injector, tolerance).check(load, allowed);
+
+        injector.mendAll();
         cluster.healAndSettle();
-        producers.forEach(Producer::finish);
-        readers.forEach(Reader::stop);
-        // Calls that clients have given up on may be under way until they time out.
-        cluster.simulation().runFor(5_000);
+        load.awaitProgress(load.partitions(), cluster::await);
+        load.finish();
+        tolerance.damaged().ifPresent(this::letFindDamage);
+        countPaths();
+        cluster.healAndSettle();
+        load.operator().check();
         cluster.verify();
-        churn.check();
     }
 
-    private void actAsClients() {
-        int index = random.nextInt(partitions.size());
-        int dice = random.nextInt(500);
-        if (dice == 0) {
-            addProducer(partitions.get(index));
-        } else if (dice < 5) {
-            readers.get(index).rewind();
-        } else if (dice < 15) {
-            churn.createOrDelete();
-        } else if (dice < 150) {
-            cluster.anyBroker().ifPresent(node -> writeOnce(node, partitions.get(index)));
+    /** A node finds damage in most files only when it starts, and in segments by its scrub. */
+    private void letFindDamage(SimulatedNode node) {
+        node.start();
+        cluster.healAndSettle();
+        if (node.isBroker()) {
+            StoreSettings store = plan.shape().store();
+            long passMs = 2 * 1000 * node.machine().diskUsedBytes() / store.scrubBytesPerSecond();
+            simulation.runFor(store.checkpointIntervalMs() + passMs);
+            Gauge open = node.meters().get("millrace.storage.damage.open").gauge();
+            cluster.await(node + " to repair its segments", () -> open.value() == 0);
         }
     }
 
-    private void addProducer(PartitionId partition) {
-        producers.add(new Producer(
-                cluster, partition, random.nextBoolean() ? Producer.Route.DIRECT : Producer.Route.FORWARDED));
-    }
-
-    /** With no producer id and no retry, so that a refusal is final. */
-    private void writeOnce(SimulatedNode node, PartitionId partition) {
-        Connection via = random.nextBoolean() ? Connection.direct(node) : Connection.routed(node);
-        via.append(cluster.history().newWrite(partition, 1, 50), LONE_WRITE_TIMEOUT_MS, outcome -> {});
+    private void countPaths() {
+        tally().add(RarePath.REFUSED_WRITE, cluster.history().count(Outcome.FAILED));
+        tally().add(RarePath.WRITE_OF_UNKNOWN_OUTCOME, cluster.history().count(Outcome.UNKNOWN));
+        for (SimulatedNode node : cluster.brokers()) {
+            var journal = node.meters().get("millrace.storage.written").tag("to", "journal");
+            tally().add(
+                            RarePath.JOURNAL_WRAP,
+                            (long) journal.counter().count()
+                                    / plan.shape().store().journalBytes());
+            tally().add(
+                            RarePath.SEGMENT_ROLL,
+                            node.machine().files().stream()
+                                    .filter(file -> file.toString().endsWith(".log"))
+                                    .filter(file -> node.machine().fileBytes(file) > Shape.SEGMENT_BYTES * 9L / 10)
+                                    .count());
+        }
     }
 }

@@ -1,81 +1,73 @@
 package dev.millrace.chaos.sim;
 
-import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import java.util.ArrayList;
-import java.util.EnumMap;
-import java.util.HashMap;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Set;
 import java.util.random.RandomGenerator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Injects faults that overlap, undoes them at random moments, and counts those that took effect. */
+/** Decides when faults strike and whom, so that they overlap, and when they are undone. */
 final class Nemesis {
-    private static final Logger LOG = LoggerFactory.getLogger(Nemesis.class);
     private static final long STEP_MS = 20;
-    private static final int FILE_OPERATIONS_MAX = 60;
-    private static final int PAUSE_MS_MAX = 5_000;
 
     private final SimulatedCluster cluster;
     private final Simulation simulation;
     private final RandomGenerator random;
     private final List<SimulatedNode> nodes;
+    private final Injector injector;
+    private final Tolerance tolerance;
     /** Each run leaves some kinds out, so that the others come often enough to meet. */
     private final List<Fault> repertoire = new ArrayList<>();
 
     private final int meanMsBetweenFaults;
     private final int meanMsToRepair;
-    /** Crashes that wait for their file operation. */
-    private final Map<SimulatedNode, Fault> armed = new HashMap<>();
 
-    private final Map<Fault, Integer> fired = new EnumMap<>(Fault.class);
-    private final boolean synced;
-    private long pausedUntilMs;
-    /** A node has crashed, and the cluster has not been whole since. */
-    private boolean memoryWasLost;
-
-    /** @param synced whether writes are synced before they are acknowledged; if not, one node crashes at a time */
-    Nemesis(SimulatedCluster cluster, boolean synced) {
-        this.synced = synced;
+    Nemesis(SimulatedCluster cluster, Injector injector, Tolerance tolerance, Set<Fault> allowed) {
         this.cluster = cluster;
         this.simulation = cluster.simulation();
         this.random = simulation.random();
         this.nodes = List.copyOf(cluster.nodes());
-        this.meanMsBetweenFaults = 400 << random.nextInt(3);
+        this.injector = injector;
+        this.tolerance = tolerance;
+        this.meanMsBetweenFaults = 300 << random.nextInt(3);
         this.meanMsToRepair = 100 << random.nextInt(6);
-        for (int i = random.nextInt(3, 12); i > 0; i--) {
-            repertoire.add(pick(List.of(Fault.values())));
+        for (int i = random.nextInt(3, 16); i > 0; i--) {
+            repertoire.add(pick(List.copyOf(EnumSet.copyOf(allowed)), random));
         }
     }
 
-    Map<Fault, Integer> fired() {
-        return fired;
+    static <T> T pick(List<T> choices, RandomGenerator random) {
+        return choices.get(random.nextInt(choices.size()));
     }
 
     /** Lets a little time pass, and perhaps repairs something or breaks something. */
     void step() {
         boolean inChange = awaitMoment();
+        repair();
+        if (inChange || happensEvery(meanMsBetweenFaults)) {
+            SimulatedNode victim = pickVictim();
+            Fault fault = pick(repertoire, random);
+            if (victim.isUp() && tolerance.admit(fault.loss, victim)) {
+                injector.inject(fault, victim);
+            }
+        }
+    }
+
+    private void repair() {
         for (SimulatedNode node : nodes) {
-            countArmedCrash(node);
-            if (!node.isUp() && happensEvery(meanMsToRepair)) {
-                restart(node);
+            if (node.needsRestart() && happensEvery(meanMsToRepair)) {
+                injector.restart(node);
             }
         }
         if (happensEvery(2L * meanMsToRepair)) {
-            LOG.info("At {} ms: heal", simulation.nowMs());
-            simulation.heal();
+            injector.healNetwork();
         }
-        memoryWasLost &= !armed.isEmpty() || !cluster.isSettled();
-        if (inChange || happensEvery(meanMsBetweenFaults)) {
-            SimulatedNode victim = pickVictim();
-            Fault fault = pick(repertoire);
-            if (victim.isUp() && isCovered(fault, victim)) {
-                memoryWasLost |= fault.loss != Fault.Loss.NOTHING;
-                inject(fault, victim);
-            }
+        if (happensEvery(1_000 + 2L * meanMsToRepair)) {
+            injector.mendDisksAndClocks();
+        }
+        if (tolerance.hurt().filter(node -> !injector.hasTrapped(node)).isPresent() && cluster.isSettled()) {
+            tolerance.sawClusterWhole();
         }
     }
 
@@ -94,135 +86,21 @@ final class Nemesis {
 
     /** Favours the nodes on which most depends. */
     private SimulatedNode pickVictim() {
-        List<SimulatedNode> loneLeaders = cluster.history().partitions().stream()
-                .map(cluster::state)
-                .filter(state -> state.isr().equals(List.of(state.leader()))
+        List<SimulatedNode> loneLeaders = cluster.ledger().partitions().stream()
+                .map(cluster.image()::partition)
+                .filter(state -> state != null
+                        && state.isr().equals(List.of(state.leader()))
                         && state.replicas().size() > 1)
                 .map(state -> cluster.node(state.leader()))
                 .toList();
         if (!loneLeaders.isEmpty() && random.nextBoolean()) {
-            return pick(loneLeaders);
+            return pick(loneLeaders, random);
         }
-        return random.nextInt(4) == 0 ? cluster.controller().orElse(pick(nodes)) : pick(nodes);
-    }
-
-    /** Whether the guarantees still hold with this fault on top of the earlier ones. */
-    private boolean isCovered(Fault fault, SimulatedNode victim) {
-        return switch (fault.loss) {
-            case NOTHING -> true;
-            case ONE_MEMORY -> synced || !memoryWasLost;
-            case EVERY_MEMORY -> synced;
-            case ONE_DISK -> (synced || !memoryWasLost) && !fired.containsKey(fault) && hasOtherCopies(victim);
-        };
-    }
-
-    private boolean hasOtherCopies(SimulatedNode node) {
-        Shape shape = cluster.shape();
-        return !shape.voters().equals(List.of(node.id())) && !shape.brokers().equals(List.of(node.id()));
-    }
-
-    /** Calls off the crashes that are still to come, and waits for pauses to end. */
-    void retire() {
-        for (SimulatedNode node : nodes) {
-            countArmedCrash(node);
-            node.machine().spareFileOperations();
-        }
-        simulation.runFor(Math.max(pausedUntilMs - simulation.nowMs(), 0));
-    }
-
-    private void inject(Fault fault, SimulatedNode victim) {
-        Machine machine = victim.machine();
-        Machine other = pick(nodes).machine();
-        switch (fault) {
-            case KILL -> crash(List.of(victim), Machine::kill);
-            case KILL_ALL -> crash(nodes, Machine::kill);
-            case POWER_CUT -> crash(List.of(victim), Machine::cutPower);
-            case POWER_CUT_ALL -> crash(nodes, Machine::cutPower);
-            case KILL_IN_FILE_OPERATION, POWER_CUT_IN_FILE_OPERATION -> {
-                arm(fault, victim);
-                return;
-            }
-            case POWER_CUT_IN_RECOVERY -> {
-                crash(List.of(victim), Machine::kill);
-                machine.cutPowerAtFileOperation(random.nextInt(1, 12));
-                victim.start();
-                machine.spareFileOperations();
-                if (victim.isUp()) {
-                    return;
-                }
-            }
-            case PLANNED_STOP -> victim.stop();
-            case DISK_LOSS -> crash(List.of(victim), Machine::wipeDisk);
-            case DISK_STALL -> machine.stallDisk(hold());
-            case PAUSE -> machine.pause(hold());
-            case ISOLATION -> simulation.isolate(machine);
-            case STRANDING ->
-                cluster.brokers().stream()
-                        .filter(broker -> !broker.isController())
-                        .forEach(broker -> simulation.partition(machine, broker.machine()));
-            case SPLIT -> split();
-            case ONE_WAY_PARTITION -> simulation.partitionOneWay(machine, other);
-            case CONNECTION_RESET -> simulation.resetConnections(machine, other);
-        }
-        count(fault, victim);
-    }
-
-    private void crash(List<SimulatedNode> victims, Consumer<Machine> how) {
-        for (SimulatedNode victim : victims) {
-            armed.remove(victim);
-            how.accept(victim.machine());
-        }
-    }
-
-    private void arm(Fault fault, SimulatedNode victim) {
-        int operation = random.nextInt(1, FILE_OPERATIONS_MAX);
-        if (fault == Fault.KILL_IN_FILE_OPERATION) {
-            victim.machine().killAtFileOperation(operation);
-        } else {
-            victim.machine().cutPowerAtFileOperation(operation);
-        }
-        armed.put(victim, fault);
-    }
-
-    private void countArmedCrash(SimulatedNode node) {
-        Fault fault = node.isUp() ? null : armed.remove(node);
-        if (fault != null && !node.stoppedAsPlanned()) {
-            count(fault, node);
-        }
-    }
-
-    /** Picks the length of a pause or a stall. */
-    private long hold() {
-        int durationMs = random.nextInt(PAUSE_MS_MAX);
-        pausedUntilMs = Math.max(pausedUntilMs, simulation.nowMs() + durationMs);
-        return durationMs;
-    }
-
-    private void split() {
-        List<SimulatedNode> left =
-                nodes.stream().filter(node -> random.nextBoolean()).toList();
-        for (SimulatedNode right : nodes) {
-            if (!left.contains(right)) {
-                left.forEach(node -> simulation.partition(node.machine(), right.machine()));
-            }
-        }
-    }
-
-    private void restart(SimulatedNode node) {
-        LOG.info("At {} ms: start {}", simulation.nowMs(), node);
-        node.start();
-    }
-
-    private void count(Fault fault, SimulatedNode victim) {
-        LOG.info("At {} ms: {} of {}", simulation.nowMs(), fault, victim);
-        fired.merge(fault, 1, Integer::sum);
+        SimulatedNode any = pick(nodes, random);
+        return random.nextInt(4) == 0 ? cluster.controller().orElse(any) : any;
     }
 
     private boolean happensEvery(long meanMs) {
         return random.nextLong(meanMs) < STEP_MS;
-    }
-
-    private <T> T pick(List<T> choices) {
-        return choices.get(random.nextInt(choices.size()));
     }
 }

@@ -1,13 +1,14 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.records.Batch;
+import dev.millrace.records.RecordCursor;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A batch as a reader found it: where it lies, and which {@link Write} made it. */
-record Placed(long baseOffset, long end, int leaderEpoch, int writeId) {
+/** A batch as a reader found it: where it lies, and the history's value for each of its records. */
+record Placed(long baseOffset, long end, int leaderEpoch, List<Integer> values) {
     /** Fails unless the bytes are whole, intact batches. */
     static List<Placed> parse(ByteBuf batches) {
         ByteBuffer bytes = batches.nioBuffer().slice();
@@ -17,8 +18,18 @@ record Placed(long baseOffset, long end, int leaderEpoch, int writeId) {
                 throw new AssertionError("a reader was given a damaged batch, after " + found);
             }
             Batch batch = Batch.at(bytes, position);
-            found.add(new Placed(batch.baseOffset(), batch.endOffset(), batch.leaderEpoch(), Write.idOf(batch)));
+            found.add(new Placed(batch.baseOffset(), batch.endOffset(), batch.leaderEpoch(), valuesIn(batch)));
         }
         return found;
+    }
+
+    private static List<Integer> valuesIn(Batch batch) {
+        List<Integer> values = new ArrayList<>();
+        RecordCursor records = new RecordCursor(batch);
+        while (records.next()) {
+            values.add(Payload.valueOf(records.key(), records.value()));
+        }
+        records.release();
+        return values;
     }
 }

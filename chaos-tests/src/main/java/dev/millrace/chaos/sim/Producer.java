@@ -1,6 +1,7 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.broker.AppendOutcome;
+import dev.millrace.chaos.history.Sender;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -25,14 +26,16 @@ public final class Producer {
     }
 
     private static final int IN_FLIGHT_MAX = 5;
-    private static final long TICK_MS = 10;
+    private static final long USUAL_PERIOD_MS = 10;
     private static final long TIMEOUT_MS = 3_000;
-    private static final int LARGE_VALUE_BYTES = 20_000;
 
     private final SimulatedCluster cluster;
     private final Simulation simulation;
     private final PartitionId partition;
     private final Route route;
+    private final long periodMs;
+    private final Ledger.Account account;
+    private final Sender sender;
     private final Deque<Write> unacknowledged = new ArrayDeque<>();
     private @Nullable Connection connection;
     private long producerId = Batch.NO_PRODUCER;
@@ -44,6 +47,13 @@ public final class Producer {
 
     /** Starts to write, and goes on until {@link #finish}. */
     public Producer(SimulatedCluster cluster, PartitionId partition, Route route) {
+        this(cluster, partition, route, USUAL_PERIOD_MS);
+    }
+
+    Producer(SimulatedCluster cluster, PartitionId partition, Route route, long periodMs) {
+        this.periodMs = periodMs;
+        this.account = cluster.ledger().account(partition);
+        this.sender = account.partition.orderedSender("a raw producer");
         this.cluster = cluster;
         this.simulation = cluster.simulation();
         this.partition = partition;
@@ -52,9 +62,14 @@ public final class Producer {
         simulation.schedule(0, this::tick);
     }
 
+    /** Makes no more batches. */
+    void stop() {
+        finishing = true;
+    }
+
     /** Makes no more batches, and waits until all that it has made are acknowledged. */
     public void finish() {
-        finishing = true;
+        stop();
         cluster.await("the last acknowledgement from " + partition, unacknowledged::isEmpty);
     }
 
@@ -78,7 +93,7 @@ public final class Producer {
                 send(open, newWrite());
             }
         }
-        simulation.schedule(TICK_MS, this::tick);
+        simulation.schedule(periodMs, this::tick);
     }
 
     private boolean isUseless(Connection open) {
@@ -111,7 +126,7 @@ public final class Producer {
 
     private void gotProducerId(Result<Long> answer) {
         if (answer.isOk()) {
-            cluster.history().gotProducerId(answer.value());
+            cluster.ledger().gotProducerId(answer.value());
             if (producerId == Batch.NO_PRODUCER) {
                 producerId = answer.value();
             }
@@ -120,8 +135,7 @@ public final class Producer {
 
     private Write newWrite() {
         RandomGenerator random = simulation.random();
-        int valueBytes = random.nextInt(random.nextInt(16) == 0 ? LARGE_VALUE_BYTES : 200);
-        Write write = cluster.history().newWrite(partition, random.nextInt(1, 5), valueBytes);
+        Write write = new Write(account, sender, random.nextInt(1, 5), Payload.randomSize(random));
         write.stamp(producerId, nextSequence);
         nextSequence += write.recordCount();
         unacknowledged.add(write);
@@ -133,9 +147,21 @@ public final class Producer {
             if (outcome instanceof AppendOutcome.Done) {
                 acknowledged();
             } else if (via.equals(connection)) {
+                startOverIfCut(outcome);
                 connection = null;
             }
         });
+    }
+
+    /** After an unclean election the log may lack the batches before this one, and only a new producer id helps. */
+    private void startOverIfCut(AppendOutcome outcome) {
+        if (account.isLossy()
+                && outcome instanceof AppendOutcome.Refused refused
+                && !refused.failure().code().isRetriable()) {
+            unacknowledged.clear();
+            producerId = Batch.NO_PRODUCER;
+            nextSequence = 0;
+        }
     }
 
     private void acknowledged() {

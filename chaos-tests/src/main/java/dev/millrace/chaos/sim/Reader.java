@@ -3,6 +3,7 @@ package dev.millrace.chaos.sim;
 import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
+import dev.millrace.chaos.history.Cursor;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.sim.Simulation;
 import java.util.ArrayList;
@@ -22,6 +23,8 @@ final class Reader {
     private final SimulatedCluster cluster;
     private final Simulation simulation;
     private final PartitionId partition;
+    private final Ledger.Account account;
+    private final Cursor cursor;
     private final List<Placed> log = new ArrayList<>();
     private @Nullable Connection connection;
     private long lastNewsMs;
@@ -31,6 +34,8 @@ final class Reader {
         this.cluster = cluster;
         this.simulation = cluster.simulation();
         this.partition = partition;
+        this.account = cluster.ledger().account(partition);
+        this.cursor = account.partition.cursor("a raw reader");
         simulation.schedule(0, this::tick);
     }
 
@@ -45,8 +50,18 @@ final class Reader {
 
     /** Goes back to a random earlier batch, which has probably left the cache. */
     void rewind() {
-        log.subList(simulation.random().nextInt(log.size() + 1), log.size()).clear();
+        keep(simulation.random().nextInt(log.size() + 1));
+    }
+
+    private void keep(int batches) {
+        log.subList(batches, log.size()).clear();
+        cursor.seek(end());
         connection = null;
+    }
+
+    /** Tells the history that the log ends here. */
+    void reachedEnd() {
+        cursor.reachedEnd();
     }
 
     void stop() {
@@ -95,11 +110,16 @@ final class Reader {
             connection = null;
         }
         for (Placed batch : Placed.parse(fetched.batches())) {
-            if (batch.baseOffset() != end() || batch.end() > fetched.highWatermark()) {
+            if (batch.baseOffset() != end() && account.isLossy()) {
+                keep(0);
+                return;
+            } else if (batch.baseOffset() != end() || batch.end() > fetched.highWatermark()) {
                 throw new AssertionError("a reader of " + partition + " at offset " + end() + " was given " + batch
                         + " under a high watermark of " + fetched.highWatermark());
             }
-            cluster.history().read(partition, batch);
+            for (int i = 0; i < batch.values().size(); i++) {
+                account.read(cursor, batch.baseOffset() + i, batch.values().get(i));
+            }
             log.add(batch);
         }
     }

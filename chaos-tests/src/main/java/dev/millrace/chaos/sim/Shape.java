@@ -1,17 +1,30 @@
 package dev.millrace.chaos.sim;
 
+import dev.millrace.broker.BrokerSettings;
+import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.storage.StoreSettings;
 import java.util.List;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
-/** Which nodes a cluster has, by id, and the sizes that they work with. A node in both lists has both roles. */
-public record Shape(List<Integer> voters, List<Integer> brokers, StoreSettings store, long snapshotAfterBytes) {
+/** Which nodes a cluster has, by id, and the settings that they work with. A node in both lists has both roles. */
+public record Shape(
+        List<Integer> voters,
+        List<Integer> brokers,
+        StoreSettings store,
+        long snapshotAfterBytes,
+        ControllerSettings controller,
+        BrokerSettings broker) {
     /** The least that a topic may ask for. */
     static final int SEGMENT_BYTES = 1 << 20;
 
     private static final int FIRST_CONTROLLER_ID = 101;
     private static final StoreSettings SMALL_STORE = new StoreSettings(1 << 20, 1 << 20, SEGMENT_BYTES, 5_000, 0);
+
+    /** With the controller's and the broker's default settings. */
+    public Shape(List<Integer> voters, List<Integer> brokers, StoreSettings store, long snapshotAfterBytes) {
+        this(voters, brokers, store, snapshotAfterBytes, ControllerSettings.DEFAULTS, BrokerSettings.DEFAULTS);
+    }
 
     /** Nodes 1 to {@code count}, each a voter and a broker. */
     public static Shape combined(int count) {
@@ -32,8 +45,17 @@ public record Shape(List<Integer> voters, List<Integer> brokers, StoreSettings s
                 (32 << 10) << random.nextInt(7),
                 SEGMENT_BYTES,
                 200L << random.nextInt(7),
-                0);
-        return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6));
+                random.nextInt(8) == 0 ? 0 : (512L << 10) << random.nextInt(5));
+        var usual = ControllerSettings.DEFAULTS;
+        var controller = new ControllerSettings(
+                usual.heartbeatMs(),
+                usual.leaseMs(),
+                usual.defaultPartitions(),
+                usual.defaultReplicationFactor(),
+                usual.topicDefaults(),
+                random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5));
+        var broker = new BrokerSettings(500L << random.nextInt(4));
+        return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6), controller, broker);
     }
 
     private static List<Integer> ids(int first, int count) {

@@ -1,19 +1,25 @@
 package dev.millrace.chaos.sim;
 
+import dev.millrace.chaos.history.History;
 import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.CreatedTopic;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.sim.Simulation;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BiConsumer;
@@ -32,7 +38,10 @@ public final class SimulatedCluster {
     private final Shape shape;
     private final Map<Integer, SimulatedNode> nodes = new TreeMap<>();
     private final List<SimulatedNode> brokers;
-    private final History history = new History();
+    private final Tally tally = new Tally();
+    private final Ledger ledger;
+    private final Safety safety;
+    private final Set<String> uncleanTopics = new HashSet<>();
     private MetadataImage newestImage = MetadataImage.EMPTY;
 
     /** Starts every node on an empty disk, and waits until all are ready. */
@@ -41,8 +50,10 @@ public final class SimulatedCluster {
         this.shape = shape;
         Stream.concat(shape.voters().stream(), shape.brokers().stream())
                 .distinct()
-                .forEach(id -> nodes.put(id, new SimulatedNode(simulation, shape, id)));
+                .forEach(id -> nodes.put(id, new SimulatedNode(simulation, shape, id, tally::addPathsIn)));
         this.brokers = shape.brokers().stream().map(this::node).toList();
+        this.safety = new Safety(nodes.values(), this::lostByUncleanElection);
+        this.ledger = new Ledger(simulation, safety::watch);
         healAndSettle();
     }
 
@@ -55,7 +66,32 @@ public final class SimulatedCluster {
     }
 
     public History history() {
-        return history;
+        return ledger.history();
+    }
+
+    Ledger ledger() {
+        return ledger;
+    }
+
+    Tally tally() {
+        return tally;
+    }
+
+    /** Without this, an unclean election in the topic fails the run. After one, that partition may lose records. */
+    public void allowUncleanElections(String topic) {
+        uncleanTopics.add(topic);
+    }
+
+    /** For a story that goes beyond the guarantees: from now on, the partition may lose committed records. */
+    public void allowLoss(PartitionId partition) {
+        ledger.allowLoss(partition);
+    }
+
+    private void lostByUncleanElection(Topic topic, PartitionId partition) {
+        if (!uncleanTopics.contains(topic.name())) {
+            throw new AssertionError("an unclean election in " + partition + " that nobody allowed: " + topic);
+        }
+        allowLoss(partition);
     }
 
     public SimulatedNode node(int id) {
@@ -73,8 +109,8 @@ public final class SimulatedCluster {
     /** The newest metadata that a broker has been seen to hold. */
     public MetadataImage image() {
         for (SimulatedNode node : brokers) {
-            if (node.isUp() && node.service().metadata().image().end() > newestImage.end()) {
-                newestImage = node.service().metadata().image();
+            if (node.isUp() && node.node().metadata().image().end() > newestImage.end()) {
+                newestImage = node.node().metadata().image();
             }
         }
         return newestImage;
@@ -112,7 +148,7 @@ public final class SimulatedCluster {
 
     public void deleteTopic(String name) {
         UUID id = administer((admin, answer) -> admin.deleteTopic(name, PATIENCE_MS, answer));
-        history.forget(id);
+        ledger.forget(id);
     }
 
     private <T> T administer(BiConsumer<ClusterAdmin, Consumer<Result<T>>> call) {
@@ -129,9 +165,15 @@ public final class SimulatedCluster {
         return answers.get(0);
     }
 
+    /** A batch with no producer id, to be sent once, so that a refusal is final. */
+    Write newWrite(PartitionId partition, int recordCount, int bodyBytes) {
+        Ledger.Account account = ledger.account(partition);
+        return new Write(account, account.loneWrites, recordCount, bodyBytes);
+    }
+
     /** Sends one new batch to this node's own logs, once, with {@code acks=all}. It does not wait. */
     public Write send(SimulatedNode node, PartitionId partition) {
-        Write write = history.newWrite(partition, 1, 100);
+        Write write = newWrite(partition, 1, 100);
         Connection.direct(node).append(write, PATIENCE_MS, outcome -> {});
         return write;
     }
@@ -146,7 +188,7 @@ public final class SimulatedCluster {
 
     /** Whether the node takes itself for the partition's leader, rightly or not. */
     boolean leads(SimulatedNode node, PartitionId partition) {
-        PartitionState state = node.service().metadata().image().partition(partition);
+        PartitionState state = node.node().metadata().image().partition(partition);
         return state != null && state.leader() == node.id();
     }
 
@@ -169,11 +211,11 @@ public final class SimulatedCluster {
         }
     }
 
-    /** Ends all partitions, starts what is down, and waits until every node is ready and every ISR is full. */
+    /** Ends all partitions, starts what is down, and waits until every node and voter is whole and every ISR is full. */
     public void healAndSettle() {
         simulation.heal();
         await("all nodes to be ready, with the same metadata and full ISRs", () -> {
-            nodes().stream().filter(node -> !node.isUp()).forEach(SimulatedNode::start);
+            nodes().stream().filter(SimulatedNode::needsRestart).forEach(SimulatedNode::revive);
             return isSettled();
         });
     }
@@ -181,11 +223,23 @@ public final class SimulatedCluster {
     boolean isSettled() {
         return nodes().stream().allMatch(SimulatedNode::isReady)
                 && brokers.stream().allMatch(this::isCurrent)
-                && areIsrsFull();
+                && areIsrsFull()
+                && controller().filter(this::areVotersWhole).isPresent();
+    }
+
+    /** Each votes with the data folder that it has now, and holds all that is committed. */
+    private boolean areVotersWhole(SimulatedNode controller) {
+        QuorumStatus quorum = controller.node().quorumStatus();
+        return quorum.voters().size() == shape.voters().size()
+                && quorum.voters().stream()
+                        .allMatch(voter -> voter.end() >= quorum.committedEnd()
+                                && voter.storageId()
+                                        .equals(node(voter.nodeId()).node().voterId()));
     }
 
     private boolean isCurrent(SimulatedNode node) {
-        return node.service().metadata().image().end() == image().end()
+        return node.node().metadata().image().end() == image().end()
+                && node.diskHealth() == DiskHealth.HEALTHY
                 && Objects.requireNonNull(image().broker(node.id())).isLive();
     }
 
@@ -207,11 +261,16 @@ public final class SimulatedCluster {
         for (SimulatedNode node : nodes()) {
             text.append("\n  ").append(node).append(node.isReady() ? " ready" : node.isUp() ? " not ready" : " down");
             if (node.isUp() && node.isBroker()) {
-                var view = node.service().metadata();
+                var view = node.node().metadata();
                 text.append(", metadata to ").append(view.image().end());
                 text.append(", controller ").append(view.controllerId());
+                text.append(", disk ").append(node.diskHealth());
             }
+            node.machine()
+                    .stopCause()
+                    .ifPresent(cause -> text.append(", stopped by ").append(cause));
         }
+        controller().ifPresent(node -> text.append("\n  ").append(node.node().quorumStatus()));
         image().brokers().values().forEach(broker -> text.append("\n  ").append(broker));
         image().topics()
                 .forEach(topic -> text.append("\n  ").append(topic.name()).append(topic.partitions()));

@@ -1,26 +1,28 @@
 package dev.millrace.chaos.sim;
 
-import dev.millrace.broker.BrokerSettings;
-import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.chaos.sim.rpc.GrpcPort;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.proto.Address;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import dev.millrace.server.Node;
 import dev.millrace.server.NodeSettings;
 import dev.millrace.service.Service;
-import io.micrometer.core.instrument.Gauge;
+import dev.millrace.storage.LogStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,15 +30,22 @@ import org.jspecify.annotations.Nullable;
 public final class SimulatedNode {
     private static final int PEER_PORT = 9093;
     private static final int GRPC_PORT = 9094;
+    private static final long LAST_ANSWERS_MS = 100;
 
     private final Machine machine;
     private final NodeSettings settings;
+    private final Consumer<MeterRegistry> onRunOver;
     private MeterRegistry meters = new SimpleMeterRegistry();
     private @Nullable Node node;
+    private @Nullable GrpcPort grpc;
+    private int runs;
+    private boolean joined;
     private boolean stopping;
     private boolean stopped;
 
-    SimulatedNode(Simulation simulation, Shape shape, int id) {
+    /** @param onRunOver gets the meters of each run before the next starts */
+    SimulatedNode(Simulation simulation, Shape shape, int id, Consumer<MeterRegistry> onRunOver) {
+        this.onRunOver = onRunOver;
         this.machine = simulation.addMachine(host(id));
         Map<Integer, Address> voters = new TreeMap<>();
         shape.voters().forEach(voter -> voters.put(voter, new Address(host(voter), PEER_PORT)));
@@ -47,9 +56,9 @@ public final class SimulatedNode {
                 peer,
                 shape.brokers().contains(id) ? new Endpoints(peer, machine.address(GRPC_PORT), Map.of(), null) : null,
                 new RaftSettings(id, voters, raft.heartbeatMs(), raft.electionTimeoutMs(), shape.snapshotAfterBytes()),
-                ControllerSettings.DEFAULTS,
+                shape.controller(),
                 shape.store(),
-                BrokerSettings.DEFAULTS,
+                shape.broker(),
                 false,
                 Map.of());
         machine.kill();
@@ -80,10 +89,36 @@ public final class SimulatedNode {
         return isUp() && !stopping && node().isReady();
     }
 
+    /** Whether this run has been ready, so that the controller knows what it lost before it. */
+    boolean hasJoined() {
+        return joined && isUp();
+    }
+
+    /** Whether a supervisor would start it again: it is down, or its health check fails. */
+    boolean needsRestart() {
+        return !isUp() || node().whyBroken().isPresent();
+    }
+
+    /** Rises with each start. */
+    int run() {
+        return runs;
+    }
+
+    Address grpcAddress() {
+        return machine.address(GRPC_PORT);
+    }
+
+    /** Of a node that is up. */
+    DiskHealth diskHealth() {
+        return node().store().map(LogStore::health).orElse(DiskHealth.HEALTHY);
+    }
+
     /** Whether it takes itself for the active controller. */
     public boolean isController() {
-        Gauge active = meters.find("millrace.controller.active").gauge();
-        return isUp() && active != null && active.value() > 0;
+        if (!isUp() || node().metadata().controllerId() != id()) {
+            return false;
+        }
+        return meters.get("millrace.controller.active").gauge().value() > 0;
     }
 
     /** Only on a broker that has started. */
@@ -96,21 +131,42 @@ public final class SimulatedNode {
         return meters;
     }
 
-    NodeSettings settings() {
-        return settings;
-    }
-
     /** Starts a new run, killing the last if it is up. Recovery happens inside the call. */
     public void start() {
+        if (recover()) {
+            machine.run(() -> node().start(this::serve));
+        }
+    }
+
+    /** Starts it again, after doing the one thing that a node asks of an operator: to replace a nameless folder. */
+    void revive() {
+        if (machine.stopCause()
+                .filter(cause -> cause.toString().contains("identity is damaged"))
+                .isPresent()) {
+            machine.wipeDisk();
+        }
+        start();
+    }
+
+    /** Starts a run that only recovers its data folder, and returns whether it is up. */
+    boolean recover() {
+        onRunOver.accept(meters);
+        runs++;
         node = null;
+        grpc = null;
+        joined = false;
         stopping = false;
         stopped = false;
         meters = new SimpleMeterRegistry();
         machine.restart();
-        machine.run(() -> {
-            node = Node.open(machine.loop(), machine.disk(), machine.network(), settings, meters);
-            node.start(() -> {});
-        });
+        return machine.run(() -> node = Node.open(machine.loop(), machine.disk(), machine.network(), settings, meters));
+    }
+
+    private void serve() {
+        joined = true;
+        if (isBroker() && !stopping && grpc == null) {
+            grpc = new GrpcPort(service(), machine.network(), grpcAddress());
+        }
     }
 
     /** Begins a planned stop, at the end of which the process exits. */
@@ -118,7 +174,13 @@ public final class SimulatedNode {
         if (isUp() && !stopping) {
             stopping = true;
             Node running = node();
-            machine.loop().execute(() -> running.stop(() -> {}, this::exit));
+            machine.loop().execute(() -> running.stop(this::stopServing, this::exit));
+        }
+    }
+
+    private void stopServing() {
+        if (grpc != null) {
+            machine.loop().schedule(LAST_ANSWERS_MS, grpc::stop);
         }
     }
 
@@ -142,14 +204,15 @@ public final class SimulatedNode {
             Stream<Path> below =
                     machine.disk().list(path).stream().map(path::resolve).flatMap(this::walk);
             return Stream.concat(Stream.of(path), below);
-        } catch (NotDirectoryException file) {
+        } catch (NotDirectoryException | AccessDeniedException leaf) {
             return Stream.of(path);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private Node node() {
+    /** The latest run. */
+    public Node node() {
         return Objects.requireNonNull(node, "the node has not started");
     }
 

@@ -1,26 +1,24 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.broker.AppendOutcome;
+import dev.millrace.chaos.history.Sender;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Batch;
 import dev.millrace.records.BatchBuilder;
 import dev.millrace.records.Codec;
-import dev.millrace.records.RecordCursor;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** One batch that no other equals, and what its sender has been told, over all attempts. */
 public final class Write {
-    private static final long TIMESTAMP_MS = 1_800_000_000_000L;
+    private final Ledger.Account account;
+    /** Its records have this value in the history, and the next ones. */
+    private final int firstValue;
 
-    private final int id;
-    private final PartitionId partition;
     private final int recordCount;
-    private final int valueBytes;
+    private final int bodyBytes;
     private long producerId = Batch.NO_PRODUCER;
     private int baseSequence;
     private int attempts;
@@ -28,19 +26,14 @@ public final class Write {
     private OptionalLong acknowledgedOffset = OptionalLong.empty();
     private @Nullable AppendOutcome lastOutcome;
 
-    Write(int id, PartitionId partition, int recordCount, int valueBytes) {
-        this.id = id;
-        this.partition = partition;
+    Write(Ledger.Account account, Sender sender, int recordCount, int bodyBytes) {
+        this.account = account;
+        this.firstValue = sender.send();
         this.recordCount = recordCount;
-        this.valueBytes = valueBytes;
-    }
-
-    /** The id of the write that made this batch. */
-    static int idOf(Batch batch) {
-        RecordCursor records = new RecordCursor(batch);
-        records.next();
-        ByteBuffer key = Objects.requireNonNull(records.key());
-        return key.getInt(key.position());
+        this.bodyBytes = bodyBytes;
+        for (int i = 1; i < recordCount; i++) {
+            sender.send();
+        }
     }
 
     void stamp(long producerId, int baseSequence) {
@@ -51,12 +44,9 @@ public final class Write {
     /** The bytes for one more try. */
     ByteBuffer attempt() {
         attempts++;
-        byte[] key = ByteBuffer.allocate(Integer.BYTES).putInt(id).array();
-        byte[] value = new byte[valueBytes];
-        Arrays.fill(value, (byte) id);
         BatchBuilder builder = new BatchBuilder();
-        for (int i = 0; i < recordCount; i++) {
-            builder.append(TIMESTAMP_MS + id, key, value);
+        for (int value = firstValue; value < firstValue + recordCount; value++) {
+            builder.append(Payload.TIMESTAMP_MS + value, Payload.key(value), Payload.body(value, bodyBytes));
         }
         Batch batch = builder.build(Codec.NONE);
         if (producerId != Batch.NO_PRODUCER) {
@@ -67,13 +57,16 @@ public final class Write {
 
     void answered(AppendOutcome outcome) {
         lastOutcome = outcome;
-        if (outcome instanceof AppendOutcome.Refused) {
-            refusals++;
-        } else if (outcome instanceof AppendOutcome.Done done) {
-            if (acknowledgedOffset.orElse(done.baseOffset()) != done.baseOffset()) {
-                throw new AssertionError(this + " was acknowledged again, at " + done.baseOffset());
-            }
+        refusals += outcome instanceof AppendOutcome.Refused ? 1 : 0;
+        if (outcome instanceof AppendOutcome.Done done) {
             acknowledgedOffset = OptionalLong.of(done.baseOffset());
+            for (int i = 0; i < recordCount; i++) {
+                account.acknowledged(firstValue + i, done.baseOffset() + i);
+            }
+        } else if (producerId == Batch.NO_PRODUCER) {
+            for (int i = 0; i < recordCount; i++) {
+                account.failed(firstValue + i, !wasRefused());
+            }
         }
     }
 
@@ -94,16 +87,8 @@ public final class Write {
         return acknowledgedOffset;
     }
 
-    int id() {
-        return id;
-    }
-
     PartitionId partition() {
-        return partition;
-    }
-
-    long producerId() {
-        return producerId;
+        return account.id;
     }
 
     int recordCount() {
@@ -112,7 +97,7 @@ public final class Write {
 
     @Override
     public String toString() {
-        return "write " + id + " to " + partition + " (producer " + producerId + ", sequence " + baseSequence
+        return "write " + firstValue + " to " + account.id + " (producer " + producerId + ", sequence " + baseSequence
                 + (wasAcknowledged() ? ", acknowledged at " + acknowledgedOffset.getAsLong() : ", " + lastOutcome)
                 + ")";
     }

@@ -1,65 +1,69 @@
 package dev.millrace.chaos.sim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.EnumSet;
-import java.util.List;
-import java.util.Set;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
-import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+import picocli.CommandLine;
 
-/** Random clusters under random faults. {@code -Dchaos.seed} picks the first seed, and {@code -Dchaos.seeds} how many. */
+/** Random clusters under random faults: a fixed set of seeds, or the one that {@code -Dchaos.seed} names. */
 class ChaosTest {
-    private static final int USUAL_SEEDS = 24;
-
-    private final Set<Fault> fired = EnumSet.noneOf(Fault.class);
-    private final Coverage coverage = new Coverage();
-
-    @AfterEach
-    void stopWatching() {
-        coverage.close();
-    }
+    private static final int SEEDS = 100;
 
     @TestFactory
     Stream<DynamicTest> guaranteesHold() {
-        long first = Long.getLong("chaos.seed", 1);
-        int count = Integer.getInteger("chaos.seeds", Long.getLong("chaos.seed") == null ? USUAL_SEEDS : 1);
-        List<DynamicTest> tests = new ArrayList<>();
-        LongStream.range(first, first + count)
-                .forEach(seed -> tests.add(DynamicTest.dynamicTest("seed " + seed, () -> run(seed))));
-        if (count >= USUAL_SEEDS) {
-            tests.add(DynamicTest.dynamicTest("every fault fired", this::everyFaultFired));
-            tests.add(DynamicTest.dynamicTest("every rare path was taken", coverage::assertComplete));
-        }
-        return tests.stream();
-    }
-
-    private void run(long seed) throws IOException {
-        ChaosRun run = ChaosRun.of(seed);
-        fired.addAll(run.faults().keySet());
-        coverage.add(run.cluster());
-    }
-
-    private void everyFaultFired() {
-        assertThat(fired).containsExactly(Fault.values());
+        Long only = Long.getLong("chaos.seed");
+        var tally = new Tally();
+        Stream<DynamicTest> runs = (only == null ? LongStream.rangeClosed(1, SEEDS) : LongStream.of(only))
+                .mapToObj(seed -> DynamicTest.dynamicTest(
+                        "seed " + seed, () -> tally.addAll(ChaosRun.of(seed).tally())));
+        var coverage = DynamicTest.dynamicTest(
+                "every fault fired and every rare path was taken",
+                () -> assertThat(tally.missing()).isEmpty());
+        return only == null ? Stream.concat(runs, Stream.of(coverage)) : runs;
     }
 
     @Test
-    @DisabledIfSystemProperty(named = "chaos.seed", matches = ".*")
-    void aSeedReplaysExactly() {
-        assertThat(summary(ChaosRun.of(2))).isEqualTo(summary(ChaosRun.of(2)));
+    void seedsReplayExactlyInAnotherJvm(@TempDir Path folder) throws Exception {
+        Path output = folder.resolve("output");
+        Process other = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        OtherJvm.class.getName(),
+                        "--seeds=4",
+                        "--threads=2")
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
+        try {
+            long digest = LongStream.rangeClosed(1, 4)
+                    .map(seed -> ChaosRun.of(seed).digest())
+                    .sum();
+            assertThat(other.waitFor(3, TimeUnit.MINUTES)).isTrue();
+            assertThat(Files.readString(output, UTF_8))
+                    .contains("4 of 4 seeds, 0 failed", String.format(Locale.ROOT, "digest %016x", digest));
+            assertThat(other.exitValue()).isZero();
+        } finally {
+            other.destroyForcibly();
+        }
     }
 
-    private static String summary(ChaosRun run) {
-        SimulatedCluster cluster = run.cluster();
-        return cluster + " " + run.faults() + " " + cluster.history().acknowledgedCount() + " "
-                + cluster.simulation().random().nextLong();
+    static final class OtherJvm {
+        public static void main(String[] args) {
+            System.exit(new CommandLine(new SimulateCommand()).execute(args));
+        }
+
+        private OtherJvm() {}
     }
 }

@@ -129,7 +129,7 @@ class DiskStoriesTest {
         assertThat(producer.longestStallMs()).isLessThan(1_000);
         assertThat(cluster.state(orders).isr()).doesNotContain(victim);
 
-        Write forwarded = cluster.history().newWrite(orders, 1, 100);
+        Write forwarded = cluster.newWrite(orders, 1, 100);
         Connection.routed(node).append(forwarded, 1_000, outcome -> {});
         cluster.await("the forwarded write", forwarded::wasAcknowledged);
 
@@ -206,7 +206,7 @@ class DiskStoriesTest {
     }
 
     private Write sendLarge(PartitionId partition) {
-        Write write = cluster.history().newWrite(partition, 1, 20_000);
+        Write write = cluster.newWrite(partition, 1, 20_000);
         Connection.direct(cluster.leader(partition)).append(write, 10_000, outcome -> {});
         cluster.await("an answer to " + write, () -> write.lastOutcome().isPresent());
         return write;

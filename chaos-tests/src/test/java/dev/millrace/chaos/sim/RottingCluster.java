@@ -45,7 +45,7 @@ final class RottingCluster {
     /** Batches of one record and about 2 KB. It does not wait. */
     List<Write> send(PartitionId partition, int count) {
         Connection connection = Connection.direct(cluster.leader(partition));
-        List<Write> writes = Stream.generate(() -> cluster.history().newWrite(partition, 1, 2_000))
+        List<Write> writes = Stream.generate(() -> cluster.newWrite(partition, 1, 2_000))
                 .limit(count)
                 .toList();
         writes.forEach(write -> connection.append(write, SimulatedCluster.PATIENCE_MS, outcome -> {}));

@@ -6,20 +6,25 @@ final class Drive {
 
     final FileTree files;
     long capacityBytes = ROOMY_BYTES;
-    boolean failsNextSync;
-    int syncsFailed;
-    int writesRefused;
-    int readsFailed;
+    private int syncsUntilFailure;
+    private Runnable onSyncFailure = () -> {};
 
     Drive(FileTree files) {
         this.files = files;
     }
 
+    /** Counting from 1; 0 for none. */
+    void failSync(int n, Runnable onFailure) {
+        syncsUntilFailure = n;
+        onSyncFailure = onFailure;
+    }
+
     /** Whether the sync that is about to happen fails. */
     boolean takeSyncFailure() {
-        boolean fails = failsNextSync;
-        failsNextSync = false;
-        syncsFailed += fails ? 1 : 0;
+        boolean fails = syncsUntilFailure > 0 && --syncsUntilFailure == 0;
+        if (fails) {
+            onSyncFailure.run();
+        }
         return fails;
     }
 }

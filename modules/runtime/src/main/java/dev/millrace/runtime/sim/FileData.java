@@ -181,6 +181,12 @@ final class FileData implements FileTree.Entry {
         return copy;
     }
 
+    /** Cuts the file in the page cache and on the medium. */
+    void shorten(long size) {
+        truncate(size);
+        new Truncation(size).applyTo(durable);
+    }
+
     void breakSector(long position) {
         badSectors.add(position / SECTOR_BYTES);
     }

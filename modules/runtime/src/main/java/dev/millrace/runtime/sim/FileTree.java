@@ -159,6 +159,18 @@ final class FileTree {
         }
     }
 
+    /** As {@link #delete}, but no power cut brings the file back. */
+    void remove(Path path) throws IOException {
+        FileData file = file(path);
+        delete(path);
+        for (Move move : unsynced) {
+            if (move.entry.equals(file) && move.from != null) {
+                move.from.folder.durable.values().remove(file);
+            }
+        }
+        unsynced.removeIf(move -> move.entry.equals(file));
+    }
+
     /** Makes the folder's changes durable, and with a move to or from elsewhere, the changes there that led to it. */
     void syncFolder(Path path) throws IOException {
         Folder folder = folder(path);
@@ -230,13 +242,16 @@ final class FileTree {
 
     private @Nullable Entry find(Path path) {
         Entry entry = root;
-        for (Path part : absolute(path)) {
-            entry = entry instanceof Folder folder ? folder.current.get(part.toString()) : null;
+        String text = absolute(path).toString();
+        for (int start = 1, end; start < text.length(); start = end + 1) {
+            int slash = text.indexOf('/', start);
+            end = slash < 0 ? text.length() : slash;
+            entry = entry instanceof Folder folder ? folder.current.get(text.substring(start, end)) : null;
         }
         return entry;
     }
 
     private static Path absolute(Path path) {
-        return Path.of("/").resolve(path).normalize();
+        return (path.isAbsolute() ? path : Path.of("/").resolve(path)).normalize();
     }
 }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,21 +26,23 @@ public final class Machine {
     private final Simulation simulation;
     private final Wires wires;
     private final String name;
-    private final List<Class<? extends Throwable>> allowedStops = new ArrayList<>();
+    private final MachineClock clock;
+    private final List<Predicate<Throwable>> allowedStops = new ArrayList<>();
     private Drive drive = new Drive(new FileTree());
     private SimDisk disk;
     private SimLoop loop;
     private SimNetwork network;
     private boolean powered = true;
-    private long wallClockErrorMs;
+    private Runnable afterStep = () -> {};
     private @Nullable Throwable stopCause;
 
     Machine(Simulation simulation, Wires wires, String name) {
         this.simulation = simulation;
         this.wires = wires;
         this.name = name;
+        this.clock = new MachineClock(simulation);
         this.disk = new SimDisk(drive);
-        this.loop = new SimLoop(simulation, this);
+        this.loop = new SimLoop(simulation, this, clock);
         this.network = new SimNetwork(simulation, wires, this, loop);
     }
 
@@ -91,7 +94,7 @@ public final class Machine {
         }
         powered = true;
         stopCause = null;
-        loop = new SimLoop(simulation, this);
+        loop = new SimLoop(simulation, this, clock);
         network = new SimNetwork(simulation, wires, this, loop);
     }
 
@@ -125,6 +128,11 @@ public final class Machine {
         disk.crashAt(n, this::kill);
     }
 
+    /** As {@link #cutPowerAtFileOperation}, with a crash of the caller's choice. */
+    public void crashAtFileOperation(int n, Runnable crash) {
+        disk.crashAt(n, crash);
+    }
+
     /** Calls off a crash that is waiting for its file operation. */
     public void spareFileOperations() {
         disk.crashAt(0, () -> {});
@@ -138,6 +146,11 @@ public final class Machine {
     /** Holds up the workers' jobs, while the loop runs on. */
     public void stallDisk(long durationMs) {
         loop.stallWorkers(durationMs);
+    }
+
+    /** Ends any pause or stall. */
+    public void resume() {
+        loop.resume();
     }
 
     /** Kills the process and swaps the disk for a sound, roomy one that holds only an unreadable /data/lost+found. */
@@ -164,12 +177,17 @@ public final class Machine {
      * durable, unless they are written again, though buffered reads show them until a power cut.
      */
     public void failNextSync() {
-        drive.failsNextSync = true;
+        failSync(1, () -> {});
+    }
+
+    /** As {@link #failNextSync}, for the {@code n}th sync from now, and tells when it strikes. */
+    public void failSync(int n, Runnable onFailure) {
+        drive.failSync(n, onFailure);
     }
 
     /** Calls off a {@link #failNextSync} that has not struck. */
     public void spareNextSync() {
-        drive.failsNextSync = false;
+        failSync(0, () -> {});
     }
 
     /** Flips a bit, from 0 to 7, of a file's byte, for good. The process may be up. */
@@ -182,6 +200,24 @@ public final class Machine {
         fileData(file).breakSector(position);
     }
 
+    /** Cuts a file short, for good. The process may be up. */
+    public void shortenFile(Path file, long size) {
+        fileData(file).shorten(size);
+    }
+
+    /** Removes a file, for good. A process that has it open keeps it. */
+    public void removeFile(Path file) {
+        try {
+            drive.files.remove(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public long fileBytes(Path file) {
+        return fileData(file).size();
+    }
+
     /** Every file on the disk, sorted. */
     public List<Path> files() {
         return drive.files.files();
@@ -189,7 +225,22 @@ public final class Machine {
 
     /** Steps the wall clock, forwards or back, for this process and later ones. The monotonic clock is untouched. */
     public void jumpClock(long ms) {
-        wallClockErrorMs += ms;
+        clock.jumpWall(ms);
+    }
+
+    /** Steps the monotonic clock forwards. Timers that are already set fire no sooner for it. */
+    public void leapMonotonicClock(long ms) {
+        clock.leap(ms * Simulation.NANOS_PER_MS);
+    }
+
+    /** Makes the monotonic clock, and so timers, run at this multiple of true time. */
+    public void setClockRate(double rate) {
+        clock.setRate(rate);
+    }
+
+    /** Runs the check after each event of any process here. What it throws ends the run. */
+    public void afterEachStep(Runnable check) {
+        afterStep = check;
     }
 
     /**
@@ -197,7 +248,12 @@ public final class Machine {
      * other failure still fails the run. The disk's faults throw {@link InjectedError}.
      */
     public void allowStopOn(Class<? extends Throwable> cause) {
-        allowedStops.add(cause);
+        allowStopIf(cause::isInstance);
+    }
+
+    /** As {@link #allowStopOn}, for any cause that passes the test. */
+    public void allowStopIf(Predicate<Throwable> test) {
+        allowedStops.add(test);
     }
 
     /** What the latest process failed with, if it stopped itself. */
@@ -215,7 +271,7 @@ public final class Machine {
 
     private boolean isAllowedStop(@Nullable Throwable cause) {
         return cause != null
-                && (allowedStops.stream().anyMatch(type -> type.isInstance(cause)) || isAllowedStop(cause.getCause()));
+                && (allowedStops.stream().anyMatch(test -> test.test(cause)) || isAllowedStop(cause.getCause()));
     }
 
     private FileData fileData(Path file) {
@@ -226,8 +282,8 @@ public final class Machine {
         }
     }
 
-    long wallClockErrorMs() {
-        return wallClockErrorMs;
+    void stepped() {
+        afterStep.run();
     }
 
     private void endProcess() {

@@ -51,11 +51,6 @@ final class SimDisk implements Disk {
         return Math.max(drive.capacityBytes - usedBytes(), 0) / BLOCK_BYTES;
     }
 
-    private InjectedError noSpace() {
-        drive.writesRefused++;
-        return InjectedError.noSpace();
-    }
-
     private FileTree treeForChange() {
         if (changesUntilCrash > 0 && --changesUntilCrash == 0 && !detached) {
             crash.run();
@@ -85,7 +80,7 @@ final class SimDisk implements Disk {
     @Override
     public void createFolder(Path folder) throws IOException {
         if (!treeForChange().exists(folder) && freeBlocks() == 0) {
-            throw noSpace();
+            throw InjectedError.noSpace();
         }
         tree().createFolder(folder);
     }
@@ -137,12 +132,7 @@ final class SimDisk implements Disk {
         public int read(ByteBuffer into, long position) throws IOException {
             checkOpen();
             checkAligned(into, position);
-            try {
-                return data.read(into, position, isDirect());
-            } catch (InjectedError e) {
-                drive.readsFailed++;
-                throw e;
-            }
+            return data.read(into, position, isDirect());
         }
 
         @Override
@@ -159,7 +149,7 @@ final class SimDisk implements Disk {
                 data.syncRange(position, position + fitting);
             }
             if (from.hasRemaining()) {
-                throw noSpace();
+                throw InjectedError.noSpace();
             }
         }
 

@@ -20,7 +20,6 @@ import org.slf4j.MDC;
 /** The loop and the workers of one simulated process. */
 final class SimLoop implements Loop {
     private static final Logger log = LoggerFactory.getLogger(SimLoop.class);
-    private static final long WALL_TIME_ORIGIN_MS = 1_800_000_000_000L;
     private static final long CLOCK_ORIGIN_MAX_NANOS = 1L << 50;
     private static final long TASK_MICROS = 10;
     private static final long JOB_MICROS = 400;
@@ -29,16 +28,19 @@ final class SimLoop implements Loop {
 
     private final Simulation simulation;
     private final Machine machine;
+    private final MachineClock clock;
     private final RandomGenerator random;
     private final long clockOriginNanos;
     private final boolean labelsLogs = log.isInfoEnabled();
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private final Queue<Runnable> heldByPause = new ArrayDeque<>();
-    private int pauses;
+    private final Queue<Runnable> heldByStall = new ArrayDeque<>();
+    private long pausedUntilNanos;
     private long stalledUntilNanos;
     private boolean alive = true;
 
-    SimLoop(Simulation simulation, Machine machine) {
+    SimLoop(Simulation simulation, Machine machine, MachineClock clock) {
+        this.clock = clock;
         this.simulation = simulation;
         this.machine = machine;
         this.random = simulation.splitRandom();
@@ -47,12 +49,12 @@ final class SimLoop implements Loop {
 
     @Override
     public long nanos() {
-        return clockOriginNanos + simulation.nowNanos();
+        return clockOriginNanos + clock.nanos();
     }
 
     @Override
     public long wallTimeMs() {
-        return WALL_TIME_ORIGIN_MS + simulation.nowMs() + machine.wallClockErrorMs();
+        return clock.wallTimeMs();
     }
 
     @Override
@@ -101,17 +103,36 @@ final class SimLoop implements Loop {
     }
 
     void pause(long durationMs) {
-        pauses++;
-        simulation.schedule(durationMs, () -> {
-            pauses--;
-            while (pauses == 0 && !heldByPause.isEmpty()) {
-                runNow(heldByPause.remove());
-            }
-        });
+        pausedUntilNanos = Math.max(pausedUntilNanos, simulation.nowNanos() + durationMs * NANOS_PER_MS);
+        simulation.schedule(durationMs, this::releaseHeld);
     }
 
     void stallWorkers(long durationMs) {
         stalledUntilNanos = Math.max(stalledUntilNanos, simulation.nowNanos() + durationMs * NANOS_PER_MS);
+        simulation.schedule(durationMs, this::releaseHeld);
+    }
+
+    void resume() {
+        pausedUntilNanos = 0;
+        stalledUntilNanos = 0;
+        simulation.schedule(0, this::releaseHeld);
+    }
+
+    private void releaseHeld() {
+        while (!isPaused() && !heldByPause.isEmpty()) {
+            runNow(heldByPause.remove());
+        }
+        while (!isStalled() && !heldByStall.isEmpty()) {
+            heldByStall.remove().run();
+        }
+    }
+
+    private boolean isPaused() {
+        return simulation.nowNanos() < pausedUntilNanos;
+    }
+
+    private boolean isStalled() {
+        return simulation.nowNanos() < stalledUntilNanos;
     }
 
     void after(long delayNanos, Runnable event) {
@@ -120,7 +141,7 @@ final class SimLoop implements Loop {
 
     /** Runs the event now, or when the process is no longer paused. */
     void dispatch(Runnable event) {
-        if (pauses > 0 && alive) {
+        if (alive && (isPaused() || !heldByPause.isEmpty())) {
             heldByPause.add(event);
         } else {
             runNow(event);
@@ -143,12 +164,16 @@ final class SimLoop implements Loop {
                 MDC.remove("at");
             }
         }
+        if (alive) {
+            machine.stepped();
+        }
     }
 
     private final class SimTimer implements Timer {
         private final long delayNanos;
         private final boolean repeats;
         private @Nullable Runnable task;
+        private long dueNanos;
 
         SimTimer(long delayMs, Runnable task, boolean repeats) {
             this.delayNanos = Math.min(Math.max(delayMs, 0), DELAY_MAX_MS) * NANOS_PER_MS;
@@ -157,12 +182,16 @@ final class SimLoop implements Loop {
         }
 
         Timer start() {
-            after(delayNanos, this::fire);
+            dueNanos = clock.nanos() + delayNanos;
+            after(clock.trueNanos(delayNanos), this::fire);
             return this;
         }
 
         private void fire() {
-            if (task != null) {
+            long earlyNanos = dueNanos - clock.nanos();
+            if (task != null && earlyNanos > 0) {
+                after(clock.trueNanos(earlyNanos), this::fire);
+            } else if (task != null) {
                 task.run();
                 if (repeats) {
                     start();
@@ -197,8 +226,11 @@ final class SimLoop implements Loop {
         }
 
         private void startNext() {
-            long stallNanos = Math.max(stalledUntilNanos - simulation.nowNanos(), 0);
-            after(stallNanos + simulation.latencyNanos(JOB_MICROS / 2), () -> {
+            if (isStalled()) {
+                heldByStall.add(this::startNext);
+                return;
+            }
+            after(simulation.latencyNanos(JOB_MICROS / 2), () -> {
                 Runnable callback = jobs.element().get();
                 after(simulation.latencyNanos(JOB_MICROS / 2), () -> finish(callback));
             });

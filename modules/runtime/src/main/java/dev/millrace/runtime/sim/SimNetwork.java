@@ -28,6 +28,7 @@ final class SimNetwork implements Network {
     private final Map<Integer, SimPort> ports = new HashMap<>();
     private final Set<Socket> sockets = new LinkedHashSet<>();
     private int nextChosenPort = FIRST_CHOSEN_PORT;
+    private boolean abandoned;
 
     SimNetwork(Simulation simulation, Wires wires, Machine machine, SimLoop loop) {
         this.simulation = simulation;
@@ -83,8 +84,9 @@ final class SimNetwork implements Network {
         }
     }
 
-    /** The power is off. Peers are never told, not even when the machine is back. */
+    /** The power is off. Peers are told nothing. */
     void abandonAll() {
+        abandoned = true;
         ports.clear();
         for (Socket socket : List.copyOf(sockets)) {
             socket.loseLastFrames();
@@ -147,6 +149,7 @@ final class SimNetwork implements Network {
             if (!closed) {
                 byte[] frame = Arrays.copyOf(head, head.length + body.readableBytes());
                 body.getBytes(body.readerIndex(), frame, head.length, body.readableBytes());
+                simulation.addToDigest(frame);
                 inFlight.add(frame);
                 wires.carry(machine, peer.host(), this::arrive);
             }
@@ -163,6 +166,9 @@ final class SimNetwork implements Network {
         }
 
         private void receive(byte[] bytes) {
+            if (abandoned && machine.isPowered() && simulation.resetsStaleConnections()) {
+                wires.carry(machine, peer.host(), peer::hearOfClose);
+            }
             loop.dispatch(() -> {
                 receivedBytes += Integer.BYTES + bytes.length;
                 if (bytes.length > maxFrameBytes) {

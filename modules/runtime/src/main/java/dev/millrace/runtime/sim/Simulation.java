@@ -5,6 +5,7 @@ import java.util.Queue;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,8 +41,11 @@ public final class Simulation {
     private final SplittableRandom random;
     private final Queue<Event> events = new PriorityQueue<>();
     private final Wires wires;
+    private final CRC32C checksum = new CRC32C();
     private long nowNanos;
     private long eventCount;
+    private long digest;
+    private boolean resetsStaleConnections;
     private @Nullable AssertionError failure;
 
     public Simulation(long seed) {
@@ -98,6 +102,7 @@ public final class Simulation {
                 return condition.getAsBoolean();
             }
             nowNanos = events.remove().timeNanos;
+            mix(nowNanos);
             next.action.run();
             throwIfFailed();
         }
@@ -120,7 +125,20 @@ public final class Simulation {
         wires.machines().forEach(other -> partition(machine, other));
     }
 
-    /** Ends every partition. */
+    /** Makes each frame in one direction take from half of this time to all of it, until {@link #heal}. */
+    public void delay(Machine from, Machine to, long mostMs) {
+        wires.delay(from, to, mostMs * NANOS_PER_MS);
+    }
+
+    /**
+     * From now on, a machine that is back from a power cut answers a frame on an old connection with a reset, as one
+     * does that keeps its address.
+     */
+    public void resetStaleConnections() {
+        resetsStaleConnections = true;
+    }
+
+    /** Ends every partition and delay. */
     public void heal() {
         wires.heal();
     }
@@ -128,6 +146,25 @@ public final class Simulation {
     /** Breaks the connections between the two. Frames in flight are lost, and both ends hear of it. */
     public void resetConnections(Machine one, Machine other) {
         wires.reset(one, other);
+    }
+
+    /** A hash of the time of every event so far, and of the bytes of every frame. */
+    public long digest() {
+        return digest;
+    }
+
+    void addToDigest(byte[] frame) {
+        checksum.reset();
+        checksum.update(frame);
+        mix(checksum.getValue());
+    }
+
+    private void mix(long value) {
+        digest = Long.rotateLeft((digest ^ value) * 0x9E3779B97F4A7C15L, 29);
+    }
+
+    boolean resetsStaleConnections() {
+        return resetsStaleConnections;
     }
 
     long nowNanos() {

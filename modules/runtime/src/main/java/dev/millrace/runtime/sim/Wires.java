@@ -2,6 +2,7 @@ package dev.millrace.runtime.sim;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +20,7 @@ final class Wires {
     private final Simulation simulation;
     private final Map<String, Machine> machines = new LinkedHashMap<>();
     private final Set<Direction> cuts = new HashSet<>();
+    private final Map<Direction, Long> delayNanos = new HashMap<>();
     private final List<Runnable> heldUp = new ArrayList<>();
 
     Wires(Simulation simulation) {
@@ -44,9 +46,18 @@ final class Wires {
         return simulation.latencyNanos(LATENCY_MICROS);
     }
 
+    long latencyNanos(Machine from, Machine to) {
+        Long most = delayNanos.isEmpty() ? null : delayNanos.get(new Direction(from, to));
+        return latencyNanos() + (most == null ? 0 : simulation.random().nextLong(most / 2, most + 1));
+    }
+
+    void delay(Machine from, Machine to, long mostNanos) {
+        delayNanos.put(new Direction(from, to), mostNanos);
+    }
+
     /** Runs the arrival after the latency, or some time after the partition that is in its way has healed. */
     void carry(Machine from, Machine to, Runnable arrival) {
-        simulation.after(latencyNanos(), () -> {
+        simulation.after(latencyNanos(from, to), () -> {
             if (isCut(from, to)) {
                 heldUp.add(() -> carry(from, to, arrival));
             } else {
@@ -67,6 +78,7 @@ final class Wires {
 
     void heal() {
         cuts.clear();
+        delayNanos.clear();
         heldUp.forEach(resend -> simulation.after(simulation.random().nextLong(RETRANSMIT_MAX_NANOS), resend));
         heldUp.clear();
     }

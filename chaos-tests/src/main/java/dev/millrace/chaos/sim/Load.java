@@ -1,0 +1,136 @@
+package dev.millrace.chaos.sim;
+
+import dev.millrace.broker.AppendOutcome;
+import dev.millrace.metadata.Topic;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.runtime.sim.Machine;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
+
+/** A run's clients: the SDK's, on machines of their own, and raw ones that call into nodes as the SDK never would. */
+final class Load {
+    private static final long LONE_WRITE_TIMEOUT_MS = 2_000;
+
+    /** Calls that clients have given up on may be under way for this long. */
+    private static final long LAST_CALLS_MS = 3_000;
+
+    /** The SDK's clients of one topic. */
+    private record Pipeline(SdkProducer producer, SdkConsumer consumer) {}
+
+    private final SimulatedCluster cluster;
+    private final Plan plan;
+    private final RandomGenerator random;
+    private final List<PartitionId> partitions = new ArrayList<>();
+    private final Map<UUID, Pipeline> pipelines = new LinkedHashMap<>();
+    private final List<Machine> machines = new ArrayList<>();
+    private final List<Producer> producers = new ArrayList<>();
+    private final Reader reader;
+    private final Operator operator;
+
+    Load(SimulatedCluster cluster, Plan plan) {
+        this.cluster = cluster;
+        this.plan = plan;
+        this.random = cluster.simulation().random();
+        cluster.allowUncleanElections(Plan.AVAILABLE_TOPIC);
+        plan.topics().forEach(topic -> partitions.addAll(cluster.createTopic(topic)));
+        SdkClient writing = newClient("producer");
+        SdkClient reading = newClient("consumer");
+        for (Topic topic : cluster.image().topics()) {
+            var producer = new SdkProducer(writing, cluster.ledger(), topic, plan.writePeriodMs());
+            pipelines.put(topic.id(), new Pipeline(producer, new SdkConsumer(reading, cluster.ledger(), topic)));
+        }
+        this.operator = new Operator(newClient("operator"), cluster, plan);
+        addProducer();
+        this.reader = new Reader(cluster, anyPartition());
+    }
+
+    private SdkClient newClient(String name) {
+        var client = new SdkClient(cluster, name);
+        machines.add(client.machine);
+        return client;
+    }
+
+    List<Machine> machines() {
+        return machines;
+    }
+
+    /** Those that the topics were created with. */
+    List<PartitionId> partitions() {
+        return partitions;
+    }
+
+    Operator operator() {
+        return operator;
+    }
+
+    /** What the raw clients do besides their steady work. */
+    void step() {
+        int dice = random.nextInt(1000);
+        if (dice == 0) {
+            addProducer();
+        } else if (dice < 5) {
+            reader.rewind();
+        } else if (dice < 150) {
+            cluster.anyBroker().ifPresent(this::writeOnce);
+        }
+    }
+
+    /** Waits until the SDK has written a new record to each of the partitions, and then read it. */
+    void awaitProgress(List<PartitionId> wanted, BiConsumer<String, BooleanSupplier> await) {
+        int firstNewValue = cluster.history().sentCount();
+        pipelines.values().forEach(pipeline -> pipeline.consumer.stopSeeking());
+        for (PartitionId partition : wanted) {
+            SdkProducer producer = pipeline(partition).producer;
+            await.accept("a write to " + partition, () -> producer.hasWrittenSince(partition, firstNewValue));
+        }
+        for (PartitionId partition : wanted) {
+            SdkConsumer consumer = pipeline(partition).consumer;
+            await.accept("a new read from " + partition, () -> consumer.hasReadSince(partition, firstNewValue));
+        }
+    }
+
+    /** In a healed cluster: waits for the outcome of every write, and switches the clients off. */
+    void finish() {
+        for (Pipeline pipeline : pipelines.values()) {
+            pipeline.producer.stop();
+        }
+        producers.forEach(Producer::stop);
+        producers.forEach(Producer::finish);
+        cluster.await(
+                "the SDK's last answers", () -> pipelines.values().stream().allMatch(each -> each.producer.isIdle()));
+        reader.stop();
+        machines.forEach(Machine::kill);
+        cluster.simulation().runFor(LAST_CALLS_MS);
+    }
+
+    private Pipeline pipeline(PartitionId partition) {
+        return Objects.requireNonNull(pipelines.get(partition.topicId()));
+    }
+
+    private void addProducer() {
+        var route = random.nextBoolean() ? Producer.Route.DIRECT : Producer.Route.FORWARDED;
+        producers.add(new Producer(cluster, anyPartition(), route, plan.writePeriodMs()));
+    }
+
+    private void writeOnce(SimulatedNode node) {
+        Connection via = random.nextBoolean() ? Connection.direct(node) : Connection.routed(node);
+        via.append(cluster.newWrite(anyPartition(), 1, 50), LONE_WRITE_TIMEOUT_MS, outcome -> {
+            if (outcome instanceof AppendOutcome.Refused refused
+                    && refused.failure().code() == ErrorCode.DISK_FULL) {
+                cluster.tally().add(RarePath.DISK_FULL_REFUSAL, 1);
+            }
+        });
+    }
+
+    private PartitionId anyPartition() {
+        return partitions.get(random.nextInt(partitions.size()));
+    }
+}

@@ -1,0 +1,163 @@
+package dev.millrace.chaos.sim;
+
+import static dev.millrace.chaos.sim.Safety.broken;
+
+import dev.millrace.broker.Logs;
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import dev.millrace.storage.Log;
+import dev.millrace.storage.LogStore;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * For one partition: every replica that may be elected holds all that is committed, and neither high watermarks nor
+ * the end that clients are told go back. A record counts as committed once a client or any replica takes it to be.
+ */
+final class LogSafety {
+    private final Ledger.Account account;
+    private final PartitionId id;
+    private final Map<SimulatedNode, Replica> replicas = new LinkedHashMap<>();
+    private MetadataImage newest = MetadataImage.EMPTY;
+    private long promisedEnd;
+    /** The highest high watermark, and the leader epoch of the record before it. */
+    private long committedEnd;
+
+    private int committedEpoch;
+    /** The latest answer to a request for the end, and from whom. */
+    private Logs.FoundOffset told = new Logs.FoundOffset(0, -1, -1);
+
+    private String teller = "";
+
+    LogSafety(Ledger.Account account, List<SimulatedNode> nodes) {
+        this.account = account;
+        this.id = account.id;
+        nodes.stream().filter(SimulatedNode::isBroker).forEach(node -> replicas.put(node, new Replica(node)));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // An image that is the same object needs no second look.
+    void check(SimulatedNode node, MetadataImage image) {
+        Replica replica = replicas.get(node);
+        boolean moved = replica != null && replica.look();
+        if (!moved && image == newest && account.promisedEnd() == promisedEnd) {
+            return;
+        }
+        newest = image;
+        promisedEnd = account.promisedEnd();
+        PartitionState state = image.partition(id);
+        if (state == null || account.isLossy()) {
+            return;
+        }
+        if (replica != null && moved) {
+            replica.checkProgress();
+        }
+        for (Replica each : replicas.values()) {
+            int nodeId = each.node.id();
+            if (each.node.hasJoined()
+                    && (state.isr().contains(nodeId) || state.eligible().contains(nodeId))) {
+                each.checkHolds(state);
+            }
+        }
+    }
+
+    private final class Replica {
+        private final SimulatedNode node;
+        private int run;
+        private MetadataImage image = MetadataImage.EMPTY;
+        /** Asking the store for a log that it lacks would make one. */
+        private boolean hasLog;
+
+        private boolean joined;
+        private long end;
+        private long highWatermark;
+        private long formerHighWatermark;
+
+        Replica(SimulatedNode node) {
+            this.node = node;
+        }
+
+        /** Whether anything has changed since the last look. */
+        @SuppressWarnings("ReferenceEquality")
+        boolean look() {
+            MetadataImage now = node.node().metadata().image();
+            boolean news = run != node.run() || now != image || joined != node.hasJoined();
+            formerHighWatermark = run == node.run() ? highWatermark : 0;
+            run = node.run();
+            image = now;
+            joined = node.hasJoined();
+            if (news || (!hasLog && isAssigned())) {
+                hasLog = store().ids().contains(id);
+            }
+            long formerEnd = end;
+            end = hasLog ? log().end() : 0;
+            highWatermark = hasLog ? log().highWatermark() : 0;
+            return news || end != formerEnd || highWatermark != formerHighWatermark;
+        }
+
+        private boolean isAssigned() {
+            PartitionState state = image.partition(id);
+            return state != null && state.replicas().contains(node.id());
+        }
+
+        void checkProgress() {
+            if (highWatermark < formerHighWatermark) {
+                throw broken(
+                        "%s's high watermark of %s went back from %s to %s",
+                        node, id, formerHighWatermark, highWatermark);
+            }
+            if (highWatermark > 0 && highWatermark >= committedEnd) {
+                checkAgrees();
+                committedEnd = highWatermark;
+                committedEpoch = log().leaderEpochAt(highWatermark - 1);
+            }
+            PartitionState own = image.partition(id);
+            if (joined && own != null && own.leader() == node.id()) {
+                node.service().localLogs().findOffset(id, Logs.ANY_LEADER_EPOCH, Logs.LATEST, this::checkEnd);
+            }
+        }
+
+        /** A deposed leader may still tell an old end, but with its old epoch. */
+        private void checkEnd(Result<Logs.FoundOffset> answer) {
+            if (!answer.isOk() || answer.value().leaderEpoch() < told.leaderEpoch()) {
+                return;
+            }
+            Logs.FoundOffset found = answer.value();
+            String self = node + " in run " + run;
+            if (found.leaderEpoch() == told.leaderEpoch() && !self.equals(teller)) {
+                throw broken("%s and %s both led %s in epoch %s", teller, self, id, found.leaderEpoch());
+            } else if (found.offset() < told.offset()) {
+                throw broken("the end of %s went back from %s at %s to %s at %s", id, told, teller, found, self);
+            }
+            told = found;
+            teller = self;
+        }
+
+        void checkHolds(PartitionState state) {
+            long needed = Math.max(committedEnd, promisedEnd);
+            if (end < needed) {
+                throw broken(
+                        "%s may lead %s, but its log ends at %s and %s is committed: %s", node, id, end, needed, state);
+            }
+            checkAgrees();
+        }
+
+        private void checkAgrees() {
+            if (committedEnd > 0 && log().leaderEpochAt(committedEnd - 1) != committedEpoch) {
+                throw broken(
+                        "%s has offset %s of %s from epoch %s, but it was committed from epoch %s",
+                        node, committedEnd - 1, id, log().leaderEpochAt(committedEnd - 1), committedEpoch);
+            }
+        }
+
+        private Log log() {
+            return store().log(id);
+        }
+
+        private LogStore store() {
+            return node.node().store().orElseThrow();
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.millrace.chaos.sim;
+
+import io.micrometer.core.instrument.Meter;
+
+/** What runs are meant to reach besides faults. Most are counted by a meter of the nodes. */
+public enum RarePath {
+    CHECKPOINT("millrace.storage.checkpoint"),
+    JOURNAL_WRAP,
+    SEGMENT_ROLL,
+    REFUSED_WRITE,
+    DISK_FULL_REFUSAL,
+    WRITE_OF_UNKNOWN_OUTCOME,
+    ELIGIBLE_ELECTION("millrace.controller.elections", "reason", "eligible"),
+    HIGHEST_LOG_ELECTION("millrace.controller.elections", "reason", "highest_log"),
+    UNCLEAN_ELECTION("millrace.controller.elections", "reason", "unclean"),
+    PREFERRED_ELECTION("millrace.controller.elections", "reason", "preferred"),
+    SEGMENT_REPAIR("millrace.storage.damage.repaired"),
+    SNAPSHOT_INSTALLATION("millrace.raft.snapshots.installed"),
+    RAFT_FILE_REPAIR("millrace.raft.copies.mended"),
+    VOTER_SWAP("millrace.raft.voters.swapped"),
+    PROGRESS_WITH_NODES_BROKEN;
+
+    private final String meter;
+    private final String tag;
+    private final String value;
+
+    RarePath() {
+        this("");
+    }
+
+    RarePath(String meter) {
+        this(meter, "", "");
+    }
+
+    RarePath(String meter, String tag, String value) {
+        this.meter = meter;
+        this.tag = tag;
+        this.value = value;
+    }
+
+    boolean isCountedBy(Meter.Id id) {
+        return id.getName().equals(meter) && (tag.isEmpty() || value.equals(id.getTag(tag)));
+    }
+}
