@@ -32,6 +32,7 @@ public final class Broker {
     private final Timer upkeep;
     private @Nullable Runnable onActive;
     private DiskHealth disk = DiskHealth.HEALTHY;
+    private boolean stuck;
     private long brokerEpoch = BrokerSession.NO_EPOCH;
 
     /** @param onActive runs once, when this run is registered and may be elected */
@@ -149,18 +150,25 @@ public final class Broker {
 
     private void lookAtDisk() {
         DiskHealth latest = parts.store().health();
-        if (latest == disk) {
-            return;
+        abandonWritesIfStuck(latest);
+        if (latest != disk) {
+            disk = latest;
+            parts.session().reportDisk(latest);
+            if (latest == DiskHealth.OFFLINE) {
+                unload();
+            }
         }
-        disk = latest;
-        parts.session().reportDisk(latest);
-        Failure why = parts.whyNoAppend(0);
-        if (why != null && latest != DiskHealth.FULL) {
-            replicas.abandonWrites(why); // Their clients need not wait for metadata, which the same disk may hold up.
+    }
+
+    /** Clients need not wait for new metadata, which the same disk may hold up. A full disk syncs while its journal lasts. */
+    private void abandonWritesIfStuck(DiskHealth latest) {
+        boolean syncs = latest == DiskHealth.HEALTHY
+                || (latest == DiskHealth.FULL && parts.store().hasRoom());
+        Failure why = syncs ? null : parts.whyNoAppend(0);
+        if (why != null && (!stuck || latest != disk)) {
+            replicas.abandonWrites(why);
         }
-        if (latest == DiskHealth.OFFLINE) {
-            unload();
-        }
+        stuck = why != null;
     }
 
     private void upkeep() {

@@ -59,6 +59,16 @@ class SickLeaderTest {
     }
 
     @Test
+    @Tag("A25")
+    void leavesNoWriteWaitingForACheckpointThatHasNoRoom() {
+        leader.machine.setDiskCapacity(0);
+        long sentMs = cluster.sim.nowMs();
+        var largerThanTheJournal = cluster.append(1, "x".repeat(300_000));
+        assertThat(doubt(largerThanTheJournal.await())).isEqualTo(ErrorCode.DISK_FULL);
+        assertThat(cluster.sim.nowMs() - sentMs).isLessThan(500);
+    }
+
+    @Test
     @Tag("A22")
     void endsWritesAsUnknownWhenItsSyncFails() {
         leader.machine.failNextSync();

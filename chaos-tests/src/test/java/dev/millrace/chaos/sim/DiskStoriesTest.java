@@ -6,12 +6,16 @@ import dev.millrace.broker.AppendOutcome;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
+import dev.millrace.storage.DataFolder;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -180,7 +184,7 @@ class DiskStoriesTest {
 
     @Test
     @Tag("A18")
-    void aBrokerThatLostItsMetadataDeletesNothingOnTheWordOfAnotherCluster() throws Exception {
+    void aBrokerThatLostItsMetadataDeletesNothingOnTheWordOfAnotherCluster() throws IOException {
         start(Shape.separate(1, 3));
         Machine machine = cluster.node(3).machine();
         cluster.nodes().forEach(node -> node.machine().kill());
@@ -198,6 +202,30 @@ class DiskStoriesTest {
         sim.runFor(10_000);
         assertThat(cluster.node(3).isReady()).isFalse();
         assertThat(holds(cluster.node(3), orders)).isTrue();
+    }
+
+    @Test
+    void lostLogsAreRememberedUntilTheControllerHasHeardOfThem() throws IOException {
+        start(Shape.separate(1, 3));
+        SimulatedNode node = cluster.node(3);
+        node.machine().kill();
+        node.machine().disk().delete(Path.of("/data/millrace/journal"));
+        sim.isolate(node.machine());
+        node.start();
+        sim.runFor(3_000);
+        assertThat(killAndReadLostLogs(node)).isEqualTo(LostLogs.ALL);
+
+        cluster.healAndSettle();
+        sim.runFor(100);
+        assertThat(killAndReadLostLogs(node)).isEqualTo(LostLogs.NONE);
+        cluster.verify();
+    }
+
+    private static LostLogs killAndReadLostLogs(SimulatedNode node) throws IOException {
+        node.machine().kill();
+        try (var folder = DataFolder.open(node.machine().disk(), Path.of("/data"), node.id(), () -> new UUID(0, 0))) {
+            return folder.lostLogs();
+        }
     }
 
     private PartitionId create(String name) {

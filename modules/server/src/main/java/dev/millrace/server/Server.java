@@ -187,6 +187,10 @@ public final class Server implements AutoCloseable {
         }
         frontEnds.close();
         await(stopped, STOP_STEP_MAX, "stop");
+        Optional<String> why = whyBroken();
+        if (why.isPresent()) {
+            throw new IOException("Node " + nodeId + " did not stop cleanly: " + why.get());
+        }
     }
 
     private void release() {

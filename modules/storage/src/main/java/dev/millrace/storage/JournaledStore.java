@@ -188,6 +188,7 @@ public final class JournaledStore implements LogStore {
         }
         health.fail(cause);
         stopTimers();
+        damage.close();
         syncWaiters.clear();
         if (closing) {
             abandonFiles();

@@ -62,7 +62,7 @@ class FullDiskTest {
                         .value())
                 .isOne();
         assertThat(healthWithFree(SIZES.resumeBytes())).isEqualTo(DiskHealth.HEALTHY);
-        assertThat(node.meters.get("millrace.storage.free").gauge().value()).isEqualTo(SIZES.resumeBytes());
+        assertThat(node.meters.get("millrace.storage.free").gauge().value()).isEqualTo((double) SIZES.resumeBytes());
     }
 
     @Test
