@@ -17,6 +17,9 @@ import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -246,10 +249,23 @@ class RaftStoreTest {
 
     private RaftStore.Recovered recover(boolean hasJoined) throws IOException {
         RaftSettings settings = new RaftSettings(1, Map.of(1, machine.address(1)), 100, 1000, 1);
-        store = new RaftStore(machine.disk(), FOLDER, settings, meters, ++runs);
+        store = new RaftStore(withoutDirectIo(machine.disk()), FOLDER, settings, meters, ++runs);
         RaftStore.Recovered recovered = store.recover(hasJoined, Identities.storageId(SELF));
         store.flush();
         return recovered;
+    }
+
+    /** The harder case: reads show what a failed sync left in the page cache. */
+    private static Disk withoutDirectIo(Disk disk) {
+        InvocationHandler handler = (proxy, method, args) -> {
+            Object[] buffered = Arrays.stream(args).map(arg -> arg == Disk.Mode.DIRECT ? Disk.Mode.WRITE : arg).toArray();
+            try {
+                return method.invoke(disk, buffered);
+            } catch (InvocationTargetException e) {
+                throw e.getCause();
+            }
+        };
+        return (Disk) Proxy.newProxyInstance(Disk.class.getClassLoader(), new Class<?>[] {Disk.class}, handler);
     }
 
     private byte[][] readAll() throws IOException {

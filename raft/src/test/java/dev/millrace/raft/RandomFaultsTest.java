@@ -110,6 +110,8 @@ class RandomFaultsTest {
             }
             cluster.startAllThatAreDown();
             sim.runFor(6000);
+            // A sync that had just failed may have stopped a node since.
+            cluster.startAllThatAreDown();
             cluster.awaitWhole(3000);
             cluster.commitEverywhere(0);
             committed += cluster.history.committed.size();

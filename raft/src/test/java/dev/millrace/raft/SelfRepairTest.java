@@ -163,14 +163,16 @@ class SelfRepairTest {
         cluster.nodes.forEach(node -> node.machine.setDiskCapacity(0));
         // The files have 32 KiB to spare. The entries fill most of the snapshot's, and their frames the log's 150
         // times.
-        for (int commit = 1; commit <= 1200; commit++) {
+        for (int commit = 1; commit <= 1400; commit++) {
             cluster.commitEverywhere(15);
             if (commit % 300 == 0) {
                 cluster.nodes.forEach(node -> node.machine.cutPower());
                 cluster.startAllThatAreDown();
             }
         }
+        cluster.nodes.forEach(Node::start);
         cluster.awaitWhole(3000);
+        assertThat(cluster.node(1).state.restores).as("a snapshot was taken early, to make room").isPositive();
     }
 
     @Test
