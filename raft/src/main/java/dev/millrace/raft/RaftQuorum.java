@@ -7,7 +7,6 @@ import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Peers;
 import dev.millrace.runtime.Timer;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -65,12 +64,6 @@ public final class RaftQuorum implements Quorum {
         RaftQuorum quorum = new RaftQuorum(loop, peers, store, core);
         quorum.writer.settleNow();
         return quorum;
-    }
-
-    /** As for a node that is not known to have joined. The storage id is not used: a log has an id of its own. */
-    public static RaftQuorum open(Loop loop, Disk disk, Path folder, Peers peers, UUID storageId, RaftSettings settings)
-            throws IOException {
-        return open(loop, disk, folder, peers, false, settings, new SimpleMeterRegistry());
     }
 
     private static void check(RaftSettings settings) {

@@ -12,6 +12,7 @@ import dev.millrace.proto.raft.SnapshotBody;
 import dev.millrace.proto.raft.Tip;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.DiskFile;
+import dev.millrace.runtime.real.RealDisk;
 import dev.millrace.runtime.sim.InjectedError;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
@@ -21,7 +22,9 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +35,7 @@ import java.util.UUID;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -219,6 +223,23 @@ class RaftStoreTest {
         }
     }
 
+    @Test
+    @Tag("A23")
+    void realFilesAreMendedToo(@TempDir Path temporary) throws IOException {
+        Path folder = temporary.resolve("metadata");
+        recover(new RealDisk(), folder, false);
+        fill();
+        Files.write(folder.resolve("log-a"), new byte[] {1}, StandardOpenOption.WRITE);
+        Files.delete(folder.resolve("snapshot-a"));
+        store.scrub();
+        store.snapshots().scrub();
+        Files.write(folder.resolve("log-b"), new byte[100]);
+        Files.delete(folder.resolve("snapshot-b"));
+
+        assertFilled(recover(new RealDisk(), folder, true));
+        assertThat(meters.copiesMended().count()).isEqualTo(4);
+    }
+
     private void create(long seed) throws IOException {
         machine = new Simulation(seed).addMachine("n1");
         recover(false);
@@ -248,8 +269,12 @@ class RaftStoreTest {
     }
 
     private RaftStore.Recovered recover(boolean hasJoined) throws IOException {
+        return recover(withoutDirectIo(machine.disk()), FOLDER, hasJoined);
+    }
+
+    private RaftStore.Recovered recover(Disk disk, Path folder, boolean hasJoined) throws IOException {
         RaftSettings settings = new RaftSettings(1, Map.of(1, machine.address(1)), 100, 1000, 1);
-        store = new RaftStore(withoutDirectIo(machine.disk()), FOLDER, settings, meters, ++runs);
+        store = new RaftStore(disk, folder, settings, meters, ++runs);
         RaftStore.Recovered recovered = store.recover(hasJoined, Identities.storageId(SELF));
         store.flush();
         return recovered;
@@ -258,7 +283,9 @@ class RaftStoreTest {
     /** The harder case: reads show what a failed sync left in the page cache. */
     private static Disk withoutDirectIo(Disk disk) {
         InvocationHandler handler = (proxy, method, args) -> {
-            Object[] buffered = Arrays.stream(args).map(arg -> arg == Disk.Mode.DIRECT ? Disk.Mode.WRITE : arg).toArray();
+            Object[] buffered = Arrays.stream(args)
+                    .map(arg -> arg == Disk.Mode.DIRECT ? Disk.Mode.WRITE : arg)
+                    .toArray();
             try {
                 return method.invoke(disk, buffered);
             } catch (InvocationTargetException e) {

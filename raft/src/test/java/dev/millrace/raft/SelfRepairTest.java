@@ -172,7 +172,9 @@ class SelfRepairTest {
         }
         cluster.nodes.forEach(Node::start);
         cluster.awaitWhole(3000);
-        assertThat(cluster.node(1).state.restores).as("a snapshot was taken early, to make room").isPositive();
+        assertThat(cluster.node(1).state.restores)
+                .as("a snapshot was taken early, to make room")
+                .isPositive();
     }
 
     @Test
