@@ -107,6 +107,7 @@ public final class Fetcher implements ClusterView.Listener {
         }
         for (LeaderSubscription subscription : subscriptions.values()) {
             suspect |= subscription.wasQuiet();
+            subscription.checkForSilence();
         }
         if (suspect && !inbox.isFull()) {
             cluster.doubt();

@@ -25,6 +25,11 @@ import org.jspecify.annotations.Nullable;
 final class LeaderSubscription implements Transport.Listener<SubscribeResponse> {
     private static final int ANSWER_BYTES = 1 << 20;
 
+    /** A new stream is answered at once, unless its logs are being repaired. So the patience doubles with each try. */
+    private static final long LEAST_PATIENCE_MS = 2_000;
+
+    private static final long MOST_PATIENCE_MS = 16_000;
+
     private final int nodeId;
     private final Transport transport;
     private final ClusterView cluster;
@@ -36,6 +41,8 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     private Transport.@Nullable Call<SubscribeRequest> call;
     private Transport.@Nullable Timer reopening;
     private boolean heard;
+    private long patienceMs = LEAST_PATIENCE_MS;
+    private long firstAnswerDueMs = Long.MAX_VALUE;
 
     /** {@code onFailed} hears of a reading that cannot go on, and removes it. */
     LeaderSubscription(
@@ -74,6 +81,15 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
         return quiet;
     }
 
+    /** A stream that was never answered may be on a connection that died without a word, as in a power cut. */
+    void checkForSilence() {
+        if (call != null && transport.nowMs() >= firstAnswerDueMs) {
+            patienceMs = Math.min(2 * patienceMs, MOST_PATIENCE_MS);
+            transport.reconnect(cluster.addressOf(nodeId));
+            reopenAtOnce();
+        }
+    }
+
     /** The old stream goes first: what it still brings is not for the new readings. */
     private void reopenAtOnce() {
         cancelCall();
@@ -109,6 +125,7 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
         call = transport.open(
                 cluster.addressOf(nodeId), LogServiceGrpc.getSubscribeMethod(), Transport.NO_TIMEOUT, this);
         call.send(request.build());
+        firstAnswerDueMs = transport.nowMs() + patienceMs;
     }
 
     /** It names no leader epoch, so a broker that has lost the lead forwards until the watch says where to go. */
@@ -125,6 +142,7 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
     @Override
     public void onAnswer(SubscribeResponse answer) {
         heard = true;
+        firstAnswerDueMs = Long.MAX_VALUE;
         for (PartitionRecords news : answer.getPartitionsList()) {
             Reading reading = readings.get(new TopicPartition(news.getTopic(), news.getPartition()));
             if (reading != null) {
@@ -141,6 +159,7 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
             fail(reading, news.getError());
             return;
         }
+        patienceMs = LEAST_PATIENCE_MS;
         if (news.getHistoryCount() > 0) {
             reading.history = news.getHistoryList();
         }

@@ -243,6 +243,19 @@ class FetcherTest {
     }
 
     @Test
+    void aStreamThatIsNeverAnsweredIsOpenedAgainOnANewConnection() {
+        read(0, 0);
+        var unanswered = streams().get(0);
+
+        cluster.transport.advance(3_000);
+        assertThat(streams()).hasSize(1).doesNotContain(unanswered);
+        answer(news(0));
+        cluster.transport.advance(60_000);
+
+        assertThat(cluster.transport.reconnected).containsExactly(ScriptedCluster.address(1));
+    }
+
+    @Test
     void anUnreadableLogIsToldOfAndWaitedOut() throws InterruptedException {
         List<String> told = new ArrayList<>();
         cluster.view.obstacles().tell(told::add);
