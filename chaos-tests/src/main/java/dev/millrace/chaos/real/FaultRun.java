@@ -6,7 +6,6 @@ import dev.millrace.chaos.real.cluster.ProcessCluster;
 import dev.millrace.chaos.real.cluster.RunClock;
 import dev.millrace.chaos.real.cluster.Teardown;
 import dev.millrace.chaos.real.faults.Fault;
-import dev.millrace.chaos.real.faults.FlippedBit;
 import dev.millrace.chaos.real.faults.Scene;
 import dev.millrace.chaos.real.faults.Stage;
 import dev.millrace.chaos.real.load.Ledger;
@@ -48,7 +47,6 @@ public final class FaultRun {
     private final Findings findings;
     private final Ledger ledger;
     private final List<Episode> episodes = new ArrayList<>();
-    private final List<String> notes = new ArrayList<>();
     private List<Workload> workloads = List.of();
 
     /** Cancelling the clock, which should be new, ends the run early. Progress goes to {@code out}, a line at a time. */
@@ -66,7 +64,7 @@ public final class FaultRun {
             ProcessCluster cluster = new ProcessCluster(plan.layout(), clock, findings, teardown);
             cluster.found();
             Topic topic = cluster.createTopic(TopicSpec.named(Ledger.TOPIC).partitions(Ledger.PARTITIONS));
-            Stage stage = new Stage(cluster, topic, ledger, clock, findings, plan.deadline(), new ArrayList<>());
+            Stage stage = new Stage(cluster, topic, ledger, clock, findings, plan.deadline());
             if (runLoad(stage)) {
                 auditReplicas(stage);
             }
@@ -78,13 +76,12 @@ public final class FaultRun {
         if (findings.count() == 0) {
             deleteData();
         }
-        notes.addAll(plan.leftOut());
         return new Report(
                 plan.describe(),
                 clock.nowMs(),
                 findings,
                 episodes,
-                notes,
+                plan.leftOut(),
                 ledger.history(),
                 List.of(Workloads.SDK, Workloads.KAFKA),
                 ledger.errorCounts());
@@ -183,13 +180,8 @@ public final class FaultRun {
             return;
         }
         stage.cluster().nodes().forEach(stage.cluster()::stop);
-        for (FlippedBit flip : stage.segmentFlips()) {
-            if (flip.undo()) {
-                notes.add("Neither a read nor the scrub had come to " + flip + ". It was put back for the audit.");
-            }
-        }
         for (Node node : stage.cluster().nodes()) {
-            clock.sleep(0);
+            clock.checkNotCancelled();
             ReplicaAudit.check(node, stage.topic().getId(), ledger);
         }
         findings.audited();

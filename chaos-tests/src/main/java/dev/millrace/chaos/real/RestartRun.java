@@ -72,7 +72,7 @@ public final class RestartRun {
             long stepBytes = (long) RECORDS_PER_STEP * Payload.BYTES;
             int value = 0;
             for (long stored = stepBytes; stored < bytes + stepBytes; stored += stepBytes) {
-                clock.sleep(0);
+                clock.checkNotCancelled();
                 for (int i = 0; i < step.length; i++) {
                     step[i] = producer.send(Ledger.TOPIC, null, Payload.of(value++));
                 }

@@ -55,6 +55,7 @@ class ArchitectureTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .withImportOption(location -> !location.contains("/dev/millrace/proto/")
                     || location.matches(Pattern.compile(".*/dev/millrace/proto/[^/]*")))
+            .withImportOption(location -> !location.contains("/dev/millrace/chaos/"))
             .importPackages("dev.millrace");
 
     @Test

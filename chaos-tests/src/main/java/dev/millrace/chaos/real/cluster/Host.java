@@ -40,7 +40,7 @@ public final class Host {
                 || !Shell.run("id", "-u").equals("0")) {
             return Optional.of("loop mounts take root on Linux");
         }
-        return missing("mkfs.ext4", "mount", "findmnt", "losetup", "xfs_io", "fsfreeze", "fallocate")
+        return missing("mkfs.ext4", "mount", "findmnt", "losetup", "xfs_io", "fsfreeze", "fallocate", "setsid")
                 .or(() -> failureOf(() -> {
                     Path trial = folder.resolve("trial");
                     try (Teardown teardown = new Teardown()) {

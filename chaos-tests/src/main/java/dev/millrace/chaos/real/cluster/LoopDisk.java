@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** An ext4 file system in a sparse image, on a loop device that goes away when it is unmounted. */
 public final class LoopDisk implements Volume {
@@ -14,7 +15,7 @@ public final class LoopDisk implements Volume {
     private final Path filler;
     private final long sizeBytes;
     private boolean mounted;
-    private boolean stalled;
+    private @Nullable Process freezer;
 
     /** Makes no file system: {@link #erase} does. */
     LoopDisk(Path folder, long sizeBytes) {
@@ -53,16 +54,17 @@ public final class LoopDisk implements Volume {
         mount();
     }
 
-    /** Writes block until {@link #resume}. */
+    /** Writes block until {@link #resume}. A process of its own thaws the disk, so it does even if this one is killed. */
     public void stall() {
-        Shell.run("fsfreeze", "--freeze", ownMount());
-        stalled = true;
+        String script = "fsfreeze --freeze \"$0\" && cat && fsfreeze --unfreeze \"$0\"";
+        freezer = Shell.startUntilEcho(new ProcessBuilder("setsid", "sh", "-c", script, ownMount().toString()));
     }
 
     public void resume() {
-        if (stalled) {
-            Shell.run("fsfreeze", "--unfreeze", ownMount());
-            stalled = false;
+        Process ending = freezer;
+        freezer = null;
+        if (ending != null) {
+            Shell.finish(ending);
         }
     }
 

@@ -1,8 +1,6 @@
 package dev.millrace.chaos.real.cluster;
 
 import dev.millrace.proto.Address;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -49,12 +47,14 @@ final class NamespaceWiring implements Wiring {
 
     @Override
     public void close() {
-        holders.forEach(Process::destroyForcibly);
-        holders.forEach(holder -> holder.onExit().join());
+        holders.forEach(Shell::finish);
     }
 
     private void addNamespace(int nodeId) {
-        long pid = startHolder();
+        // It keeps the namespace while the node is down.
+        Process holder = Shell.startUntilEcho(Shell.tethered(List.of("unshare", "--net", "cat")));
+        holders.add(holder);
+        long pid = holder.pid();
         String gateway = "10.77." + nodeId + ".1";
         Shell.feed("""
                 link add node%1$d type veth peer name eth0 netns %2$d
@@ -67,22 +67,6 @@ final class NamespaceWiring implements Wiring {
                 link set eth0 up
                 route add default via %s
                 """.formatted(host(nodeId), gateway), "nsenter", "--net", "--target=" + pid, "ip", "-batch", "-");
-    }
-
-    /** A process that keeps a namespace while its node is down. It echoes once it is inside. */
-    private long startHolder() {
-        try {
-            Process holder = Shell.tethered(List.of("unshare", "--net", "cat")).start();
-            holders.add(holder);
-            holder.getOutputStream().write('\n');
-            holder.getOutputStream().flush();
-            if (holder.getInputStream().read() < 0) {
-                throw new IllegalStateException("'unshare --net' failed");
-            }
-            return holder.pid();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     /** Replaces the table in one transaction. */

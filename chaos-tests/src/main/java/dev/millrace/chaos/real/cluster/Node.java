@@ -81,8 +81,8 @@ public final class Node implements AutoCloseable {
         return volume.path().resolve("millrace");
     }
 
-    public Path logFolder(String topicId, int partition) {
-        return dataFolder().resolve("logs").resolve(topicId + "-" + partition);
+    public StoredLog log(String topicId, int partition) {
+        return new StoredLog(dataFolder().resolve("logs").resolve(topicId + "-" + partition));
     }
 
     public NodeApi api() {

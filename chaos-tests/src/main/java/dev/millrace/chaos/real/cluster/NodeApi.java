@@ -6,6 +6,8 @@ import dev.millrace.proto.Address;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
 import dev.millrace.proto.v1.DescribeQuorumRequest;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
+import dev.millrace.proto.v1.ElectLeadersRequest;
+import dev.millrace.proto.v1.Election;
 import dev.millrace.proto.v1.FetchRequest;
 import dev.millrace.proto.v1.FetchResponse;
 import dev.millrace.proto.v1.GetMetadataRequest;
@@ -42,6 +44,11 @@ public final class NodeApi implements AutoCloseable {
     public DescribeQuorumResponse quorum() {
         return prepare(ClusterServiceGrpc.newBlockingStub(channel))
                 .describeQuorum(DescribeQuorumRequest.getDefaultInstance());
+    }
+
+    public void electPreferredLeaders() {
+        prepare(ClusterServiceGrpc.newBlockingStub(channel))
+                .electLeaders(ElectLeadersRequest.newBuilder().setElection(Election.ELECTION_PREFERRED).setAllTopics(true).build());
     }
 
     public ListenableFuture<ProduceResponse> produce(String topic, int partition, byte[] value) {

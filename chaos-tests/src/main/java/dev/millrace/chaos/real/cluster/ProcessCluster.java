@@ -6,8 +6,8 @@ import dev.millrace.chaos.report.Findings;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.TopicSpec;
 import dev.millrace.proto.Address;
-import dev.millrace.proto.v1.Broker;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
+import dev.millrace.proto.v1.DiskState;
 import dev.millrace.proto.v1.GetMetadataResponse;
 import dev.millrace.proto.v1.Partition;
 import dev.millrace.proto.v1.Topic;
@@ -84,9 +84,11 @@ public final class ProcessCluster {
         return Millrace.connect(addresses(Wiring.Ports::grpc));
     }
 
+    /** Returns it with its partitions. */
     public Topic createTopic(TopicSpec spec) {
         try (Millrace millrace = connect()) {
-            return millrace.admin().createTopic(spec);
+            String name = millrace.admin().createTopic(spec).getName();
+            return millrace.admin().describeTopic(name).getTopic();
         }
     }
 
@@ -150,10 +152,10 @@ public final class ProcessCluster {
 
     private static Optional<String> flawIn(GetMetadataResponse metadata) {
         long live = metadata.getCluster().getBrokersList().stream()
-                .filter(Broker::getLive)
+                .filter(broker -> broker.getLive() && broker.getDisk() == DiskState.DISK_STATE_HEALTHY)
                 .count();
         if (live < NODE_IDS.size()) {
-            return Optional.of(live + " brokers are live");
+            return Optional.of(live + " brokers are live with a healthy disk");
         }
         for (Topic topic : metadata.getTopicsList()) {
             for (Partition partition : topic.getPartitionsList()) {

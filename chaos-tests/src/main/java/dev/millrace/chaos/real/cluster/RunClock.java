@@ -37,6 +37,10 @@ public final class RunClock {
         return true;
     }
 
+    public void checkNotCancelled() {
+        sleep(0);
+    }
+
     public void cancel() {
         cancelled.countDown();
     }

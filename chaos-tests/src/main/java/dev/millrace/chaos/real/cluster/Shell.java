@@ -54,6 +54,37 @@ final class Shell {
         }
     }
 
+    /** Starts a command that ends by copying its input, as {@code cat} does, and returns once it has got that far. */
+    static Process startUntilEcho(ProcessBuilder command) {
+        try {
+            Process process = command.redirectErrorStream(true).start();
+            process.getOutputStream().write('\n');
+            process.getOutputStream().flush();
+            int first = process.getInputStream().read();
+            if (first != '\n') {
+                process.getOutputStream().close();
+                String rest = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+                throw new IllegalStateException(command.command() + " failed: " + (first < 0 ? "" : (char) first + rest));
+            }
+            return process;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Ends the input of such a command, and throws unless it then ends well. */
+    static void finish(Process process) {
+        try {
+            process.getOutputStream().close();
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+            if (process.onExit().join().exitValue() != 0) {
+                throw new IllegalStateException("process " + process.pid() + " failed: " + output);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     static ProcessBuilder tethered(List<String> command) {
         List<String> words = new ArrayList<>(TETHER);
         words.addAll(command);

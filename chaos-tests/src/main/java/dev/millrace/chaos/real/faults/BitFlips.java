@@ -7,123 +7,107 @@ import dev.millrace.chaos.real.load.Ledger;
 import dev.millrace.chaos.real.load.Payload;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.TopicSpec;
+import dev.millrace.proto.v1.Topic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One bit changes in one file while its node is down. The node then starts with nothing cached. */
+/** One bit changes in one file while its node is down, so that the node then starts with nothing cached. */
 final class BitFlips {
-    enum Target {
-        SEGMENT("logs/.*\\.log"),
-        INDEX("logs/.*\\.index"),
-        JOURNAL("journal"),
-        MANIFEST("manifest-\\d+"),
-        CHECKPOINT("checkpoint"),
-        IDENTITY("identity"),
-        RAFT_LOG("metadata/log"),
-        SNAPSHOT("metadata/snapshot-\\d+");
-
-        private final String pathPattern;
-
-        Target(String pathPattern) {
-            this.pathPattern = pathPattern;
-        }
-    }
-
-    private static final int POSITION_TRIES = 1_000_000;
-    private static final long SETTLE_MS = 100;
+    private static final String SNAPSHOT = "snapshot-\\d+";
+    private static final long LATER_FRAMES_MS = 100;
     private static final String BULKY_TOPIC = "chaos-bulky";
     private static final int BULKY_TOPICS_MAX = 200;
 
     private BitFlips() {}
 
-    /** The victim is a partition's preferred leader, so that readers come upon damage in its log. */
-    static void flip(Scene scene, Target target) {
+    /** In a committed batch of the preferred leader. Recovery takes that a read there has led to a repair. */
+    static void inSegment(Scene scene) {
+        Topic topic = scene.stage().topic();
         int partition = scene.random().nextInt(Ledger.PARTITIONS);
-        Node victim = scene.cluster()
-                .node(scene.stage().topic().getPartitions(partition).getReplicas(0));
-        scene.say(List.of(victim));
-        if (target == Target.SNAPSHOT) {
-            bringAboutSnapshot(scene, victim);
-        }
-        int recentValue = scene.stage().ledger().lastAcknowledged();
-        if (target == Target.JOURNAL) {
-            scene.stage().clock().sleep(SETTLE_MS);
-            scene.cluster().kill(List.of(victim));
-        } else {
-            scene.cluster().stop(victim); // Its checkpoint writes the files.
-        }
+        Node victim = scene.cluster().node(topic.getPartitions(partition).getReplicas(0));
+        long committed = victim.api().fetch(Ledger.TOPIC, partition, 0).getHighWatermark();
+        long offset = (long) (scene.random().nextDouble() * committed);
+        scene.say(victim + ", offset " + offset + " of partition " + partition);
+        scene.cluster().stop(victim);
+        scene.discount("its segments lack that offset");
+        victim.log(topic.getId(), partition).forEachBatch((batch, segment, position) -> {
+            if (batch.endOffset() <= offset) {
+                return true;
+            }
+            FlippedBit flipped = flip(scene, segment, position + scene.random().nextInt(batch.sizeBytes()));
+            scene.recoveryNeeds(() -> {
+                victim.api().electPreferredLeaders();
+                victim.api().fetch(Ledger.TOPIC, partition, offset);
+                return flipped.remains() ? Optional.of(flipped + " is not repaired on " + victim) : Optional.empty();
+            });
+            return false;
+        });
+        victim.start();
+    }
 
-        Path logFolder = victim.logFolder(scene.stage().topic().getId(), partition);
-        List<Path> files = filesOf(victim, target).stream()
-                .filter(file -> file.startsWith(logFolder) || !file.startsWith(logFolder.getParent()))
-                .toList();
-        if (files.isEmpty()) {
-            scene.discount("it has no such file yet");
-        } else {
-            Path file = scene.pick(files);
-            OptionalLong position =
-                    target == Target.JOURNAL ? positionOf(recentValue, file) : positionInUse(scene, file);
-            position.ifPresentOrElse(
-                    at -> flipAt(scene, target, file, at),
-                    () -> scene.discount("nothing in " + file.getFileName() + " is in use"));
+    /** Most of a journal is old frames, so this aims at a record that was acknowledged just before a kill. */
+    static void inJournal(Scene scene) {
+        Node victim = scene.anyNode();
+        scene.say(List.of(victim));
+        byte[] recent = Payload.of(scene.stage().ledger().lastAcknowledged());
+        scene.stage().clock().sleep(LATER_FRAMES_MS);
+        scene.cluster().kill(List.of(victim));
+        scene.discount("the journal lacks the record that was aimed at");
+        Path journal = victim.dataFolder().resolve("journal");
+        int position = Bytes.indexOf(read(journal), recent);
+        if (position >= 0) {
+            flip(scene, journal, position + scene.random().nextInt(recent.length));
         }
         victim.start();
     }
 
-    private static void flipAt(Scene scene, Target target, Path file, long position) {
-        FlippedBit flipped = FlippedBit.flip(file, position, scene.random().nextInt(Byte.SIZE));
-        scene.say(flipped.toString());
-        if (target == Target.SEGMENT) {
-            scene.stage().segmentFlips().add(flipped);
-        }
+    static void inSnapshot(Scene scene) {
+        Node victim = scene.anyNode();
+        bringAboutSnapshot(scene, victim);
+        inFile(scene, victim, "metadata/" + SNAPSHOT);
     }
 
-    private static List<Path> filesOf(Node node, Target target) {
-        return Folders.files(node.dataFolder()).stream()
-                .filter(file -> node.dataFolder().relativize(file).toString().matches(target.pathPattern))
-                .filter(file -> file.toFile().length() > 0)
+    /** In any byte but a zero, since files are padded with those. The pattern is for paths in the data folder. */
+    static void inFile(Scene scene, Node victim, String pathPattern) {
+        scene.say(List.of(victim));
+        scene.cluster().stop(victim);
+        scene.discount("it has no such file yet");
+        List<Path> files = Folders.files(victim.dataFolder()).stream()
+                .filter(file -> victim.dataFolder().relativize(file).toString().matches(pathPattern))
                 .toList();
-    }
-
-    /** Most of a journal is old frames, so aim at a record that was acknowledged just before the kill. */
-    private static OptionalLong positionOf(int value, Path journal) {
-        try {
-            int position = Bytes.indexOf(Files.readAllBytes(journal), Payload.of(value));
-            return position < 0 ? OptionalLong.empty() : OptionalLong.of(position);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Any byte but a zero, since files are padded and preallocated with those. */
-    private static OptionalLong positionInUse(Scene scene, Path file) {
-        try (FileChannel channel = FileChannel.open(file)) {
-            ByteBuffer one = ByteBuffer.allocate(1);
-            var positions = scene.random()
-                    .split()
-                    .longs(POSITION_TRIES, 0, channel.size())
-                    .iterator();
-            while (positions.hasNext()) {
-                long position = positions.nextLong();
-                if (channel.read(one.clear(), position) == 1 && one.get(0) != 0) {
-                    return OptionalLong.of(position);
-                }
+        if (!files.isEmpty()) {
+            Path file = scene.pick(files);
+            byte[] bytes = read(file);
+            int[] inUse = IntStream.range(0, bytes.length).filter(position -> bytes[position] != 0).toArray();
+            if (inUse.length > 0) {
+                flip(scene, file, inUse[scene.random().nextInt(inUse.length)]);
             }
-            return OptionalLong.empty();
+        }
+        victim.start();
+    }
+
+    private static FlippedBit flip(Scene scene, Path file, long position) {
+        FlippedBit flipped = FlippedBit.flip(file, position, scene.random().nextInt(Byte.SIZE));
+        scene.confirm(flipped.toString());
+        return flipped;
+    }
+
+    private static byte[] read(Path file) {
+        try {
+            return Files.readAllBytes(file);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** With default settings a snapshot takes megabytes of metadata: topics with long settings come and go. */
+    /** With default settings a snapshot takes megabytes of metadata, so topics with long settings come and go. */
     private static void bringAboutSnapshot(Scene scene, Node node) {
         String replicas = String.join(",", Collections.nCopies(8_000, "0:1"));
         TopicSpec bulky = TopicSpec.named(BULKY_TOPIC)
@@ -132,7 +116,7 @@ final class BitFlips {
                 .setting("follower.replication.throttled.replicas", replicas);
         try (Millrace millrace = scene.cluster().connect()) {
             for (int i = 0; i < BULKY_TOPICS_MAX && !hasSnapshot(node); i++) {
-                scene.stage().clock().sleep(0);
+                scene.stage().clock().checkNotCancelled();
                 millrace.admin().createTopic(bulky);
                 millrace.admin().deleteTopic(BULKY_TOPIC);
             }
@@ -142,7 +126,6 @@ final class BitFlips {
     /** By a listing alone, since files come and go under a running node. */
     private static boolean hasSnapshot(Node node) {
         String[] names = node.dataFolder().resolve("metadata").toFile().list();
-        return names != null
-                && Stream.of(names).anyMatch(name -> ("metadata/" + name).matches(Target.SNAPSHOT.pathPattern));
+        return names != null && Stream.of(names).anyMatch(name -> name.matches(SNAPSHOT));
     }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.chaos.real.faults;
 
-import dev.millrace.chaos.real.faults.BitFlips.Target;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -51,32 +50,31 @@ public enum Fault {
 
     /** Returns once the fault is healed, which may be long before the cluster has recovered. */
     public void play(Scene scene) {
-        Runnable story = switch (this) {
-            case KILL_ONE -> () -> ProcessFaults.kill(scene, List.of(scene.anyNode()));
-            case KILL_CONTROLLER -> () -> ProcessFaults.kill(scene, List.of(scene.controller()));
-            case KILL_ALL -> () -> ProcessFaults.kill(scene, scene.allNodes());
-            case STOP -> () -> ProcessFaults.stop(scene);
-            case FREEZE -> () -> ProcessFaults.freeze(scene);
-            case PARTITION_FULL -> () -> Partitions.full(scene);
-            case PARTITION_ONE_WAY -> () -> Partitions.oneWay(scene);
-            case PARTITION_PARTIAL -> () -> Partitions.partial(scene);
-            case POWER_CUT_ONE -> () -> DiskFaults.cutPower(scene, List.of(scene.anyNode()));
-            case POWER_CUT_ALL -> () -> DiskFaults.cutPower(scene, scene.allNodes());
-            case FULL_DISK_ONE -> () -> FullDisks.fill(scene, List.of(scene.anyNode()));
-            case FULL_DISK_ALL -> () -> FullDisks.fill(scene, scene.allNodes());
-            case FAILED_DISK -> () -> DiskFaults.fail(scene);
-            case STALLED_DISK -> () -> DiskFaults.stall(scene);
-            case FLIP_SEGMENT -> () -> BitFlips.flip(scene, Target.SEGMENT);
-            case FLIP_INDEX -> () -> BitFlips.flip(scene, Target.INDEX);
-            case FLIP_JOURNAL -> () -> BitFlips.flip(scene, Target.JOURNAL);
-            case FLIP_MANIFEST -> () -> BitFlips.flip(scene, Target.MANIFEST);
-            case FLIP_CHECKPOINT -> () -> BitFlips.flip(scene, Target.CHECKPOINT);
-            case FLIP_IDENTITY -> () -> BitFlips.flip(scene, Target.IDENTITY);
-            case FLIP_RAFT_LOG -> () -> BitFlips.flip(scene, Target.RAFT_LOG);
-            case FLIP_SNAPSHOT -> () -> BitFlips.flip(scene, Target.SNAPSHOT);
-            case WIPE -> () -> DiskFaults.wipe(scene);
-        };
-        story.run();
+        switch (this) {
+            case KILL_ONE -> ProcessFaults.kill(scene, List.of(scene.anyNode()));
+            case KILL_CONTROLLER -> ProcessFaults.kill(scene, List.of(scene.controller()));
+            case KILL_ALL -> ProcessFaults.kill(scene, scene.allNodes());
+            case STOP -> ProcessFaults.stop(scene);
+            case FREEZE -> ProcessFaults.freeze(scene);
+            case PARTITION_FULL -> Partitions.full(scene);
+            case PARTITION_ONE_WAY -> Partitions.oneWay(scene);
+            case PARTITION_PARTIAL -> Partitions.partial(scene);
+            case POWER_CUT_ONE -> DiskFaults.cutPower(scene, List.of(scene.anyNode()));
+            case POWER_CUT_ALL -> DiskFaults.cutPower(scene, scene.allNodes());
+            case FULL_DISK_ONE -> FullDisks.fill(scene, List.of(scene.anyNode()));
+            case FULL_DISK_ALL -> FullDisks.fill(scene, scene.allNodes());
+            case FAILED_DISK -> DiskFaults.fail(scene);
+            case STALLED_DISK -> DiskFaults.stall(scene);
+            case FLIP_SEGMENT -> BitFlips.inSegment(scene);
+            case FLIP_INDEX -> BitFlips.inFile(scene, scene.anyNode(), "logs/.*\\.index");
+            case FLIP_JOURNAL -> BitFlips.inJournal(scene);
+            case FLIP_MANIFEST -> BitFlips.inFile(scene, scene.anyNode(), "manifest-\\d+");
+            case FLIP_CHECKPOINT -> BitFlips.inFile(scene, scene.anyNode(), "checkpoint");
+            case FLIP_IDENTITY -> BitFlips.inFile(scene, scene.anyNode(), "identity");
+            case FLIP_RAFT_LOG -> BitFlips.inFile(scene, scene.anyNode(), "metadata/log");
+            case FLIP_SNAPSHOT -> BitFlips.inSnapshot(scene);
+            case WIPE -> DiskFaults.wipe(scene);
+        }
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One playing of one fault: its choices, and what it has to say of itself. */
 public final class Scene {
@@ -16,7 +17,7 @@ public final class Scene {
     private final SplittableRandom random;
     private final List<String> details = new ArrayList<>();
     private Supplier<Optional<String>> whyNotRecovered = Optional::empty;
-    private boolean counts = true;
+    private @Nullable String doubt;
 
     public Scene(Stage stage, SplittableRandom random) {
         this.stage = stage;
@@ -24,12 +25,12 @@ public final class Scene {
     }
 
     public String details() {
-        return String.join("; ", details);
+        return String.join("; ", details) + (doubt == null ? "" : "; does not count: " + doubt);
     }
 
     /** False if the fault cannot be shown to have happened. */
     public boolean counts() {
-        return counts;
+        return doubt == null;
     }
 
     /** What this fault asks of recovery, beyond a whole cluster. */
@@ -76,9 +77,14 @@ public final class Scene {
                         : victims.stream().map(Node::toString).collect(joining(", ")));
     }
 
+    /** The fault does not count, for this reason, unless {@link #confirm} follows. */
     void discount(String why) {
-        counts = false;
-        say("does not count: " + why);
+        doubt = why;
+    }
+
+    void confirm(String proof) {
+        doubt = null;
+        say(proof);
     }
 
     void recoveryNeeds(Supplier<Optional<String>> obstacle) {

@@ -17,7 +17,6 @@ import java.util.function.Supplier;
  *
  * @param topic the one under load
  * @param deadline how long the cluster may take over any one thing that is required of it
- * @param segmentFlips added to as bits of segments are flipped
  */
 public record Stage(
         ProcessCluster cluster,
@@ -25,8 +24,7 @@ public record Stage(
         Ledger ledger,
         RunClock clock,
         Findings findings,
-        Duration deadline,
-        List<FlippedBit> segmentFlips) {
+        Duration deadline) {
 
     /** Waits until there is no obstacle. If the deadline comes first, that is a finding, and this returns false. */
     public boolean require(String promise, Supplier<Optional<String>> obstacle) {
