@@ -34,6 +34,8 @@
             <!-- A simulated crash releases no buffer, so leave them all to the garbage collector. -->
             <io.netty.maxDirectMemory>0</io.netty.maxDirectMemory>
             <io.netty.allocator.type>unpooled</io.netty.allocator.type>
+            <io.netty.allocator.numHeapArenas>0</io.netty.allocator.numHeapArenas>
+            <io.netty.allocator.numDirectArenas>0</io.netty.allocator.numDirectArenas>
             <io.netty.leakDetection.level>disabled</io.netty.leakDetection.level>
           </systemPropertyVariables>
         </configuration>

@@ -57,7 +57,8 @@ public final class LoopDisk implements Volume {
     /** Writes block until {@link #resume}. A process of its own thaws the disk, so it does even if this one is killed. */
     public void stall() {
         String script = "fsfreeze --freeze \"$0\" && cat && fsfreeze --unfreeze \"$0\"";
-        freezer = Shell.startUntilEcho(new ProcessBuilder("setsid", "sh", "-c", script, ownMount().toString()));
+        freezer = Shell.startUntilEcho(
+                new ProcessBuilder("setsid", "sh", "-c", script, ownMount().toString()));
     }
 
     public void resume() {

@@ -48,7 +48,10 @@ public final class NodeApi implements AutoCloseable {
 
     public void electPreferredLeaders() {
         prepare(ClusterServiceGrpc.newBlockingStub(channel))
-                .electLeaders(ElectLeadersRequest.newBuilder().setElection(Election.ELECTION_PREFERRED).setAllTopics(true).build());
+                .electLeaders(ElectLeadersRequest.newBuilder()
+                        .setElection(Election.ELECTION_PREFERRED)
+                        .setAllTopics(true)
+                        .build());
     }
 
     public ListenableFuture<ProduceResponse> produce(String topic, int partition, byte[] value) {

@@ -64,7 +64,8 @@ final class Shell {
             if (first != '\n') {
                 process.getOutputStream().close();
                 String rest = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-                throw new IllegalStateException(command.command() + " failed: " + (first < 0 ? "" : (char) first + rest));
+                throw new IllegalStateException(
+                        command.command() + " failed: " + (first < 0 ? "" : (char) first + rest));
             }
             return process;
         } catch (IOException e) {

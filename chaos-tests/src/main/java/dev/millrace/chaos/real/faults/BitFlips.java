@@ -16,11 +16,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** One bit changes in one file while its node is down, so that the node then starts with nothing cached. */
 final class BitFlips {
-    private static final String SNAPSHOT = "snapshot-\\d+";
     private static final long LATER_FRAMES_MS = 100;
     private static final String BULKY_TOPIC = "chaos-bulky";
     private static final int BULKY_TOPICS_MAX = 200;
@@ -71,7 +69,7 @@ final class BitFlips {
     static void inSnapshot(Scene scene) {
         Node victim = scene.anyNode();
         bringAboutSnapshot(scene, victim);
-        inFile(scene, victim, "metadata/" + SNAPSHOT);
+        inFile(scene, victim, "metadata/snapshot-[ab]");
     }
 
     /** In any byte but a zero, since files are padded with those. The pattern is for paths in the data folder. */
@@ -85,7 +83,9 @@ final class BitFlips {
         if (!files.isEmpty()) {
             Path file = scene.pick(files);
             byte[] bytes = read(file);
-            int[] inUse = IntStream.range(0, bytes.length).filter(position -> bytes[position] != 0).toArray();
+            int[] inUse = IntStream.range(0, bytes.length)
+                    .filter(position -> bytes[position] != 0)
+                    .toArray();
             if (inUse.length > 0) {
                 flip(scene, file, inUse[scene.random().nextInt(inUse.length)]);
             }
@@ -123,9 +123,9 @@ final class BitFlips {
         }
     }
 
-    /** By a listing alone, since files come and go under a running node. */
+    /** Until the first one, the file is only room set aside. */
     private static boolean hasSnapshot(Node node) {
-        String[] names = node.dataFolder().resolve("metadata").toFile().list();
-        return names != null && Stream.of(names).anyMatch(name -> name.matches(SNAPSHOT));
+        byte[] bytes = read(node.dataFolder().resolve("metadata/snapshot-a"));
+        return bytes.length > 0 && bytes[0] != 0;
     }
 }

@@ -68,10 +68,10 @@ public enum Fault {
             case FLIP_SEGMENT -> BitFlips.inSegment(scene);
             case FLIP_INDEX -> BitFlips.inFile(scene, scene.anyNode(), "logs/.*\\.index");
             case FLIP_JOURNAL -> BitFlips.inJournal(scene);
-            case FLIP_MANIFEST -> BitFlips.inFile(scene, scene.anyNode(), "manifest-\\d+");
+            case FLIP_MANIFEST -> BitFlips.inFile(scene, scene.anyNode(), "manifest-\\d+(\\.copy)?");
             case FLIP_CHECKPOINT -> BitFlips.inFile(scene, scene.anyNode(), "checkpoint");
             case FLIP_IDENTITY -> BitFlips.inFile(scene, scene.anyNode(), "identity");
-            case FLIP_RAFT_LOG -> BitFlips.inFile(scene, scene.anyNode(), "metadata/log");
+            case FLIP_RAFT_LOG -> BitFlips.inFile(scene, scene.anyNode(), "metadata/log-[ab]");
             case FLIP_SNAPSHOT -> BitFlips.inSnapshot(scene);
             case WIPE -> DiskFaults.wipe(scene);
         }

@@ -19,12 +19,7 @@ import java.util.function.Supplier;
  * @param deadline how long the cluster may take over any one thing that is required of it
  */
 public record Stage(
-        ProcessCluster cluster,
-        Topic topic,
-        Ledger ledger,
-        RunClock clock,
-        Findings findings,
-        Duration deadline) {
+        ProcessCluster cluster, Topic topic, Ledger ledger, RunClock clock, Findings findings, Duration deadline) {
 
     /** Waits until there is no obstacle. If the deadline comes first, that is a finding, and this returns false. */
     public boolean require(String promise, Supplier<Optional<String>> obstacle) {
