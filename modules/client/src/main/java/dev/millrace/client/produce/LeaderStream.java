@@ -47,6 +47,7 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
         void abandon() {
             take();
             if (awaitedAttempts == 0) {
+                reconnectIfSilent();
                 close();
             }
         }
@@ -238,6 +239,13 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
             Address node = cluster.addressOf(nodeId);
             transport.reconnect(node);
             onEnd(Transport.noAnswer(node, "silent for " + SILENCE_MS + " ms", true));
+        }
+    }
+
+    /** Batches may expire before {@link #SILENCE_MS} has passed, and the next would meet the same dead connection. */
+    private void reconnectIfSilent() {
+        if (call != null && transport.nowMs() - lastHeardMs >= settings.deliveryTimeoutMs() / 2) {
+            transport.reconnect(cluster.addressOf(nodeId));
         }
     }
 

@@ -154,6 +154,7 @@ final class PartitionSender {
     void onLeaderChanged() {
         window.forEach(Delivery::abandon);
         leader = dispatcher.streamTo(topic.leader(partition.index()));
+        lastFailure = null;
         backoff.reset();
         resume();
     }

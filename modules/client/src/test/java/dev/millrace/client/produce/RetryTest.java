@@ -195,6 +195,17 @@ class RetryTest {
     }
 
     @Test
+    void aBatchThatExpiresInSilenceLeavesTheNextANewConnection() {
+        var hasty = new ScriptedProducer(cluster, ScriptedProducer.ONE_RECORD, 2_000);
+        var receipt = hasty.send(0, "a");
+
+        cluster.transport.advance(2_200);
+
+        assertThat(failureOf(receipt)).isInstanceOf(MillraceException.TimedOut.class);
+        assertThat(cluster.transport.reconnected).containsExactly(ScriptedCluster.address(1));
+    }
+
+    @Test
     void aBatchThatMayBeWrittenNeverGetsANewSequence() {
         establish();
         var expiring = producer.send(0, "a");
