@@ -189,7 +189,8 @@ final class Injector {
     }
 
     private void damage(Fault fault, Machine machine) {
-        machine.allowStopIf(cause -> cause.toString().contains(" is damaged"));
+        // Mending a file may need room, which the node may not have until later.
+        machine.allowStopIf(cause -> cause.toString().matches("(?s).*( is damaged|NoRoomException).*"));
         if (fault == Fault.BIT_FLIP_WHILE_DOWN || (fault != Fault.BIT_FLIP && random.nextBoolean())) {
             machine.kill();
         }

@@ -1,5 +1,7 @@
 package dev.millrace.chaos.sim;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 import static dev.millrace.chaos.sim.Safety.broken;
 
 import dev.millrace.broker.Logs;
@@ -67,8 +69,8 @@ final class LogSafety {
         private final SimulatedNode node;
         private int run;
         private MetadataImage image = MetadataImage.EMPTY;
-        /** Asking the store for a log that it lacks would make one. */
-        private boolean hasLog;
+        private @Nullable Log log;
+        private boolean assigned;
 
         private boolean joined;
         private long end;
@@ -88,18 +90,19 @@ final class LogSafety {
             run = node.run();
             image = now;
             joined = node.hasJoined();
-            if (news || (!hasLog && isAssigned())) {
-                hasLog = store().ids().contains(id);
+            if (news) {
+                PartitionState state = image.partition(id);
+                assigned = state != null && state.replicas().contains(node.id());
+            }
+            if (news || (log == null && assigned)) {
+                LogStore store = node.node().store().orElseThrow();
+                // Asking for a log that it lacks would make one.
+                log = store.ids().contains(id) ? store.log(id) : null;
             }
             long formerEnd = end;
-            end = hasLog ? log().end() : 0;
-            highWatermark = hasLog ? log().highWatermark() : 0;
+            end = log != null ? log.end() : 0;
+            highWatermark = log != null ? log.highWatermark() : 0;
             return news || end != formerEnd || highWatermark != formerHighWatermark;
-        }
-
-        private boolean isAssigned() {
-            PartitionState state = image.partition(id);
-            return state != null && state.replicas().contains(node.id());
         }
 
         void checkProgress() {
@@ -153,11 +156,7 @@ final class LogSafety {
         }
 
         private Log log() {
-            return store().log(id);
-        }
-
-        private LogStore store() {
-            return node.node().store().orElseThrow();
+            return Objects.requireNonNull(log);
         }
     }
 }

@@ -252,6 +252,7 @@ final class FileTree {
     }
 
     private static Path absolute(Path path) {
-        return (path.isAbsolute() ? path : Path.of("/").resolve(path)).normalize();
+        boolean isPlain = path.isAbsolute() && !path.toString().contains("/.");
+        return isPlain ? path : Path.of("/").resolve(path).normalize();
     }
 }
