@@ -1,5 +1,7 @@
 package dev.millrace.chaos.sim;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import dev.millrace.chaos.history.Sender;
 import dev.millrace.client.Acks;
 import dev.millrace.client.MillraceException;
@@ -18,6 +20,7 @@ import java.util.random.RandomGenerator;
 
 /** The SDK's producer, writing bursts of records to every partition of a topic with {@code acks=all}. */
 final class SdkProducer {
+    private static final Logger LOG = LoggerFactory.getLogger(SdkProducer.class);
     private static final int PENDING_MAX = 100;
     private static final int BURST_MAX = 8;
     private static final int BUFFER_BYTES = 32 << 20;
@@ -93,6 +96,7 @@ final class SdkProducer {
                 },
                 failure -> {
                     pending.merge(account.id, -1, Integer::sum);
+                    LOG.info("Value {} failed: {}", value, failure.getMessage());
                     account.failed(value, failure.isOutcomeUnknown());
                 });
     }
