@@ -1,7 +1,5 @@
 package dev.millrace.chaos.sim;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import static dev.millrace.chaos.sim.Safety.broken;
 
 import dev.millrace.broker.Logs;
@@ -14,6 +12,8 @@ import dev.millrace.storage.LogStore;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * For one partition: every replica that may be elected holds all that is committed, and neither high watermarks nor

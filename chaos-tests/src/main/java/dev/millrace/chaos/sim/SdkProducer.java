@@ -1,7 +1,5 @@
 package dev.millrace.chaos.sim;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import dev.millrace.chaos.history.Sender;
 import dev.millrace.client.Acks;
 import dev.millrace.client.MillraceException;
@@ -17,6 +15,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The SDK's producer, writing bursts of records to every partition of a topic with {@code acks=all}. */
 final class SdkProducer {

@@ -9,9 +9,9 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import picocli.CommandLine;
 
@@ -25,7 +25,9 @@ class ChaosTest {
     @DisabledIfSystemProperty(named = "chaos.seed", matches = ".*")
     void guaranteesHoldUnderEveryKindOfFault() {
         var tally = new Tally();
-        for (long seed = 1; seed <= SEEDS || (seed <= SEEDS_MAX && !tally.missing().isEmpty()); seed++) {
+        for (long seed = 1;
+                seed <= SEEDS || (seed <= SEEDS_MAX && !tally.missing().isEmpty());
+                seed++) {
             tally.addAll(ChaosRun.of(seed).tally());
         }
         assertThat(tally.missing()).isEmpty();
