@@ -5,7 +5,6 @@ import dev.millrace.chaos.history.Operation.Note;
 import dev.millrace.chaos.history.Operation.Read;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** One consumer's way through one partition. Gaps between offsets are allowed, if no record lies in them. */
 public final class Cursor {
@@ -13,7 +12,7 @@ public final class Cursor {
     private final Partition partition;
     private final int id;
     private final String name;
-    private final Map<Sender, Read> latestBySender = new IdentityHashMap<>();
+    private final IdentityHashMap<Sender, Read> latestBySender = new IdentityHashMap<>();
     private long next;
 
     Cursor(History history, Partition partition, int id, String name) {

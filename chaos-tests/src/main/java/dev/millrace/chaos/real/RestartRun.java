@@ -1,5 +1,7 @@
 package dev.millrace.chaos.real;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
 import dev.millrace.chaos.real.cluster.Folders;
@@ -98,7 +100,7 @@ public final class RestartRun {
     private static boolean serves(Node node) {
         try {
             for (String topic : List.of(OWN_TOPIC, Ledger.TOPIC)) {
-                long offset = Futures.getUnchecked(node.api().produce(topic, 0, Payload.of(0)))
+                long offset = requireNonNull(Futures.getUnchecked(node.api().produce(topic, 0, Payload.of(0))))
                         .getPlacements(0)
                         .getOffset();
                 if (node.api().fetch(topic, 0, offset).getRecordsCount() == 0) {

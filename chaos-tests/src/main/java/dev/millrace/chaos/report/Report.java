@@ -40,7 +40,7 @@ public record Report(
     public String counts() {
         return String.format(
                 Locale.ROOT,
-                "%,d faults in %s. Of %,d writes, %,d were acknowledged, %,d refused and %,d left unknown.",
+                "Faults injected: %,d, in %s. Of %,d writes, %,d were acknowledged, %,d refused and %,d left unknown.",
                 episodes.stream().filter(Episode::counts).count(),
                 Episode.minutes(lengthMs),
                 history.sentCount(),

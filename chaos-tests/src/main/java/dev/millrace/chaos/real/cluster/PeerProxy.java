@@ -79,6 +79,7 @@ final class PeerProxy implements AutoCloseable {
         }
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer is the whole of its array.
     private void serve(Socket caller) {
         Socket callee = new Socket();
         sockets.add(caller);

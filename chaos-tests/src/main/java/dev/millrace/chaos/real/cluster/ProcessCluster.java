@@ -30,7 +30,7 @@ public final class ProcessCluster {
         NAMESPACES
     }
 
-    /** @param loopDiskBytes the size of each node's disk, or 0 for plain folders */
+    /** With {@code loopDiskBytes} of 0, the nodes have plain folders. */
     public record Layout(Path dataFolder, Path logFolder, Network network, long loopDiskBytes) {}
 
     private static final Duration FOUNDING_MAX = Duration.ofMinutes(2);

@@ -18,7 +18,7 @@ public final class RunClock {
         return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
     }
 
-    /** @throws CancellationException once the run is cancelled */
+    /** Throws {@link CancellationException} once the run is cancelled. */
     public void sleep(long ms) {
         if (Uninterruptibles.awaitUninterruptibly(cancelled, ms, TimeUnit.MILLISECONDS)) {
             throw new CancellationException("interrupted");

@@ -6,7 +6,7 @@ import java.util.Set;
 
 /** The network between the nodes. Clients always reach every node. */
 public interface Wiring extends AutoCloseable {
-    /** @param peerAdvertised where the other nodes reach {@code peer} */
+    /** The other nodes reach {@code peer} at {@code peerAdvertised}. */
     record Ports(Address kafka, Address grpc, Address http, Address peer, Address peerAdvertised) {}
 
     /** The connections that one node dials to another. */

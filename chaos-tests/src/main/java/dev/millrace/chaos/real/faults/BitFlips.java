@@ -1,5 +1,7 @@
 package dev.millrace.chaos.real.faults;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.primitives.Bytes;
 import dev.millrace.chaos.real.cluster.Folders;
 import dev.millrace.chaos.real.cluster.Node;
@@ -12,7 +14,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -109,7 +110,7 @@ final class BitFlips {
 
     /** With default settings a snapshot takes megabytes of metadata, so topics with long settings come and go. */
     private static void bringAboutSnapshot(Scene scene, Node node) {
-        String replicas = String.join(",", Collections.nCopies(8_000, "0:1"));
+        String replicas = IntStream.range(0, 4_500).mapToObj(index -> index + ":1").collect(joining(","));
         TopicSpec bulky = TopicSpec.named(BULKY_TOPIC)
                 .replicationFactor(1)
                 .setting("leader.replication.throttled.replicas", replicas)

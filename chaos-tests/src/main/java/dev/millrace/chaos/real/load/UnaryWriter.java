@@ -1,5 +1,7 @@
 package dev.millrace.chaos.real.load;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.FutureCallback;
 import com.google.common.util.concurrent.Futures;
 import dev.millrace.chaos.real.cluster.Node;
@@ -9,6 +11,7 @@ import io.grpc.Status;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One plain gRPC call for each record, to any node, which forwards it. Nothing is tried again. */
 record UnaryWriter(List<Node> nodes) implements Writer {
@@ -22,11 +25,11 @@ record UnaryWriter(List<Node> nodes) implements Writer {
         Node node = nodes.get(ThreadLocalRandom.current().nextInt(nodes.size()));
         Futures.addCallback(
                 node.api().produce(Ledger.TOPIC, partition, payload),
-                new FutureCallback<>() {
+                new FutureCallback<ProduceResponse>() {
                     @Override
-                    public void onSuccess(ProduceResponse response) {
+                    public void onSuccess(@Nullable ProduceResponse response) {
                         onAnswer.accept(
-                                new Acknowledged(response.getPlacements(0).getOffset()));
+                                new Acknowledged(requireNonNull(response).getPlacements(0).getOffset()));
                     }
 
                     @Override

@@ -20,7 +20,7 @@ public final class Workloads {
 
     private Workloads() {}
 
-    /** @param rate records a second, shared between the SDK's producer and Kafka's */
+    /** The rate is in records a second, shared between the SDK's producer and Kafka's. */
     public static List<Workload> start(
             ProcessCluster cluster, int rate, Ledger ledger, RunClock clock, Findings findings, Teardown teardown) {
         Millrace sdk = teardown.add(cluster.connect());

@@ -8,7 +8,7 @@ interface Writer extends AutoCloseable {
 
     record Acknowledged(long offset) implements Answer {}
 
-    /** @param isCertain whether the error promises that nothing was written */
+    /** It is certain if the error promises that nothing was written. */
     record Failed(String error, boolean isCertain) implements Answer {}
 
     /** Whether records must land in the order sent. */
