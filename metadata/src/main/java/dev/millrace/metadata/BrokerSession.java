@@ -45,7 +45,8 @@ public interface BrokerSession {
 
     /**
      * Asks once that another replica lead, from among those that hold every committed record, and that this one leave
-     * the ISR. Nothing changes if none is active with a disk that is not stalled, or if the leader epoch has moved on. It may be asked again.
+     * the ISR. Nothing changes if none is active with a disk that is not stalled, or if the leader epoch has moved on.
+     * It may be asked again.
      */
     void resign(PartitionId partition, int leaderEpoch);
 

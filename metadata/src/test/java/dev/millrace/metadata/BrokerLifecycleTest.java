@@ -131,6 +131,25 @@ class BrokerLifecycleTest {
     }
 
     @Test
+    void aStalledBrokerThatHasFallenBehindHoldsUpNoAnswer() {
+        var cluster = SimulatedCluster.started(1, 5);
+        Node stalled = cluster.node(4);
+        stalled.machine.stallDisk(10 * PATIENCE_MS);
+        stalled.session.reportDisk(DiskHealth.STALLED);
+        Node restarted = cluster.node(5);
+        restarted.rack = "x".repeat(1 << 19);
+        for (int run = 0; run < 9; run++) { // more than is sent ahead of a disk
+            restarted.start(true);
+            cluster.sim.runUntil(restarted::isReady, PATIENCE_MS);
+        }
+
+        assertThat(cluster.create("orders", 1)).isNotNull();
+        assertThat(stalled.image().topic("orders")).isNull();
+        stalled.machine.resume();
+        cluster.awaitAll(node -> node.image().topic("orders") != null);
+    }
+
+    @Test
     void aResignationCountsOnlyFromTheLeaderInItsOwnEpoch() {
         var cluster = SimulatedCluster.started(1, 3);
         Topic topic = cluster.create("orders", 1);

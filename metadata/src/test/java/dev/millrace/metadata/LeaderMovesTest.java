@@ -2,9 +2,15 @@ package dev.millrace.metadata;
 
 import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import dev.millrace.metadata.BrokerSession.IsrProposal;
 import dev.millrace.metadata.SimulatedCluster.Node;
+import dev.millrace.metadata.controller.Controller;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
@@ -15,14 +21,34 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 
 /** Preferred and unclean elections over the real quorum. Brokers 4 and 5 hold the topic. All times are virtual. */
 class LeaderMovesTest {
     private final SimulatedCluster cluster = SimulatedCluster.started(1, 5);
     private final Node preferred = cluster.node(4);
     private final Node deputy = cluster.node(5);
+    private final Logger logger = (Logger) LoggerFactory.getLogger(Controller.class);
+    private final ListAppender<ILoggingEvent> warnings = new ListAppender<>();
     private List<PartitionId> ids;
+
+    @BeforeEach
+    void collectWarnings() {
+        warnings.start();
+        logger.addAppender(warnings);
+        logger.setAdditive(false);
+        logger.setLevel(Level.WARN);
+    }
+
+    @AfterEach
+    void restoreLogger() {
+        logger.detachAppender(warnings);
+        logger.setAdditive(true);
+        logger.setLevel(null);
+    }
 
     @Test
     void leadershipGoesBackAsSoonAsTheLeaderHasDrained() {
@@ -123,6 +149,28 @@ class LeaderMovesTest {
                         .gauge()
                         .value())
                 .isEqualTo(100);
+        assertThat(warnings.list)
+                .map(ILoggingEvent::getFormattedMessage)
+                .filteredOn(line -> line.startsWith("Unclean election"))
+                .singleElement(STRING)
+                .contains("broker 4 leads partition 0 of orders", "from offset 100", "brokers [5] may hold them");
+    }
+
+    @Test
+    void offlinePartitionsGetOneWarningAMinuteWithTheCure() {
+        displace(7);
+        List.of(preferred, deputy).forEach(node -> node.machine.kill());
+        cluster.sim.runFor(4900);
+        assertThat(warnings.list).isEmpty();
+
+        cluster.sim.runFor(70_000);
+        assertThat(warnings.list)
+                .map(ILoggingEvent::getFormattedMessage)
+                .hasSize(2)
+                .allSatisfy(line -> assertThat(line)
+                        .startsWith("7 partition(s) have no leader. Partition 0 of orders has no active replica")
+                        .contains("start brokers [4, 5]", "Partition 4")
+                        .doesNotContain("Partition 5"));
     }
 
     /** Makes the topic, and restarts its preferred leader. */

@@ -35,6 +35,7 @@ final class SimulatedCluster {
         final int id;
         final Machine machine;
         UUID storageId;
+        String rack = "a";
         ClusterMetadata metadata;
         BrokerSession session;
         MeterRegistry meters;
@@ -66,7 +67,7 @@ final class SimulatedCluster {
         }
 
         void openSession(boolean stoppedCleanly) {
-            Endpoints endpoints = new Endpoints(machine.address(PEER_PORT), machine.address(9001), Map.of(), null);
+            Endpoints endpoints = new Endpoints(machine.address(PEER_PORT), machine.address(9001), Map.of(), rack);
             session = metadata.openSession(storageId, endpoints, stoppedCleanly, LostLogs.NONE);
             metadata.view()
                     .watch(change -> change.partitions().forEach(partition -> {

@@ -72,7 +72,8 @@ record Election(
     private Optional<Winner> fill(boolean demanded) {
         return complete().or(() -> {
             List<Integer> heard = candidates().filter(reports::containsKey).toList();
-            return new LogComparison(partition, crashesLoseNothing(), heard, reports, demanded)
+            boolean synced = settings.isSynced() && !partition.latelyUnsynced();
+            return new LogComparison(partition, synced, heard, reports, demanded)
                     .winner(demanded || settings.allowsUncleanElection());
         });
     }
@@ -85,14 +86,10 @@ record Election(
                 : Optional.empty();
     }
 
-    /** A stalled successor would only give the partition back. */
+    /** A stalled successor would only give the partition back, and a doubtful one may be a frame short. */
     private Optional<Winner> succeed() {
-        return Stream.of(
-                        partition.isr(),
-                        partition.eligible(),
-                        crashesLoseNothing() ? partition.doubtful() : List.<Integer>of())
-                .flatMap(fit -> first(fit, DiskHealth.FULL, ELECTION_REASON_RESIGNATION).stream())
-                .findFirst();
+        return first(partition.isr(), DiskHealth.FULL, ELECTION_REASON_RESIGNATION)
+                .or(() -> first(partition.eligible(), DiskHealth.FULL, ELECTION_REASON_RESIGNATION));
     }
 
     /** A replica that is known to hold every committed record. A stalled one is the last choice. */
@@ -123,9 +120,5 @@ record Election(
 
     private DiskHealth disk(int nodeId) {
         return active.getOrDefault(nodeId, DiskHealth.OFFLINE);
-    }
-
-    private boolean crashesLoseNothing() {
-        return settings.isSynced() && !partition.latelyUnsynced();
     }
 }

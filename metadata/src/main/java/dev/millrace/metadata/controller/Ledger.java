@@ -3,6 +3,7 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Records;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.raft.Quorum;
 import java.util.ArrayDeque;
@@ -101,7 +102,10 @@ final class Ledger {
         }
     }
 
-    /** Runs the task once every live broker has applied all that has been proposed so far, which may be now. */
+    /**
+     * Runs the task once every live broker has applied all that has been proposed so far, which may be now. One whose
+     * disk has stalled is not waited for: it is sent only so much ahead of that disk.
+     */
     void afterBrokersApply(Runnable task) {
         if (awaitingBrokers.size() == AWAITING_BROKERS_MAX) {
             awaitingBrokers.remove();
@@ -139,7 +143,7 @@ final class Ledger {
         }
         long end = committed.image().end();
         for (Registration broker : committed.image().brokers().values()) {
-            if (broker.isLive()) {
+            if (broker.isLive() && broker.disk() != DiskHealth.STALLED) {
                 end = Math.min(end, appliedEnds.getOrDefault(broker.nodeId(), 0L));
             }
         }

@@ -96,6 +96,29 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A6")
+    void ofTwoReplicasTheOneThatIsAFrameShortWaitsForTheOther() {
+        PartitionId pair = story.partitionOn(List.of(1, 2), Map.of());
+        List.of(1, 2).forEach(story::restartAfterCrash);
+        story.report(pair, 1, 0, 8);
+        story.pass(LogComparison.SECOND_WITNESS_WAIT_MS - 1);
+        story.report(pair, 2, 1, 9);
+        assertThat(story.show(pair)).startsWith("leader 2");
+    }
+
+    @Test
+    @Tag("A6")
+    void withAMinimumOfOneABystanderMakesUpTheWitnesssLastFrame() {
+        PartitionId lax = story.partitionOn(List.of(1, 2, 3), Map.of("min.insync.replicas", "1"));
+        List.of(1, 2, 3).forEach(story::restartAfterCrash);
+        story.report(lax, 3, 0, 8);
+        assertThat(story.show(lax)).isEqualTo("no leader, doubtful [3]");
+        story.report(lax, 2, 0, 9);
+        story.pass(LogComparison.BYSTANDER_WAIT_MS);
+        assertThat(story.show(lax)).isEqualTo("leader 2, isr [2]");
+    }
+
+    @Test
     void theOnlyPossibleWitnessDoesNotWaitForASecond() {
         PartitionId lone = story.partitionOn(List.of(1), Map.of());
         story.restartAfterCrash(1);

@@ -108,11 +108,10 @@ class DiskHealthTest {
     }
 
     @Test
-    void aDoubtfulReplicaSucceedsALeaderOnlyOnASyncedTopic() {
-        PartitionId unsynced = story.partitionOn(List.of(1, 2, 3), Map.of("durability", "replicated"));
-        List.of(3, 2).forEach(story::restartAfterCrash);
-        List.of(id, unsynced).forEach(story::resign);
-        assertThat(story.show(id)).isEqualTo("leader 2, isr [2], eligible [1]");
-        assertThat(story.show(unsynced)).isEqualTo("leader 1, isr [1], doubtful [2]");
+    @Tag("A6")
+    void aLeaderDoesNotResignToAReplicaThatHasCrashedMeanwhile() {
+        List.of(3, 2).forEach(story::restartAfterCrash); // either may have cut a damaged last frame
+        story.resign(id);
+        assertThat(story.show(id)).isEqualTo("leader 1, isr [1], doubtful [2]");
     }
 }
