@@ -175,6 +175,7 @@ public final class Broker {
         long nowMs = parts.loop().nowMs();
         lookAtDisk();
         leaderLinks.diskMayHaveChanged();
+        replicas.pingQuietPeers(nowMs);
         parts.upkeep().visit(nowMs);
         parts.admission().reconsider();
         parts.admission()

@@ -15,10 +15,10 @@ import java.util.function.Predicate;
  * changes the ISR, so until it has spoken a commit waits for the old members and the proposed ones alike.
  */
 final class Isr {
-
     private final BrokerParts broker;
     private final PartitionLeader leader;
     private final List<Progress> followers;
+    private final Isolation isolation;
     private PartitionState state;
     private boolean proposing;
 
@@ -26,6 +26,7 @@ final class Isr {
         this.broker = broker;
         this.leader = leader;
         this.followers = followers;
+        this.isolation = new Isolation(broker, followers);
         this.state = state;
         followers.forEach(follower -> follower.inIsr = state.isr().contains(follower.nodeId()));
     }
@@ -89,7 +90,18 @@ final class Isr {
                 return true;
             }
         }
-        return false;
+        return isUnderMinimum() && isolation.canBeReplaced(state, minimum());
+    }
+
+    /** Asks for another leader if this one is cut off, and then blames no follower for the wait. */
+    void resignIfCutOff(long nowMs) {
+        boolean due = isUnderMinimum()
+                ? isolation.hasWaitedEnough(nowMs)
+                : followers.stream().anyMatch(follower -> follower.inIsr && isLate(follower, nowMs));
+        if (due && isolation.isCutOff(state, minimum(), nowMs)) {
+            followers.stream().filter(Progress::isBehind).forEach(follower -> follower.excuse(nowMs));
+            isolation.resign(leader, nowMs);
+        }
     }
 
     /** Proposes to drop the members that have held up a write for too long, or have said that they will. */

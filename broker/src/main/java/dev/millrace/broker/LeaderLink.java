@@ -47,6 +47,8 @@ final class LeaderLink {
         if (frame.getProbesCount() > 0) {
             earlyProbes.add(frame);
             answerProbes();
+        } else if (frame.getPushesCount() == 0) {
+            answer.request();
         }
         if (frame.getSequence() > 0 && !hasRoomFor(body.readableBytes())) {
             return;

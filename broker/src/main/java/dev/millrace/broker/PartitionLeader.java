@@ -64,6 +64,8 @@ final class PartitionLeader {
         followers.forEach(follower -> follower.stream.add(follower));
         if (highWatermark < epochStart) {
             spread();
+        } else if (isr.isUnderMinimum()) {
+            requestUpkeep();
         }
     }
 
@@ -142,6 +144,7 @@ final class PartitionLeader {
         if (resigned) {
             return;
         }
+        isr.resignIfCutOff(nowMs);
         isr.dropLaggards(nowMs);
         for (Progress follower : followers) {
             isr.consider(follower, nowMs);

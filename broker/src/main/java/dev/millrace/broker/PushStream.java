@@ -53,6 +53,8 @@ final class PushStream implements LinkListener<FollowerFrame> {
     private @Nullable PushWindow window;
     private @Nullable Failure refusal;
     private int storedReads;
+    private long heardMs;
+    private boolean pinged;
 
     /** Since when reads from disk have been asked for, and none has succeeded. */
     private long starvedSinceMs = NEVER;
@@ -64,6 +66,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
         this.peers = peers;
         this.peerId = peerId;
         this.flush = new Coalesced(broker.loop(), this::flush);
+        this.heardMs = broker.loop().nowMs();
     }
 
     int peerId() {
@@ -112,6 +115,19 @@ final class PushStream implements LinkListener<FollowerFrame> {
         return refusal;
     }
 
+    /** When the peer last sent anything. Time in which this process stood still is not held against it. */
+    long heardMs() {
+        return Math.max(heardMs, broker.upkeep().awakeSinceMs());
+    }
+
+    /** Asks a quiet peer for a word, so that one that is idle or slow is not taken for one that is out of reach. */
+    void pingIfQuiet(long nowMs) {
+        if (window != null && !pinged && nowMs - heardMs >= broker.settings().replicaLagMs() / 4) {
+            pinged = true;
+            window.link().send(LeaderFrame.getDefaultInstance());
+        }
+    }
+
     /** Whether the follower has taken all it was given, and this broker's disk has yielded no more since that time. */
     boolean isStarved(Progress follower, long sinceMs) {
         return starvedSinceMs <= sinceMs
@@ -127,6 +143,16 @@ final class PushStream implements LinkListener<FollowerFrame> {
                     "Broker {} has held up writes for over {} ms: asking to drop it from the ISRs where it lags",
                     peerId,
                     broker.settings().replicaLagMs());
+        }
+    }
+
+    void reportSilence(long nowMs) {
+        if (mayReport(nowMs)) {
+            LOG.warn(
+                    "Broker {} is active, but has not answered for {} ms: resigning where too few followers are in"
+                            + " reach. Check the network between the brokers",
+                    peerId,
+                    nowMs - heardMs);
         }
     }
 
@@ -151,6 +177,8 @@ final class PushStream implements LinkListener<FollowerFrame> {
             return;
         }
         long nowMs = broker.loop().nowMs();
+        heardMs = nowMs;
+        pinged = false;
         if (frame.hasRefusal() && refusal == null) {
             refusal = Failure.of(frame.getRefusal());
             if (mayReport(nowMs)) {
@@ -183,6 +211,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
     private void disconnect() {
         window = null;
         refusal = null;
+        pinged = false;
         probes.clear();
         followers.values().forEach(Progress::unmatch);
     }

@@ -90,6 +90,10 @@ final class Replicas {
         List.copyOf(leaders.values()).forEach(leader -> leader.abandonWrites(why));
     }
 
+    void pingQuietPeers(long nowMs) {
+        streams.values().forEach(stream -> stream.pingIfQuiet(nowMs));
+    }
+
     int leaderCount() {
         return leaders.size();
     }

@@ -39,6 +39,35 @@ class IsrTest {
     }
 
     @Test
+    void aLeaderThatHearsNoFollowerResignsAndDropsNobody() {
+        cluster.isolate(1);
+        cluster.append(1, "x");
+        cluster.sim.runFor(2200);
+        assertThat(cluster.node(1).resignations).containsExactly(FIRST);
+        assertThat(proposals()).isEmpty();
+    }
+
+    @Test
+    void followersThatAreSlowButAnswerAreDroppedAndTheLeaderStays() {
+        cluster.node(2).machine.stallDisk(10_000);
+        cluster.node(3).machine.stallDisk(10_000);
+        cluster.append(1, "x");
+        cluster.sim.runFor(5000);
+        assertThat(proposals()).containsExactly(Set.of(1));
+        assertThat(cluster.node(1).resignations).isEmpty();
+    }
+
+    @Test
+    void aLeaderThatMakesTheMinimumAloneStays() throws IOException {
+        cluster = new ScriptedCluster(Map.of("min.insync.replicas", "1"));
+        cluster.isolate(1);
+        cluster.append(1, "x");
+        cluster.sim.runFor(5000);
+        assertThat(proposals()).containsExactly(Set.of(1));
+        assertThat(cluster.node(1).resignations).isEmpty();
+    }
+
+    @Test
     void anIdlePartitionDropsNobody() {
         cluster.append(1, "x").await();
         cluster.isolate(3);

@@ -52,9 +52,14 @@ class ReplicationStoriesTest {
     }
 
     private void shrinkIsrToLeader(PartitionId partition) {
-        cutOff(a, b, c);
+        sim.isolate(b.machine());
+        sim.isolate(c.machine());
         assertThat(cluster.produce(partition).wasAcknowledged()).isFalse();
         assertThat(cluster.state(partition).isr()).containsExactly(a.id());
+    }
+
+    private boolean isActive(SimulatedNode node) {
+        return cluster.image().broker(node.id()).isLive();
     }
 
     private Result<Logs.FoundOffset> latest(SimulatedNode node, PartitionId partition) {
@@ -216,6 +221,7 @@ class ReplicationStoriesTest {
                         AppendOutcome.Refused.class,
                         refused -> assertThat(refused.failure().code()).isEqualTo(ErrorCode.NOT_ENOUGH_REPLICAS));
         a.machine().kill();
+        sim.heal();
         cluster.awaitSuccessor(a, orders);
     }
 
@@ -227,8 +233,56 @@ class ReplicationStoriesTest {
         shrinkIsrToLeader(orders);
 
         a.machine().cutPower();
+        sim.heal();
+        cutOff(a, b, c);
+        cluster.await("b and c to be active", () -> isActive(b) && isActive(c));
         a.start();
         assertThat(cluster.awaitSuccessor(a, orders)).isIn(b, c);
+    }
+
+    @Test
+    void aLeaderThatReachesOnlyTheControllerGivesWayWithinThreeSeconds() {
+        PartitionId orders = createOrders("synced");
+        cluster.produce(orders);
+        cutOff(a, b, c);
+        long cutMs = sim.nowMs();
+        Write stranded = cluster.send(a, orders);
+
+        cluster.awaitSuccessor(a, orders);
+        assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(1);
+        assertThat(sim.nowMs() - cutMs).isLessThan(3_000);
+        assertThat(stranded.wasAcknowledged()).isFalse();
+    }
+
+    @Test
+    void aLoneLeaderGivesWayToFollowersThatComeBackOutOfItsReach() {
+        PartitionId orders = createOrders("synced");
+        cluster.produce(orders);
+        shrinkIsrToLeader(orders);
+        sim.heal();
+        cutOff(a, b, c);
+
+        cluster.awaitSuccessor(a, orders);
+        cluster.await("an ISR of b and c", () -> cluster.state(orders).isr().size() == 2);
+        assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
+    }
+
+    @Test
+    void leadershipMovesSeldomWhileNoTwoBrokersCanTalkAndFindsThePairThatCan() {
+        PartitionId orders = createOrders("synced");
+        cutOff(a, b, c);
+        cutOff(b, c);
+        for (int second = 0; second < 60; second++) {
+            cluster.send(cluster.leader(orders), orders);
+            sim.runFor(1_000);
+        }
+        assertThat(cluster.state(orders).leaderEpoch()).isLessThan(10);
+
+        SimulatedNode last = cluster.leader(orders);
+        sim.heal();
+        cluster.brokers().stream().filter(other -> !other.equals(last)).forEach(other -> cutOff(last, other));
+        cluster.await("an ISR of the other two", () -> cluster.state(orders).isr().size() == 2);
+        assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
     }
 
     @Test
