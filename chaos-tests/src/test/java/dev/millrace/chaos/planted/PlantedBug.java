@@ -1,0 +1,71 @@
+package dev.millrace.chaos.planted;
+
+/**
+ * A protocol bug, as an edit to one source file of the product. When that code changes, the edit must follow it: a
+ * test fails unless the right text occurs exactly once.
+ */
+enum PlantedBug {
+    ACKNOWLEDGE_BEFORE_SYNC(
+            "modules/storage",
+            "storage.JournaledStore",
+            "new SyncWaiter(journal.lastSequence(), task)",
+            "new SyncWaiter(0, task)"),
+    NEVER_SYNC_THE_JOURNAL("modules/storage", "storage.JournalFile", "Disk.Mode.DIRECT_SYNCED", "Disk.Mode.DIRECT"),
+    TRUNCATE_TO_THE_HIGH_WATERMARK(
+            "broker",
+            "broker.Replicas",
+            "followers.put(id, new PartitionFollower(",
+            "log.truncate(log.highWatermark()); followers.put(id, new PartitionFollower("),
+    MATCH_LOGS_BY_LENGTH_ALONE(
+            "broker",
+            "broker.PushStream",
+            "ours.leaderEpoch() == tip.getLeaderEpoch() && tip.getEnd() <= ours.end()",
+            "tip.getEnd() <= follower.leader.log().end()"),
+    COMMIT_BELOW_THE_MINIMUM_ISR(
+            "broker", "broker.Isr", "boolean isUnderMinimum() {", "boolean isUnderMinimum() { if (true) return false;"),
+    JOIN_THE_ISR_WHILE_BEHIND(
+            "broker",
+            "broker.Isr",
+            "follower.joining && follower.end >= leader.possiblyCommittedEnd()",
+            "isWelcome(follower)"),
+    ACKNOWLEDGE_WHEN_DEPOSED(
+            "broker",
+            "broker.PartitionLeader",
+            "pending.settle(Long.MAX_VALUE, why)",
+            "pending.settle(Long.MAX_VALUE, null)"),
+    APPEND_A_RETRY_AGAIN(
+            "broker",
+            "broker.PartitionLeader",
+            "check instanceof SequenceCheck.Duplicate duplicate",
+            "check instanceof SequenceCheck.Duplicate duplicate && false"),
+    ELECT_OUTSIDE_THE_ISR(
+            "metadata",
+            "metadata.controller.Election",
+            "first(partition.isr(), DiskHealth.FULL,",
+            "first(partition.replicas(), DiskHealth.FULL,"),
+    TRUST_A_WIPED_REPLICA(
+            "metadata", "metadata.controller.BrokerDecisions", "ReplicaSets::withWiped", "ReplicaSets::withAbsent"),
+    FORGET_A_VOTE(
+            "raft",
+            "raft.RaftCore",
+            "state = state.toBuilder().setVote(candidate).build();",
+            "state = state.toBuilder().clearVote().build();"),
+    VOTE_FOR_A_SHORTER_LOG("raft", "raft.RaftCore", "reaches(tip, log.tip())", "true"),
+    COMMIT_METADATA_WITHOUT_A_MAJORITY("raft", "raft.Leader", "ends.length - core.majority()", "ends.length - 1"),
+    SERVE_DAMAGED_BATCHES("modules/storage", "storage.Segment", "batch.isIntact()", "true");
+
+    final String module;
+
+    /** Below {@code dev.millrace}. */
+    final String className;
+
+    final String right;
+    final String wrong;
+
+    PlantedBug(String module, String className, String right, String wrong) {
+        this.module = module;
+        this.className = className;
+        this.right = right;
+        this.wrong = wrong;
+    }
+}
