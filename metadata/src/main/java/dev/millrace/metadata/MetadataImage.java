@@ -28,7 +28,7 @@ public record MetadataImage(
         Map<String, String> liveTopicDefaults,
         long nextProducerId) {
     public static final MetadataImage EMPTY =
-            new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), Map.of(), 0);
+            new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), Map.of(), Map.of(), 0);
 
     /** With no live values of topic settings. */
     public MetadataImage(

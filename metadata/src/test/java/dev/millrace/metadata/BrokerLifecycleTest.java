@@ -8,6 +8,7 @@ import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.SimulatedCluster.Node;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -143,10 +144,32 @@ class BrokerLifecycleTest {
             cluster.sim.runUntil(restarted::isReady, PATIENCE_MS);
         }
 
-        assertThat(cluster.create("orders", 1)).isNotNull();
+        cluster.create("orders", 1);
+        assertThat(restarted.image().broker(stalled.id).isLive()).isTrue();
         assertThat(stalled.image().topic("orders")).isNull();
         stalled.machine.resume();
         cluster.awaitAll(node -> node.image().topic("orders") != null);
+    }
+
+    @Test
+    @Tag("A26")
+    void aLeaderThatStaysStalledIsFencedSoThatAReplicaThatCannotCatchUpMayLead() {
+        var cluster = SimulatedCluster.started(1, 5);
+        Node stalled = cluster.node(4);
+        var topic = new NewTopic("orders", NewTopic.DEFAULT, NewTopic.DEFAULT, List.of(List.of(4, 5)), Map.of());
+        Result<CreatedTopic> created =
+                cluster.call(done -> stalled.admin().createTopic(topic, false, PATIENCE_MS, done));
+        PartitionId id = new PartitionId(created.value().id(), 0);
+        cluster.node(5).start(false);
+        stalled.session.reportDisk(DiskHealth.STALLED);
+        cluster.sim.runFor(9_000);
+        assertThat(stalled.image().partition(id).leader()).isEqualTo(4);
+
+        cluster.sim.runFor(12_000);
+        assertThat(stalled.image().partition(id).leader()).isEqualTo(5);
+        assertThat(stalled.isReady()).isFalse();
+        stalled.session.reportDisk(DiskHealth.HEALTHY);
+        cluster.sim.runUntil(stalled::isReady, 100);
     }
 
     @Test

@@ -65,7 +65,7 @@ class TopicSettingTest {
     @Test
     void aTopicsOwnValuesComeBeforeTheClustersAndTheDefaults() {
         var settings = new TopicSettings(
-                Map.of("durability", "replicated"), Map.of("durability", "synced", "max.message.bytes", "5"));
+                Map.of("durability", "replicated"), Map.of(), Map.of("durability", "synced", "max.message.bytes", "5"));
         assertThat(settings.isSynced()).isFalse();
         assertThat(settings.maxBatchBytes()).isEqualTo(5);
         assertThat(settings.effective(5))
@@ -77,13 +77,13 @@ class TopicSettingTest {
 
     @Test
     void noTopicTakesABatchThatWouldNotFitInAFrameToAFollower() {
-        var settings = new TopicSettings(Map.of("max.message.bytes", "2147483647"), Map.of());
+        var settings = new TopicSettings(Map.of("max.message.bytes", "2147483647"), Map.of(), Map.of());
         assertThat(settings.maxBatchBytes()).isEqualTo(100 << 20).isLessThan(Link.FRAME_BYTES_MAX);
     }
 
     @Test
     void theClustersMinimumIsrNeverExceedsATopicsReplicas() {
-        assertThat(new TopicSettings(Map.of(), Map.of("min.insync.replicas", "2")).minInSyncReplicas(1))
+        assertThat(new TopicSettings(Map.of(), Map.of(), Map.of("min.insync.replicas", "2")).minInSyncReplicas(1))
                 .isEqualTo(1);
     }
 }

@@ -15,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes each broker through its standings: registered and fenced, active, stopping, and fenced again. */
 final class BrokerCalls {
+    /** After this, followers that need a read from that disk in order to catch up have waited long enough. */
+    private static final long STALL_MS_MAX = 10_000;
+
+    private final Tenure tenure;
     private final Ledger ledger;
     private final BrokerDecisions decisions;
     private final Leases leases;
@@ -22,7 +26,10 @@ final class BrokerCalls {
     /** How far a fenced broker must have applied the log to be made active: past the entry that fenced it. */
     private final Map<Integer, Long> catchUpEnds = new HashMap<>();
 
+    private final Map<Integer, Long> stalledSinceMs = new HashMap<>();
+
     BrokerCalls(Tenure tenure, Peers peers, ControllerSettings settings, Ledger ledger, BrokerDecisions decisions) {
+        this.tenure = tenure;
         this.ledger = ledger;
         this.decisions = decisions;
         leases = new Leases(tenure, peers, settings, this::fence);
@@ -62,6 +69,7 @@ final class BrokerCalls {
             return false;
         }
         noteDisk(nodeId, Protos.decode(heartbeat.getDisk()));
+        fenceIfLongStalled(nodeId);
         if (!ledger.state().isLive(nodeId) && heartbeat.getStopping()) {
             return false;
         }
@@ -107,7 +115,16 @@ final class BrokerCalls {
     }
 
     private boolean isCatchingUp(int nodeId) {
-        return !ledger.state().isLive(nodeId) && ledger.state().disk(nodeId) != DiskHealth.OFFLINE;
+        DiskHealth disk = ledger.state().disk(nodeId);
+        return !ledger.state().isLive(nodeId) && (disk == DiskHealth.HEALTHY || disk == DiskHealth.FULL);
+    }
+
+    private void fenceIfLongStalled(int nodeId) {
+        if (ledger.state().disk(nodeId) != DiskHealth.STALLED) {
+            stalledSinceMs.remove(nodeId);
+        } else if (tenure.nowMs() - stalledSinceMs.computeIfAbsent(nodeId, id -> tenure.nowMs()) >= STALL_MS_MAX) {
+            fence(nodeId, "its disk has stalled for " + STALL_MS_MAX + " ms; it returns when that disk does");
+        }
     }
 
     private void noteDisk(int nodeId, DiskHealth disk) {

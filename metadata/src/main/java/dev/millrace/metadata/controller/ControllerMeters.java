@@ -43,7 +43,7 @@ final class ControllerMeters {
                 .register(registry);
         Gauge.builder(
                         "millrace.cluster.partitions.offline",
-                        () -> state.get().index().counts().offline())
+                        () -> state.get().index().watchlists().offline().size())
                 .description("Partitions without a leader")
                 .register(registry);
         Gauge.builder(

@@ -2,9 +2,9 @@ package dev.millrace.metadata.state;
 
 import dev.millrace.metadata.PartitionState;
 
-/** How many partitions the cluster has, how many have no leader, and how many have a replica outside the ISR. */
-public record PartitionCounts(int total, int offline, int underReplicated) {
-    static final PartitionCounts NONE = new PartitionCounts(0, 0, 0);
+/** How many partitions the cluster has, and how many have a replica outside the ISR. */
+public record PartitionCounts(int total, int underReplicated) {
+    static final PartitionCounts NONE = new PartitionCounts(0, 0);
 
     PartitionCounts plus(PartitionState partition) {
         return add(partition, 1);
@@ -17,7 +17,6 @@ public record PartitionCounts(int total, int offline, int underReplicated) {
     private PartitionCounts add(PartitionState partition, int step) {
         return new PartitionCounts(
                 total + step,
-                offline + (partition.leader() == PartitionState.NO_LEADER ? step : 0),
                 underReplicated + (partition.isr().size() < partition.replicas().size() ? step : 0));
     }
 }

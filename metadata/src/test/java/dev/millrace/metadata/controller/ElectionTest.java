@@ -130,6 +130,7 @@ class ElectionTest {
                         synced ? "synced" : "replicated",
                         "unclean.leader.election.enable",
                         Boolean.toString(unclean)),
+                Map.of(),
                 Map.of());
     }
 

@@ -50,6 +50,10 @@ class ReplayTest {
         assertThat(chunks(restored.snapshot())).isEqualTo(chunks(full.snapshot()));
         assertThat(full.image()).isEqualTo(story.state.image().withEnd(log.size()));
         assertThat(full.state().index().counts()).isEqualTo(recount(full.state()));
+        assertThat(full.state().index().watchlists().offline()).hasSize((int) full.image().topics().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .filter(p -> p.leader() == PartitionState.NO_LEADER)
+                .count());
     }
 
     @Example
@@ -184,12 +188,8 @@ class ReplayTest {
         List<PartitionState> all = state.image().topics().stream()
                 .flatMap(t -> t.partitions().stream())
                 .toList();
-        return new PartitionCounts(
-                all.size(),
-                (int) all.stream()
-                        .filter(p -> p.leader() == PartitionState.NO_LEADER)
-                        .count(),
-                (int) all.stream().filter(p -> !p.isr().equals(p.replicas())).count());
+        return new PartitionCounts(all.size(), (int)
+                all.stream().filter(p -> !p.isr().equals(p.replicas())).count());
     }
 
     private static List<ByteString> chunks(Iterable<ByteString> snapshot) {
