@@ -26,7 +26,6 @@ import dev.millrace.runtime.sim.Simulation;
 import dev.millrace.storage.DataFolder;
 import dev.millrace.storage.JournaledStore;
 import dev.millrace.storage.Log;
-import dev.millrace.storage.LogStore;
 import dev.millrace.storage.StoreSettings;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -53,7 +52,7 @@ final class ScriptedCluster {
     /** A broker, with its own view of the metadata. */
     final class Member implements MetadataView, BrokerSession {
         final Machine machine;
-        final LogStore store;
+        final JournaledStore store;
         final Broker broker;
         final List<IsrProposal> proposals = new ArrayList<>();
         final List<LogEnd> logEnds = new ArrayList<>();
@@ -177,7 +176,7 @@ final class ScriptedCluster {
     private PartitionState state = new PartitionState(ALL, ALL, List.of(), List.of(), 1, 0, 0);
 
     ScriptedCluster(Map<String, String> topicSettings) throws IOException {
-        settings = new TopicSettings(topicSettings, Map.of());
+        settings = new TopicSettings(topicSettings, Map.of(), Map.of());
         for (int nodeId : ALL) {
             members.put(nodeId, new Member(nodeId));
         }
@@ -225,6 +224,7 @@ final class ScriptedCluster {
                 brokers,
                 HashTreePMap.singleton(TOPIC, topic),
                 TreePMap.singleton("orders", topic),
+                Map.of(),
                 Map.of(),
                 0);
         for (int nodeId : nodeIds) {

@@ -90,7 +90,7 @@ class MetadataWatchTest {
 
     private static Topic topic(int id, String name, int partitions) {
         return new Topic(
-                new UUID(0, id), name, Collections.nCopies(partitions, LED), new TopicSettings(Map.of(), Map.of()));
+                new UUID(0, id), name, Collections.nCopies(partitions, LED), new TopicSettings(Map.of(), Map.of(), Map.of()));
     }
 
     private void create(Topic topic) {
@@ -118,7 +118,7 @@ class MetadataWatchTest {
             List<PartitionId> partitions,
             List<Topic> deleted) {
         MetadataImage before = image;
-        image = new MetadataImage(before.end() + 1, before.brokers(), byId, byName, Map.of(), 0);
+        image = new MetadataImage(before.end() + 1, before.brokers(), byId, byName, Map.of(), Map.of(), 0);
         var change = new MetadataChange(before, image, partitions, deleted);
         node.run(() -> watchers.forEach(watcher -> watcher.accept(change)));
     }

@@ -88,7 +88,7 @@ abstract class PortFixture {
                 machine.loop().randomUuid(),
                 name,
                 Collections.nCopies(partitions, state),
-                new TopicSettings(Map.of(), Map.of()));
+                new TopicSettings(Map.of(), Map.of(), Map.of()));
         topics.put(name, topic);
         return topic;
     }
@@ -185,7 +185,7 @@ abstract class PortFixture {
         public MetadataImage image() {
             Map<UUID, Topic> byId = topics.values().stream().collect(Collectors.toMap(Topic::id, topic -> topic));
             return new MetadataImage(
-                    1, TreePMap.from(brokers), HashTreePMap.from(byId), TreePMap.from(topics), Map.of(), 0);
+                    1, TreePMap.from(brokers), HashTreePMap.from(byId), TreePMap.from(topics), Map.of(), Map.of(), 0);
         }
 
         @Override

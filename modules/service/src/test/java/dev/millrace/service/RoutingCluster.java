@@ -109,12 +109,13 @@ final class RoutingCluster {
     }
 
     void tell(int... nodeIds) {
-        var topic = new Topic(TOPIC, "t", List.copyOf(partitions), new TopicSettings(Map.of(), Map.of()));
+        var topic = new Topic(TOPIC, "t", List.copyOf(partitions), new TopicSettings(Map.of(), Map.of(), Map.of()));
         var image = new MetadataImage(
                 0,
                 TreePMap.from(brokers),
                 HashTreePMap.singleton(TOPIC, topic),
                 TreePMap.singleton("t", topic),
+                Map.of(),
                 Map.of(),
                 0);
         for (int nodeId : nodeIds) {
