@@ -82,6 +82,7 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
     private long nextRequestId;
     private int awaitedAttempts;
     private boolean hasFullBatch;
+    private boolean callWasAnswered;
     private long lastSentMs;
     private long lastHeardMs;
     private volatile Transport.@Nullable Timer linger;
@@ -164,6 +165,7 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
             return;
         }
         if (call == null) {
+            callWasAnswered = false;
             call = transport.open(
                     cluster.addressOf(nodeId), LogServiceGrpc.getProduceStreamMethod(), Transport.NO_TIMEOUT, this);
         }
@@ -191,6 +193,7 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
 
     @Override
     public void onAnswer(ProduceStreamResponse answer) {
+        callWasAnswered = true;
         lastHeardMs = transport.nowMs();
         for (AppendResult result : answer.getResultsList()) {
             Request request = requests.get(result.getRequestId());
@@ -244,7 +247,8 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
 
     /** Batches may expire before {@link #SILENCE_MS} has passed, and the next would meet the same dead connection. */
     private void reconnectIfSilent() {
-        if (call != null && transport.nowMs() - lastHeardMs >= settings.deliveryTimeoutMs() / 2) {
+        boolean longSilent = transport.nowMs() - lastHeardMs >= settings.deliveryTimeoutMs() / 2;
+        if (call != null && (longSilent || !callWasAnswered)) {
             transport.reconnect(cluster.addressOf(nodeId));
         }
     }
