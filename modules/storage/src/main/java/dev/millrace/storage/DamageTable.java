@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,8 @@ final class DamageTable {
 
     private final Loop loop;
     private final Map<PartitionLog, List<Damage>> byLog = new LinkedHashMap<>();
+    private final AtomicInteger openCount = new AtomicInteger();
+    private final AtomicInteger stoppedLogs = new AtomicInteger();
     private Consumer<Damage> onSuspected = damage -> {};
     private boolean closed;
 
@@ -36,8 +39,14 @@ final class DamageTable {
         return byLog.values().stream().flatMap(List::stream).toList();
     }
 
-    long stoppedLogs() {
-        return byLog.keySet().stream().filter(log -> log.whyStopped() != null).count();
+    /** From any thread. */
+    int openCount() {
+        return openCount.get();
+    }
+
+    /** From any thread. */
+    int stoppedLogs() {
+        return stoppedLogs.get();
     }
 
     /** The damage that the flaw belongs to, old or new; none if it is not taken up. */
@@ -50,6 +59,7 @@ final class DamageTable {
         var damage = new Damage(log, flaw, foundBy);
         damage.awaitedUntilMs = loop.nowMs() + READER_PATIENCE_MS;
         byLog.computeIfAbsent(log, first -> new ArrayList<>()).add(damage);
+        openCount.incrementAndGet();
         onSuspected.accept(damage);
         return damage;
     }
@@ -81,6 +91,7 @@ final class DamageTable {
 
     void end(Damage damage) {
         damage.over = true;
+        openCount.decrementAndGet();
         byLog.computeIfPresent(damage.log, (log, list) -> list.remove(damage) && list.isEmpty() ? null : list);
         setHopeless(damage, null);
         wakeReaders(damage);
@@ -89,11 +100,15 @@ final class DamageTable {
     /** A log is stopped while any of its damage is hopeless. */
     void setHopeless(Damage damage, @Nullable Failure why) {
         damage.hopeless = why;
-        damage.log.setStopped(of(damage.log).stream()
+        Failure first = of(damage.log).stream()
                 .map(each -> each.hopeless)
                 .filter(Objects::nonNull)
                 .findFirst()
-                .orElse(null));
+                .orElse(null);
+        if ((first == null) != (damage.log.whyStopped() == null)) {
+            stoppedLogs.addAndGet(first == null ? -1 : 1);
+        }
+        damage.log.setStopped(first);
     }
 
     /** After a truncation or a deletion. */

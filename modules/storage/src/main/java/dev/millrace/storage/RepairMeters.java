@@ -30,10 +30,7 @@ final class RepairMeters {
                 .description("Stored bytes that the scrub has read back")
                 .baseUnit("bytes")
                 .register(registry);
-        Gauge.builder(
-                        "millrace.storage.damage.open",
-                        damage,
-                        table -> table.all().size())
+        Gauge.builder("millrace.storage.damage.open", damage, DamageTable::openCount)
                 .description("Damaged stretches that await repair")
                 .register(registry);
         Gauge.builder("millrace.storage.logs.stopped", damage, DamageTable::stoppedLogs)

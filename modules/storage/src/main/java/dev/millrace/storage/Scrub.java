@@ -38,7 +38,9 @@ final class Scrub {
     /** The first pass begins at a random segment, or a node that restarts often would never reach the last ones. */
     void start() {
         if (bytesPerSecond > 0) {
-            restThenPass(loop.random().nextInt(Integer.MAX_VALUE));
+            restThenPass(
+                    parts.sizes().settings().checkpointIntervalMs(),
+                    loop.random().nextInt(Integer.MAX_VALUE));
         }
     }
 
@@ -49,9 +51,8 @@ final class Scrub {
         }
     }
 
-    /** The rest keeps a small store from being read over and over. */
-    private void restThenPass(int rotation) {
-        timer = loop.schedule(parts.sizes().settings().checkpointIntervalMs(), () -> {
+    private void restThenPass(long restMs, int rotation) {
+        timer = loop.schedule(restMs, () -> {
             List<Stop> stops = new ArrayList<>();
             logs.all().forEach(log -> log.segments().forEach(segment -> stops.add(new Stop(log, segment))));
             Collections.rotate(stops, rotation);
@@ -72,7 +73,7 @@ final class Scrub {
             }
             leaveSegment();
         }
-        restThenPass(0);
+        restThenPass(parts.sizes().settings().scrubRestMs(), 0);
     }
 
     private void inspect(PartitionLog log, Segment segment, SegmentIndex.Point from) {

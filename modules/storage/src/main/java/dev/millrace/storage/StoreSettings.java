@@ -8,8 +8,21 @@ package dev.millrace.storage;
  * @param segmentBytes where a segment rolls, unless its log says otherwise
  * @param checkpointIntervalMs the longest that an append waits to reach a synced segment
  * @param scrubBytesPerSecond how fast stored data is read back in search of damage; 0 for not at all
+ * @param scrubRestMs the pause between two passes of the scrub, which keeps a small store from being read over and over
  */
 public record StoreSettings(
-        int journalBytes, int cacheBytes, long segmentBytes, long checkpointIntervalMs, long scrubBytesPerSecond) {
-    public static final StoreSettings DEFAULTS = new StoreSettings(128 << 20, 96 << 20, 1L << 30, 30_000, 4 << 20);
+        int journalBytes,
+        int cacheBytes,
+        long segmentBytes,
+        long checkpointIntervalMs,
+        long scrubBytesPerSecond,
+        long scrubRestMs) {
+    public static final StoreSettings DEFAULTS =
+            new StoreSettings(128 << 20, 96 << 20, 1L << 30, 30_000, 4 << 20, 3_600_000);
+
+    /** With a scrub that rests for one checkpoint interval. */
+    public StoreSettings(
+            int journalBytes, int cacheBytes, long segmentBytes, long checkpointIntervalMs, long scrubBytesPerSecond) {
+        this(journalBytes, cacheBytes, segmentBytes, checkpointIntervalMs, scrubBytesPerSecond, checkpointIntervalMs);
+    }
 }

@@ -172,6 +172,9 @@ class StoredDamageTest {
         node.flipBit(first, 3 * batchBytes + 10);
         node.await(done -> node.store.damage().recheck(damage, () -> done.accept(true)));
         assertThat(log().whyStopped()).isNull();
+        assertThat(List.of("logs.stopped", "damage.open"))
+                .allMatch(name ->
+                        node.meters.get("millrace.storage." + name).gauge().value() == 0);
     }
 
     /** Before the damage, at it, just past it, and past it in a file that is gone. */
@@ -259,6 +262,17 @@ class StoredDamageTest {
             foundAtOnce.add(count("damage.found", "by", "scrub"));
         }
         assertThat(foundAtOnce).containsExactlyInAnyOrder(0.0, 1.0);
+    }
+
+    @Test
+    void theScrubLeavesAnIdleDiskAloneBetweenPasses() throws IOException {
+        node.settings = new StoreSettings(256 << 10, 128 << 10, 128 << 10, 1_000, 1 << 20, 60_000);
+        restart();
+        node.sim.runFor(60_000);
+        double onePass = count("scrubbed");
+        assertThat(onePass).isEqualTo(200.0 * batchBytes);
+        node.sim.runFor(5_000);
+        assertThat(count("scrubbed")).isEqualTo(2 * onePass);
     }
 
     private Log log() {

@@ -91,7 +91,8 @@ public record ServerSettings(
                         values.get(Settings.CACHE_BYTES),
                         StoreSettings.DEFAULTS.segmentBytes(),
                         values.get(Settings.CHECKPOINT_MS),
-                        values.get(Settings.SCRUB_BYTES_PER_SECOND)),
+                        values.get(Settings.SCRUB_BYTES_PER_SECOND),
+                        StoreSettings.DEFAULTS.scrubRestMs()),
                 new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
                 values.get(Settings.AUTO_CREATE_TOPICS),
                 values.described());
