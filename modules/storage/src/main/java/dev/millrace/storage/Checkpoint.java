@@ -7,6 +7,7 @@ import dev.millrace.proto.storage.ManifestChanges;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -47,6 +48,16 @@ record Checkpoint(
                 merged,
                 Stream.concat(dropped.stream(), next.dropped.stream()).toList(),
                 next.cacheLevel);
+    }
+
+    /** Without the writes that would make these segments longer. */
+    Checkpoint withoutGrowthOf(List<Segment> stuck) {
+        Map<Path, Long> lengths = stuck.stream().collect(Collectors.toMap(Segment::file, Segment::lengthBytes));
+        List<SegmentWrite> rest = writes.stream()
+                .filter(write -> write.segment().lengthBytes()
+                        < lengths.getOrDefault(write.segment().file(), Long.MAX_VALUE))
+                .toList();
+        return new Checkpoint(head, rest, changes, dropped, cacheLevel);
     }
 
     /** Those of the dropped segments whose whole log is gone. */

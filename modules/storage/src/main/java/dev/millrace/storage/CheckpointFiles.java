@@ -26,16 +26,16 @@ final class CheckpointFiles implements Closeable {
         return disk.finishedCalls();
     }
 
-    /** False if there is no room, even without the ballast. Nothing has then been committed. */
+    /**
+     * False if there is no room, even without the ballast. Nothing has then been committed.
+     *
+     * @throws CannotGrowException if it has to be planned anew
+     */
     boolean commit(Checkpoint checkpoint) throws IOException {
         if (!tryCommit(checkpoint) && !(ballast.release() && tryCommit(checkpoint))) {
             return false;
         }
-        try {
-            writer.index(checkpoint.writes());
-        } catch (NoRoomException e) {
-            // The reads that miss these slots write them.
-        }
+        writer.index(checkpoint.writes());
         return true;
     }
 
@@ -80,6 +80,9 @@ final class CheckpointFiles implements Closeable {
             writer.close(); // It must forget where its files ended, since the same writes will come again.
             manifest.sweep();
             return false;
+        } catch (CannotGrowException e) {
+            writer.close();
+            throw e;
         }
     }
 }

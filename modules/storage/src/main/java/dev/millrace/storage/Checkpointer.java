@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves batches from the cache into segments, one checkpoint at a time, and so frees the journal and the cache. A
- * checkpoint that finds no room frees nothing, and becomes part of the next.
+ * checkpoint that finds no room frees nothing, and becomes part of the next. So does one with a segment that cannot
+ * grow, whose log then goes on in a new file.
  */
 final class Checkpointer {
     private record Outcome(boolean committed, FreeSpace.Reading reading) {}
@@ -18,6 +19,7 @@ final class Checkpointer {
     private final Worker worker;
     private final CheckpointFiles files;
     private final StoreParts parts;
+    private final LogTable logs;
     private final FreeSpace space;
     private final StoreMeters meters;
     private long number;
@@ -31,11 +33,12 @@ final class Checkpointer {
     private @Nullable Runnable onClosed;
 
     /** {@code number} is that of the last checkpoint. */
-    Checkpointer(long number, StoreParts parts, FreeSpace space, StoreMeters meters) {
+    Checkpointer(long number, StoreParts parts, LogTable logs, FreeSpace space, StoreMeters meters) {
         this.loop = parts.loop();
         this.worker = parts.checkpointWorker();
         this.files = parts.checkpointFiles();
         this.parts = parts;
+        this.logs = logs;
         this.space = space;
         this.meters = meters;
         this.number = number;
@@ -46,7 +49,13 @@ final class Checkpointer {
     boolean checkpointNow() throws IOException {
         long startNanos = loop.nanos();
         Checkpoint checkpoint = begin(false);
-        boolean committed = files.commit(checkpoint);
+        boolean committed;
+        try {
+            committed = files.commit(checkpoint);
+        } catch (CannotGrowException e) {
+            replan(checkpoint, e.segments());
+            return checkpointNow();
+        }
         files.delete(disposable(checkpoint, committed));
         end(checkpoint, new Outcome(committed, files.measure()), startNanos);
         if (committed) {
@@ -136,7 +145,19 @@ final class Checkpointer {
                     end(checkpoint, outcome, startNanos);
                     startIfDue();
                 },
-                parts.onSyncFailed());
+                failure -> {
+                    if (failure instanceof CannotGrowException stuck && !halted) {
+                        replan(checkpoint, stuck.segments());
+                        start(stoppedCleanly, onFinished);
+                    } else {
+                        parts.onSyncFailed().accept(failure);
+                    }
+                });
+    }
+
+    private void replan(Checkpoint checkpoint, List<Segment> stuck) {
+        unfinished = checkpoint.withoutGrowthOf(stuck);
+        logs.endSegmentsAt(stuck);
     }
 
     private Checkpoint begin(boolean stoppedCleanly) {

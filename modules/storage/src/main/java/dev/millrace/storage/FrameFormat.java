@@ -19,6 +19,9 @@ final class FrameFormat {
     static final int HEADER_BYTES = 36;
     static final int ENTRY_HEADER_BYTES = 25;
 
+    /** No larger frame is written, so that recovery knows how far past a lost header the next one may lie. */
+    static final int MAX_FRAME_BYTES = 16 << 20;
+
     static final byte APPEND = 1;
     static final byte TRUNCATE = 2;
     static final byte DELETE = 3;

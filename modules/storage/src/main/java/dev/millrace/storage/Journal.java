@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Gathers the changes of all logs into frames, and writes each frame while the next one fills.
  *
  * <p>A frame becomes durable in one of two ways: it is written here, or a checkpoint covers it first. The second is what
- * happens to frames that find the journal full, or that are larger than it is.
+ * happens to frames that find the journal full, or that are too large for it.
  *
  * <p>When writes pause, an empty frame follows the last one. This seal shows recovery that the frame before it was
  * synced, so that damage to that frame is not taken for a torn write.
@@ -229,7 +229,8 @@ final class Journal {
     }
 
     private boolean fits(Frame frame) {
-        return positionFor(frame) + frame.paddedBytes() - tail <= sizeBytes;
+        return frame.paddedBytes() <= FrameFormat.MAX_FRAME_BYTES
+                && positionFor(frame) + frame.paddedBytes() - tail <= sizeBytes;
     }
 
     /** On the worker. */

@@ -41,11 +41,7 @@ final class JournalFile implements Closeable {
 
     /** Makes durable what reads show: after a failed sync, that may be more than the disk holds. */
     void rewrite(ByteBuffer buffer) throws IOException {
-        long end = Sizes.blockFloor(file.size());
-        for (long position = 0; position < end; position += buffer.capacity()) {
-            file.read(buffer.clear().limit((int) Math.min(buffer.capacity(), end - position)), position);
-            file.write(buffer.flip(), position);
-        }
+        rewrite(0, Sizes.blockFloor(file.size()), buffer);
     }
 
     void shrinkTo(int sizeBytes) throws IOException {
@@ -69,5 +65,26 @@ final class JournalFile implements Closeable {
     @Override
     public void close() throws IOException {
         file.close();
+    }
+
+    /** A block that cannot be read is left as it is: recovery has judged whether it was needed. */
+    private void rewrite(long start, long end, ByteBuffer buffer) throws IOException {
+        for (long position = start; position < end; position += buffer.capacity()) {
+            int length = (int) Math.min(buffer.capacity(), end - position);
+            if (tryRead(buffer.clear().limit(length), position)) {
+                file.write(buffer.flip(), position);
+            } else if (length > Disk.BLOCK_BYTES) {
+                rewrite(position, position + length, buffer.slice(0, Disk.BLOCK_BYTES));
+            }
+        }
+    }
+
+    private boolean tryRead(ByteBuffer into, long position) {
+        try {
+            file.read(into, position);
+            return true;
+        } catch (IOException unreadable) {
+            return false;
+        }
     }
 }

@@ -26,14 +26,10 @@ final class JournalReplay implements Closeable {
      */
     record Outcome(long frames, Optional<String> gap) {}
 
-    /** How much of the journal is searched for later frames when the next one has left no trace. */
-    private static final int SEARCHED_FRACTION = 8;
-
     private final Path path;
     private final JournalReader file;
     private final long generation;
     private final int sizeBytes;
-    private final long searchedBytes;
     private long sequence;
     private long position;
 
@@ -41,7 +37,6 @@ final class JournalReplay implements Closeable {
         this.path = path;
         this.generation = mark.getGeneration();
         this.sizeBytes = mark.getJournalBytes();
-        this.searchedBytes = sizeBytes / SEARCHED_FRACTION;
         this.sequence = mark.getSequence();
         this.position = mark.getPosition() % sizeBytes;
         this.file = new JournalReader(disk, path, scratch, sizeBytes);
@@ -72,7 +67,7 @@ final class JournalReplay implements Closeable {
         Optional<List<FrameFormat.Entry>> entries = entriesAt(start, header);
         if (entries.isPresent() && !entries.get().stream().allMatch(FrameFormat.Entry::isIntact)) {
             // The search moves the reader on, so the entries are read again.
-            entries = hasLaterFrame(start, header.lengthBytes() + searchedBytes)
+            entries = hasLaterFrame(start, (long) header.lengthBytes() + FrameFormat.MAX_FRAME_BYTES)
                     ? entriesAt(start, header)
                     : Optional.empty();
         }
@@ -96,7 +91,7 @@ final class JournalReplay implements Closeable {
             return Optional.of(frame + ", cannot be read");
         }
         boolean wasBegun = hasTraceAt(position) || hasTraceAt(0);
-        return hasLaterFrame(position, wasBegun ? sizeBytes : searchedBytes)
+        return hasLaterFrame(position, wasBegun ? sizeBytes : FrameFormat.MAX_FRAME_BYTES)
                 ? Optional.of(frame + ", is not intact, though others were written after it")
                 : Optional.empty();
     }

@@ -75,7 +75,7 @@ public final class JournaledStore implements LogStore {
                 this::goOffline);
         logs = new LogTable(parts);
         var space = new FreeSpace(parts);
-        checkpointer = new Checkpointer(manifest.head().getNumber(), parts, space, meters);
+        checkpointer = new Checkpointer(manifest.head().getNumber(), parts, logs, space, meters);
         List<Watchdog> watchdogs = List.of(
                 new Watchdog(journal::isWriting, journal::finishedWrites),
                 new Watchdog(() -> checkpointer.isRunning() && !hasRoom(), files::progress));

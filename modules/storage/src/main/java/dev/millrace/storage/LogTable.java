@@ -2,11 +2,14 @@ package dev.millrace.storage;
 
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.storage.SavedLog;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A store's logs, by partition. */
@@ -46,6 +49,13 @@ final class LogTable {
         if (log != null) {
             log.delete();
         }
+    }
+
+    /** See {@link PartitionLog#endSegmentAt}. A segment of a log that is gone is passed over. */
+    void endSegmentsAt(List<Segment> stuck) {
+        Map<Path, List<Segment>> byFolder = stuck.stream().collect(Collectors.groupingBy(Segment::folder));
+        logs.forEach((id, log) ->
+                byFolder.getOrDefault(parts.folder().folderOf(id), List.of()).forEach(log::endSegmentAt));
     }
 
     /** A copy, so that the caller can delete as it goes. */

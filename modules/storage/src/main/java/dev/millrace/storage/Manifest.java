@@ -73,7 +73,12 @@ final class Manifest {
         boolean compact = isWorthCompacting(before) && hasRoomToCompact(before, changes);
         ManifestExtent after = compact ? compact(next.getNumber(), changes) : files.append(before, changes);
         CheckpointHead committed = next.toBuilder().setManifest(after).build();
-        headFile.write(committed.toByteString());
+        try {
+            headFile.write(committed.toByteString());
+        } catch (NoRoomException e) {
+            // One copy may hold the new head, so this can be neither undone nor tried again.
+            throw new IOException("cannot overwrite " + headIn(folder) + ": " + e.getMessage(), e);
+        }
         head = committed;
         if (compact) {
             sweep();

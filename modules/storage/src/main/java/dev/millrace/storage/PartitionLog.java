@@ -278,6 +278,16 @@ final class PartitionLog implements Log {
         segments.seal(segment);
     }
 
+    /** Takes back the plans, none of them committed, that reach past this part of a segment, and seals it there. */
+    void endSegmentAt(Segment part) {
+        Segment planned = part.endOffset() < segments.end() ? segments.at(part.endOffset()) : null;
+        if (planned != null && planned.isSameFileAs(part)) {
+            store.changes().addDropped(segments.truncateTo(part.sealedUp()));
+            cutSinceSave = true;
+            markChanged();
+        }
+    }
+
     void setStopped(@Nullable Failure why) {
         stopped = why;
     }

@@ -120,6 +120,10 @@ record Segment(
                 true);
     }
 
+    Segment sealedUp() {
+        return before(endOffset, lengthBytes);
+    }
+
     private String stem() {
         String digits = Long.toString(baseOffset);
         return "0".repeat(OFFSET_DIGITS - digits.length()) + digits + "-" + checkpoint;

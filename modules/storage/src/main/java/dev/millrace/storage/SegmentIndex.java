@@ -105,9 +105,14 @@ final class SegmentIndex {
         }
     }
 
-    void writeNoted() throws IOException {
-        if (!unwritten.isEmpty()) {
-            write(takeNoted());
+    /** If this fails, the reads that miss the slots write them. */
+    void writeNoted() {
+        try {
+            if (!unwritten.isEmpty()) {
+                write(takeNoted());
+            }
+        } catch (IOException e) {
+            LOG.debug("Could not write {}", segment.indexFile(), e);
         }
     }
 

@@ -51,7 +51,7 @@ final class SegmentList {
     /** Makes sure that the segment grows no more. */
     void seal(Segment segment) {
         if (!segments.isEmpty() && last().isSameFileAs(segment)) {
-            segments.set(segments.size() - 1, last().before(last().endOffset(), last().lengthBytes()));
+            segments.set(segments.size() - 1, last().sealedUp());
         }
     }
 

@@ -55,15 +55,27 @@ final class SegmentWriter implements Closeable {
         this.transferBytes = transferBytes;
     }
 
-    /** Writes everything before it syncs anything, so that the file system can commit it all at once. */
+    /**
+     * Writes everything before it syncs anything, so that the file system can commit it all at once. After a failure,
+     * {@link #close} comes next.
+     */
     void writeAndSync(List<SegmentWrite> writes) throws IOException {
         var grownFolders = new LinkedHashSet<Path>();
+        var stuck = new LinkedHashMap<Path, Segment>();
         for (SegmentWrite write : writes) {
-            Path folder = write.segment().folder();
-            if (needsNewFile(write.segment()) && grownFolders.add(folder)) {
-                disk.createFolder(folder);
+            Segment segment = write.segment();
+            if (segment.lengthBytes() == 0 && grownFolders.add(segment.folder())) {
+                disk.createFolder(segment.folder());
             }
-            write(write);
+            OpenSegment target = stuck.containsKey(segment.file()) ? null : open(segment);
+            if (target == null) {
+                stuck.putIfAbsent(segment.file(), segment);
+            } else {
+                write(write, target);
+            }
+        }
+        if (!stuck.isEmpty()) {
+            throw new CannotGrowException(List.copyOf(stuck.values()));
         }
         syncFiles();
         for (Path folder : grownFolders) {
@@ -75,7 +87,7 @@ final class SegmentWriter implements Closeable {
     }
 
     /** Only once the writes are committed: no slot may ever describe bytes that a crash lets others replace. */
-    void index(List<SegmentWrite> writes) throws IOException {
+    void index(List<SegmentWrite> writes) {
         for (SegmentWrite write : writes) {
             Segment segment = write.segment();
             var index = new SegmentIndex(disk, segment);
@@ -125,16 +137,15 @@ final class SegmentWriter implements Closeable {
         }
     }
 
-    private boolean needsNewFile(Segment segment) throws IOException {
-        return segment.lengthBytes() == 0 || (!open.containsKey(segment.file()) && !disk.exists(segment.file()));
-    }
-
-    private void write(SegmentWrite write) throws IOException {
+    private ByteBuffer staging() {
         if (staging == null) {
             staging = Disk.allocate(transferBytes);
         }
-        ByteBuffer buffer = staging;
-        OpenSegment target = open(write.segment(), buffer);
+        return staging;
+    }
+
+    private void write(SegmentWrite write, OpenSegment target) throws IOException {
+        ByteBuffer buffer = staging();
         long position = Sizes.blockFloor(write.segment().lengthBytes());
         buffer.clear().put(target.lastBlock);
         for (CachedBatch batch : write.batches()) {
@@ -160,34 +171,42 @@ final class SegmentWriter implements Closeable {
         unsynced.add(target);
     }
 
-    private OpenSegment open(Segment segment, ByteBuffer buffer) throws IOException {
+    /** Null if the file cannot grow: to write its last block without knowing it would destroy what may be intact. */
+    private @Nullable OpenSegment open(Segment segment) throws IOException {
         Path path = segment.file();
         OpenSegment found = open.get(path);
         if (found != null) {
             return found;
+        }
+        if (segment.lengthBytes() > 0 && !disk.exists(path)) {
+            return stuck(path, "it is missing");
         }
         if (open.size() == MAX_OPEN_FILES) {
             closeFile(open.keySet().iterator().next());
         }
         var opened = new OpenSegment(disk.open(path, Disk.Mode.DIRECT));
         open.put(path, opened);
-        long position = Sizes.blockFloor(segment.lengthBytes());
-        int used = (int) (segment.lengthBytes() - position);
-        if (used > 0) {
-            readBlock(path, opened.file, position, buffer);
-            opened.lastBlock = lastBlockOf(buffer, used);
+        try {
+            opened.lastBlock = readLastBlock(opened.file, segment.lengthBytes());
+            return opened;
+        } catch (IOException e) {
+            closeFile(path);
+            return stuck(path, String.valueOf(e.getMessage()));
         }
-        return opened;
     }
 
-    /** What is missing or unreadable becomes zeros, which a read or the scrub then finds, and has repaired. */
-    private static void readBlock(Path path, DiskFile file, long position, ByteBuffer buffer) {
-        try {
-            file.read(buffer.clear().limit(Disk.BLOCK_BYTES), position);
-        } catch (IOException e) {
-            LOG.warn("Cannot read {} at position {}, so that block needs repair: {}", path, position, e.getMessage());
+    private static @Nullable OpenSegment stuck(Path path, String why) {
+        LOG.warn("Cannot read the end of {}, so its log goes on in a new file: {}", path, why);
+        return null;
+    }
+
+    private byte[] readLastBlock(DiskFile file, long lengthBytes) throws IOException {
+        int used = (int) (lengthBytes % Disk.BLOCK_BYTES);
+        ByteBuffer block = staging().clear().limit(Disk.BLOCK_BYTES);
+        if (used > 0 && file.read(block, lengthBytes - used) < used) {
+            throw new IOException("it is cut short");
         }
-        buffer.put(ZEROS, 0, buffer.remaining());
+        return lastBlockOf(block, used);
     }
 
     private static byte[] lastBlockOf(ByteBuffer buffer, int used) {

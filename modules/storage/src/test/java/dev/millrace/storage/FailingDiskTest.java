@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.LostLogs;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -88,6 +90,86 @@ class FailingDiskTest {
         node.closeAndReopen();
         assertThat(node.store.wasStoppedCleanly()).isFalse();
         assertThat(node.log(ORDERS).end()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @Tag("A23")
+    void aPassingReadErrorWhileASegmentGrowsDestroysNothing(boolean atAStop) throws IOException {
+        var written = new ArrayList<>(append(node.log(ORDERS), 2, 100));
+        node.closeAndReopen();
+        node.disk.unreadableSuffix = ".log";
+        written.addAll(append(node.log(ORDERS), 30, 1_000));
+        if (!atAStop) {
+            node.awaitCheckpoint();
+            assertThat(node.store.health()).isEqualTo(DiskHealth.HEALTHY);
+        }
+
+        node.closeAndReopen();
+        assertThat(node.store.wasStoppedCleanly()).isTrue();
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
+    }
+
+    @Test
+    @Tag("A23")
+    void aStartPutsNoReplayedRecordInABadBlock() throws IOException {
+        append(node.log(ORDERS), 100);
+        node.closeAndReopen();
+        List<ByteString> replayed = append(node.log(ORDERS), 1, 100);
+        node.sync();
+        Path segment = node.filesOf(ORDERS, ".log").get(0);
+        node.machine.breakSector(segment, 0);
+
+        node.cutPowerAndReopen();
+        node.closeAndReopen();
+        var read = new ArrayList<ByteString>();
+        node.read(ORDERS, 1, 1_000, read);
+        assertThat(read).isEqualTo(replayed);
+        assertThat(node.filesOf(ORDERS, ".log")).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 5, 25})
+    @Tag("A23")
+    void aTruncationMayOvertakeTheMoveToANewFile(int end) throws IOException {
+        var written = new ArrayList<>(append(node.log(ORDERS), 2, 100));
+        node.closeAndReopen();
+        node.disk.unreadableSuffix = ".log";
+        node.machine.stallDisk(1_200);
+        written.addAll(append(node.log(ORDERS), 30, 1_000));
+        node.awaitCheckpoint();
+        node.log(ORDERS).truncate(end);
+        written.subList(end, written.size()).clear();
+        written.addAll(append(node.log(ORDERS), 2, 50));
+        node.awaitCheckpoint();
+
+        node.cutPowerAndReopen();
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
+    }
+
+    @Test
+    void anIndexThatCannotBeWrittenStopsNothing() throws IOException {
+        node.disk.refusesWrite = (path, position) -> path.toString().endsWith(".index");
+        List<ByteString> written = append(node.log(ORDERS), 10, 1_000);
+        node.awaitCheckpoint();
+        assertThat(node.store.health()).isEqualTo(DiskHealth.HEALTHY);
+
+        node.closeAndReopen();
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
+    }
+
+    /** As on a full copy-on-write volume. The first copy has committed the checkpoint, so it must not be undone. */
+    @Test
+    @Tag("A25")
+    void aHalfWrittenCommitIsNotPutDownToAFullDisk() throws IOException {
+        node.machine.setDiskCapacity(node.machine.diskUsedBytes() + (32 << 10));
+        node.disk.refusesWrite = (path, position) -> path.endsWith("checkpoint") && position > 0;
+        List<ByteString> written = append(node.log(ORDERS), 1, 100);
+        node.awaitCheckpoint();
+
+        node.reopen();
+        assertThat(node.folder.lostLogs()).isEqualTo(LostLogs.NONE);
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
     }
 
     @Test

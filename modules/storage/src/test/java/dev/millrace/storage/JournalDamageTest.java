@@ -21,6 +21,8 @@ import java.util.HashSet;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("A23")
 class JournalDamageTest {
@@ -103,6 +105,23 @@ class JournalDamageTest {
         assertThat(story.recover()).isEqualTo(LostLogs.ALL);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {50_000, 17 << 20})
+    void norIsThatOfALargeFrame(int valueBytes) throws IOException {
+        var large = SimulatedStore.opened(new StoreSettings(5 * valueBytes / 2, 4 * valueBytes, 1 << 30, 60_000, 0));
+        for (int bytes : new int[] {valueBytes, 10}) {
+            append(large.log(ORDERS), bytes);
+            large.sync();
+        }
+        large.sim.runFor(100);
+        large.machine.kill();
+        try (DiskFile file = large.machine.disk().open(JOURNAL, Disk.Mode.WRITE)) {
+            file.write(ByteBuffer.allocate(Disk.BLOCK_BYTES), 0);
+        }
+        large.reopen();
+        assertThat(large.folder.lostLogs()).isEqualTo(LostLogs.ALL);
+    }
+
     @Test
     void aBadSectorCostsOnlyWhatFollowsIt() throws IOException {
         node.machine.breakSector(JOURNAL, entryAt(3, 0));
@@ -113,6 +132,14 @@ class JournalDamageTest {
     @Test
     void aBadSectorBeyondTheLastFrameCostsNothing() throws IOException {
         node.machine.breakSector(JOURNAL, entryAt(9, 0));
+        assertThat(story.recover()).isEqualTo(LostLogs.NONE);
+    }
+
+    @Test
+    @Tag("A25")
+    void norDoesItKeepAFullNodeFromStarting() throws IOException {
+        node.machine.breakSector(JOURNAL, entryAt(9, 0));
+        node.machine.setDiskCapacity(0);
         assertThat(story.recover()).isEqualTo(LostLogs.NONE);
     }
 

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 
 /** Counts what is done to a disk, and fails on request. */
 final class WatchedDisk implements Disk {
@@ -23,6 +24,12 @@ final class WatchedDisk implements Disk {
 
     int failures;
 
+    /** Reads fail for files whose names end so. */
+    String unreadableSuffix = "/none";
+
+    /** Writes that this accepts, given the file and the position, fail. */
+    BiPredicate<Path, Long> refusesWrite = (path, position) -> false;
+
     WatchedDisk(Disk disk) {
         this.disk = disk;
     }
@@ -34,6 +41,9 @@ final class WatchedDisk implements Disk {
         return new DiskFile() {
             @Override
             public int read(ByteBuffer into, long position) throws IOException {
+                if (path.toString().endsWith(unreadableSuffix)) {
+                    throw new IOException("Input/output error");
+                }
                 bytesRead += into.remaining();
                 return file.read(into, position);
             }
@@ -42,6 +52,9 @@ final class WatchedDisk implements Disk {
             public void write(ByteBuffer from, long position) throws IOException {
                 if (mode == Mode.DIRECT_SYNCED) {
                     failIfAsked(path);
+                }
+                if (refusesWrite.test(path, position)) {
+                    throw new IOException("The write was refused");
                 }
                 writes++;
                 bytesWritten += from.remaining();
