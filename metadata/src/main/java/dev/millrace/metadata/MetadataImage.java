@@ -30,17 +30,6 @@ public record MetadataImage(
     public static final MetadataImage EMPTY =
             new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), Map.of(), Map.of(), 0);
 
-    /** With no live values of topic settings. */
-    public MetadataImage(
-            long end,
-            PSortedMap<Integer, Registration> brokers,
-            PMap<UUID, Topic> topicsById,
-            PSortedMap<String, Topic> topicsByName,
-            Map<String, String> topicDefaults,
-            long nextProducerId) {
-        this(end, brokers, topicsById, topicsByName, topicDefaults, Map.of(), nextProducerId);
-    }
-
     /** What holds in this cluster for a topic with these settings of its own. */
     public TopicSettings settingsOf(Map<String, String> given) {
         return new TopicSettings(given, liveTopicDefaults, topicDefaults);

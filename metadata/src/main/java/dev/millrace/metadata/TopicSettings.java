@@ -37,11 +37,6 @@ public final class TopicSettings {
     private final int maxBatchBytes;
     private final long segmentBytes;
 
-    /** In a cluster with no live values. */
-    public TopicSettings(Map<String, String> given, Map<String, String> file) {
-        this(given, Map.of(), file);
-    }
-
     /** The maps hold valid values, by their names on a topic. */
     public TopicSettings(Map<String, String> given, Map<String, String> live, Map<String, String> file) {
         this.given = TreePMap.from(given);
