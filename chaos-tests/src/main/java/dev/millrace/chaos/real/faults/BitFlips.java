@@ -31,7 +31,8 @@ final class BitFlips {
         Topic topic = scene.stage().topic();
         int partition = scene.random().nextInt(Ledger.PARTITIONS);
         Node victim = scene.cluster().node(topic.getPartitions(partition).getReplicas(0));
-        long committed = victim.api().fetch(Ledger.TOPIC, partition, 0).getHighWatermark();
+        long committed =
+                scene.ask(() -> victim.api().fetch(Ledger.TOPIC, partition, 0)).getHighWatermark();
         long offset = (long) (scene.random().nextDouble() * committed);
         scene.say(victim + ", offset " + offset + " of partition " + partition);
         scene.cluster().stop(victim);
@@ -110,7 +111,8 @@ final class BitFlips {
 
     /** With default settings a snapshot takes megabytes of metadata, so topics with long settings come and go. */
     private static void bringAboutSnapshot(Scene scene, Node node) {
-        String replicas = IntStream.range(0, 4_500).mapToObj(index -> index + ":1").collect(joining(","));
+        String replicas =
+                IntStream.range(0, 4_500).mapToObj(index -> index + ":1").collect(joining(","));
         TopicSpec bulky = TopicSpec.named(BULKY_TOPIC)
                 .replicationFactor(1)
                 .setting("leader.replication.throttled.replicas", replicas)

@@ -66,7 +66,7 @@ final class DiskFaults {
     static void wipe(Scene scene) {
         Node victim = scene.anyNode();
         scene.say(List.of(victim));
-        String oldStorage = storageId(victim);
+        String oldStorage = scene.ask(() -> storageId(victim));
         scene.cluster().kill(List.of(victim));
         victim.volume().erase();
         scene.holdBriefly();

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.chaos.real.cluster.Node;
 import dev.millrace.chaos.real.cluster.ProcessCluster;
+import io.grpc.StatusRuntimeException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One playing of one fault: its choices, and what it has to say of itself. */
 public final class Scene {
+    private static final long ASK_AGAIN_MS = 100;
+
     private final Stage stage;
     private final SplittableRandom random;
     private final List<String> details = new ArrayList<>();
@@ -59,7 +62,22 @@ public final class Scene {
     }
 
     Node controller() {
-        return cluster().node(anyNode().api().quorum().getLeaderId());
+        return cluster().node(ask(anyNode().api()::quorum).getLeaderId());
+    }
+
+    /** For a question before the fault, which may meet an election on a busy machine. */
+    <T> T ask(Supplier<T> call) {
+        long endMs = stage.clock().nowMs() + stage.deadline().toMillis();
+        while (true) {
+            try {
+                return call.get();
+            } catch (StatusRuntimeException e) {
+                if (stage.clock().nowMs() > endMs) {
+                    throw e;
+                }
+                stage.clock().sleep(ASK_AGAIN_MS);
+            }
+        }
     }
 
     <T> T pick(List<T> choices) {

@@ -28,8 +28,8 @@ record UnaryWriter(List<Node> nodes) implements Writer {
                 new FutureCallback<ProduceResponse>() {
                     @Override
                     public void onSuccess(@Nullable ProduceResponse response) {
-                        onAnswer.accept(
-                                new Acknowledged(requireNonNull(response).getPlacements(0).getOffset()));
+                        onAnswer.accept(new Acknowledged(
+                                requireNonNull(response).getPlacements(0).getOffset()));
                     }
 
                     @Override
