@@ -173,6 +173,15 @@ class BrokerLifecycleTest {
     }
 
     @Test
+    @Tag("A20")
+    void whereMostDisksStallNobodyIsFenced() {
+        var cluster = SimulatedCluster.started(1, 3);
+        cluster.others().forEach(node -> node.session.reportDisk(DiskHealth.STALLED));
+        cluster.sim.runFor(PATIENCE_MS);
+        assertThat(cluster.nodes).allMatch(Node::isReady);
+    }
+
+    @Test
     void aResignationCountsOnlyFromTheLeaderInItsOwnEpoch() {
         var cluster = SimulatedCluster.started(1, 3);
         Topic topic = cluster.create("orders", 1);

@@ -2,6 +2,7 @@ package dev.millrace.metadata.controller;
 
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Registration;
+import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.Result;
@@ -11,6 +12,7 @@ import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.runtime.Peers;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Takes each broker through its standings: registered and fenced, active, stopping, and fenced again. */
@@ -115,12 +117,25 @@ final class BrokerCalls {
     }
 
     private boolean isCatchingUp(int nodeId) {
-        DiskHealth disk = ledger.state().disk(nodeId);
-        return !ledger.state().isLive(nodeId) && (disk == DiskHealth.HEALTHY || disk == DiskHealth.FULL);
+        ClusterState state = ledger.state();
+        return !state.isLive(nodeId) && state.disk(nodeId) != DiskHealth.OFFLINE && !isStraggler(nodeId);
+    }
+
+    /** Stalled while most are not. Where most are, as on overloaded shared storage, slow brokers beat none. */
+    private boolean isStraggler(int nodeId) {
+        ClusterState state = ledger.state();
+        if (state.disk(nodeId) != DiskHealth.STALLED) {
+            return false;
+        }
+        Set<Integer> running = leases.holders();
+        long stalled = running.stream()
+                .filter(id -> state.disk(id) == DiskHealth.STALLED)
+                .count();
+        return 2 * stalled <= running.size();
     }
 
     private void fenceIfLongStalled(int nodeId) {
-        if (ledger.state().disk(nodeId) != DiskHealth.STALLED) {
+        if (!isStraggler(nodeId)) {
             stalledSinceMs.remove(nodeId);
         } else if (tenure.nowMs() - stalledSinceMs.computeIfAbsent(nodeId, id -> tenure.nowMs()) >= STALL_MS_MAX) {
             fence(nodeId, "its disk has stalled for " + STALL_MS_MAX + " ms; it returns when that disk does");
