@@ -75,7 +75,9 @@ public final class CheckedFile {
         Optional<ByteString> first = decode(bytes);
         Optional<ByteString> second = decode(bytes.slice(secondAt, secondAt));
         ByteString contents = first.or(() -> second).orElseThrow(() -> new DamagedException(path));
-        store(encode(contents), first.isPresent() ? 1 : 0);
+        // If they differ, a write stopped after the first, which may be unsynced: only the second is sure to be whole.
+        boolean reliesOnFirst = first.isPresent() && (second.isEmpty() || second.equals(first));
+        store(encode(contents), reliesOnFirst ? 1 : 0);
         if (first.isEmpty() || second.isEmpty() || !found.wasReadable()) {
             LOG.warn("One of the two copies in {} was damaged or torn, and has been restored from the other", path);
             healed = true;

@@ -58,6 +58,24 @@ class CheckedFileTest {
     }
 
     @Test
+    @Tag("A24")
+    void soDoesOneDuringTheReadThatFollowsAKill() throws IOException {
+        ByteString next = ByteString.copyFromUtf8("new".repeat(1_000));
+        for (int seed = 0; seed < 2_000; seed++) {
+            Machine victim = new Simulation(seed).addMachine("victim");
+            fileOn(victim).write(OLD);
+            victim.killAtFileOperation(1 + seed % 2);
+            victim.run(() -> fileOn(victim).write(next));
+            victim.restart();
+            victim.cutPowerAtFileOperation(1 + seed / 2 % 2);
+            victim.run(() -> fileOn(victim).read());
+            victim.cutPower();
+
+            assertThat(fileOn(victim).read().orElseThrow()).isIn(OLD, next);
+        }
+    }
+
+    @Test
     void aFlipOfAnyBitIsHealedBeforeTheSameFlipInTheOtherCopy() throws IOException {
         fileOn(machine).write(OLD);
         for (int bit = 0; bit < (OLD.size() + 16) * Byte.SIZE; bit++) {
