@@ -72,7 +72,7 @@ final class ColdReads {
 
     /** Runs the task when the reads and checks submitted so far are over. */
     void afterPending(Runnable task) {
-        Jobs.run(loop, worker, () -> {}, () -> Jobs.run(loop, checker, () -> {}, task));
+        Jobs.attempt(worker, () -> {}, () -> Jobs.attempt(checker, () -> {}, task));
     }
 
     /** What a reader is told. Damage has its own log lines. */

@@ -1,6 +1,5 @@
 package dev.millrace.storage;
 
-import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
 import java.util.function.Consumer;
@@ -12,11 +11,6 @@ final class Jobs {
     }
 
     private Jobs() {}
-
-    /** A failure stops the node. */
-    static void run(Loop loop, Worker worker, Action action, Runnable onDone) {
-        run(worker, action, onDone, loop::fail);
-    }
 
     /** For work whose failure changes nothing. */
     static void attempt(Worker worker, Action action, Runnable onEnded) {

@@ -88,7 +88,7 @@ public final class JournaledStore implements LogStore {
     /**
      * Recovers the folder's logs, blocking the loop meanwhile. All that they hold when this returns is durable.
      *
-     * @throws IOException naming the file, if something that was synced is damaged or missing
+     * @throws IOException if the disk fails, the journal has no room, or a file is of another release
      */
     public static JournaledStore open(
             Loop loop, Disk disk, DataFolder folder, StoreSettings settings, MeterRegistry registry)

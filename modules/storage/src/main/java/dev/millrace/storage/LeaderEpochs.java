@@ -7,8 +7,6 @@ import java.util.List;
 
 /** Where each leader epoch that wrote to a log starts, in rising order. Immutable, so that workers can hold it. */
 record LeaderEpochs(List<SavedLeaderEpoch> starts) {
-    static final LeaderEpochs NONE = new LeaderEpochs(List.of());
-
     int last() {
         return lastOf(starts.size());
     }

@@ -334,8 +334,7 @@ final class PartitionLog implements Log {
         try {
             return store.reads().loopReader().partBefore(stored, leaderEpochs, offset);
         } catch (Flaw flaw) {
-            // The position cannot be known, and is not needed: reads stop by offset. The batches that stay get
-            // repaired.
+            // The position cannot be known, and is not needed: reads stop by offset. What stays gets repaired.
             damage.suspect(this, flaw, Damage.FoundBy.READ);
             return stored.before(offset, stored.lengthBytes());
         }

@@ -148,8 +148,9 @@ class FullDiskTest {
         assertThatThrownBy(cramped::open).hasMessageContaining("journal needs 262144 more bytes");
     }
 
-    @Test
-    void keepsWhatWasSyncedWhereverTheRoomRunsOut() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void keepsWhatWasSyncedWhereverTheRoomRunsOut(boolean withReadErrors) throws IOException {
         for (int seed = 0; seed < 30; seed++) {
             node = new SimulatedStore(seed, TINY);
             node.open();
@@ -158,6 +159,7 @@ class FullDiskTest {
                     .toList();
             for (int step = 0; step < 40; step++) {
                 leaveFree(node.sim.random().nextInt(-60_000, 60_000));
+                node.disk.unreadableSuffix = withReadErrors && node.sim.random().nextBoolean() ? ".log" : "/none";
                 int index = node.sim.random().nextInt(logs.size());
                 change(partition(index), logs.get(index));
                 node.sim.runFor(node.sim.random().nextInt(600));
