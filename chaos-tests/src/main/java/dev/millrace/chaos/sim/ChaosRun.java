@@ -9,7 +9,6 @@ import java.util.Set;
 
 /** One seed: its cluster and clients, a time of faults, a time with a minority broken, and the audit. */
 public final class ChaosRun {
-    private static final long FAULTS_MS = 20_000;
 
     private final Plan plan;
     private final Set<Fault> allowed;
@@ -63,7 +62,7 @@ public final class ChaosRun {
         var injector = new Injector(cluster, load.machines());
         var tolerance = new Tolerance(plan);
         var nemesis = new Nemesis(cluster, injector, tolerance, allowed);
-        for (long endMs = simulation.nowMs() + FAULTS_MS; simulation.nowMs() < endMs; ) {
+        for (long endMs = simulation.nowMs() + plan.faultsMs(); simulation.nowMs() < endMs; ) {
             nemesis.step();
             load.step();
         }

@@ -133,10 +133,7 @@ final class Injector {
             }
             case CONNECTION_RESET -> simulation.resetConnections(machine, other);
             case ISOLATION -> simulation.isolate(orClient(machine));
-            case STRANDING ->
-                cluster.brokers().stream()
-                        .filter(broker -> !broker.isController())
-                        .forEach(broker -> simulation.partition(machine, broker.machine()));
+            case STRANDING -> strand(machine);
             case SPLIT -> split();
             case PARTIAL_PARTITION -> simulation.partition(machine, other);
             case ONE_WAY_PARTITION -> {
@@ -147,6 +144,12 @@ final class Injector {
             }
             default -> throw new IllegalArgumentException(fault + " is not of the network");
         }
+    }
+
+    void strand(Machine machine) {
+        cluster.brokers().stream()
+                .filter(broker -> !broker.isController())
+                .forEach(broker -> simulation.partition(machine, broker.machine()));
     }
 
     private void split() {

@@ -28,6 +28,7 @@ final class Liveness {
         DEAD(Fault.POWER_CUT),
         FROZEN(Fault.PAUSE),
         CUT_OFF(Fault.ISOLATION),
+        STRANDED(Fault.STRANDING),
         DEAF(Fault.ONE_WAY_PARTITION),
         MUTE(Fault.ONE_WAY_PARTITION),
         STALLED(Fault.DISK_STALL),
@@ -111,6 +112,7 @@ final class Liveness {
             case DEAD -> machine.cutPower();
             case FROZEN -> machine.pause(FOR_GOOD_MS);
             case CUT_OFF -> cluster.nodes().forEach(other -> simulation.partition(machine, other.machine()));
+            case STRANDED -> injector.strand(machine);
             case DEAF -> cluster.nodes().forEach(other -> simulation.partitionOneWay(other.machine(), machine));
             case MUTE -> cluster.nodes().forEach(other -> simulation.partitionOneWay(machine, other.machine()));
             case STALLED -> machine.stallDisk(FOR_GOOD_MS);

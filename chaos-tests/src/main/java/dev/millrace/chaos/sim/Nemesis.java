@@ -23,6 +23,9 @@ final class Nemesis {
     private final int meanMsBetweenFaults;
     private final int meanMsToRepair;
 
+    /** It takes longer to come back, so that others have to do without it. */
+    private final SimulatedNode slowToReturn;
+
     Nemesis(SimulatedCluster cluster, Injector injector, Tolerance tolerance, Set<Fault> allowed) {
         this.cluster = cluster;
         this.simulation = cluster.simulation();
@@ -32,6 +35,7 @@ final class Nemesis {
         this.tolerance = tolerance;
         this.meanMsBetweenFaults = 300 << random.nextInt(3);
         this.meanMsToRepair = 100 << random.nextInt(6);
+        this.slowToReturn = pick(nodes, random);
         for (int i = random.nextInt(3, 16); i > 0; i--) {
             repertoire.add(pick(List.copyOf(EnumSet.copyOf(allowed)), random));
         }
@@ -56,7 +60,7 @@ final class Nemesis {
 
     private void repair() {
         for (SimulatedNode node : nodes) {
-            if (node.needsRestart() && happensEvery(meanMsToRepair)) {
+            if (node.needsRestart() && happensEvery(node.equals(slowToReturn) ? 4L * meanMsToRepair : meanMsToRepair)) {
                 injector.restart(node);
             }
         }

@@ -4,6 +4,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.cluster.Offsets;
 import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.v1.AlterClusterSettingsRequest;
@@ -77,6 +78,10 @@ final class Operator {
     private void act() {
         Topic topic =
                 topic(plan.topics().get(random.nextInt(plan.topics().size())).name());
+        if (isAvailable(topic) && topic.partitions().get(0).leader() == PartitionState.NO_LEADER) {
+            elect(Election.ELECTION_UNCLEAN, topic);
+            return;
+        }
         switch (random.nextInt(12)) {
             case 0, 1, 2 -> createOrDelete();
             case 3, 4 -> elect(Election.ELECTION_PREFERRED, topic);

@@ -13,8 +13,9 @@ import java.util.random.RandomGenerator;
  * @param copies the lowest {@code min.insync.replicas} that any of the topics ever has
  * @param synced whether all of them always have {@code durability=synced}
  * @param writePeriodMs the mean time between a producer's bursts
+ * @param faultsMs for how long faults strike
  */
-record Plan(Shape shape, List<NewTopic> topics, int copies, boolean synced, long writePeriodMs) {
+record Plan(Shape shape, List<NewTopic> topics, int copies, boolean synced, long writePeriodMs, long faultsMs) {
     /** The topic that never allows an unclean election. */
     static final String SAFE_TOPIC = "orders";
 
@@ -30,7 +31,8 @@ record Plan(Shape shape, List<NewTopic> topics, int copies, boolean synced, long
         int brokers = shape.brokers().size();
         int copies = Math.min(brokers, List.of(1, 2, 2, 2, 2, brokers / 2 + 1).get(random.nextInt(6)));
         boolean synced = copies == 1 || random.nextInt(5) > 0;
-        var plan = new Plan(shape, new ArrayList<>(), copies, synced, 25L << random.nextInt(4));
+        var plan = new Plan(
+                shape, new ArrayList<>(), copies, synced, 25L << random.nextInt(4), 5_000L << random.nextInt(3));
         plan.topics.add(plan.randomTopic(SAFE_TOPIC, random.nextInt(1, 4), random));
         if (random.nextInt(copies == 1 ? 1 : 3) == 0) {
             plan.topics.add(plan.randomTopic(AVAILABLE_TOPIC, 1, random));

@@ -281,7 +281,8 @@ class ReplicationStoriesTest {
         SimulatedNode last = cluster.leader(orders);
         sim.heal();
         cluster.brokers().stream().filter(other -> !other.equals(last)).forEach(other -> cutOff(last, other));
-        cluster.await("an ISR of the other two", () -> cluster.state(orders).isr().size() == 2);
+        cluster.await(
+                "an ISR of the other two", () -> cluster.state(orders).isr().size() == 2);
         assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
     }
 
