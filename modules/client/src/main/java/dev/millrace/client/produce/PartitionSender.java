@@ -1,5 +1,6 @@
 package dev.millrace.client.produce;
 
+import dev.millrace.client.Acks;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.cluster.Obstacles;
 import dev.millrace.client.cluster.TopicView;
@@ -206,12 +207,18 @@ final class PartitionSender {
         boolean isGap = failure.code() == ErrorCode.OUT_OF_ORDER_SEQUENCE;
         if (failure.code().isRetriable() || (isGap && !first.sentFirst)) {
             retry = dispatcher.transport().schedule(backoff.nextMs(), this::resume);
-        } else if (isGap && established && window.stream().noneMatch(Delivery::isWritten)) {
+        } else if (isGap && established && mayRenumber(first)) {
             // The log lacks an earlier batch, which only an earlier leader acknowledged, so it lacks these too.
             startEpoch();
         } else {
             giveUp(failure);
         }
+    }
+
+    /** A gap may be a deposed leader's, while its successor holds the batch. Only weaker acks may risk a repeat. */
+    private boolean mayRenumber(Delivery first) {
+        return window.stream().noneMatch(Delivery::isWritten)
+                && !(first.inDoubt && dispatcher.settings().acks() == Acks.ALL);
     }
 
     /** If the first batch may be in the log, so may those sent after it, and under a new epoch they could repeat. */

@@ -160,16 +160,18 @@ class RetryTest {
 
     @Test
     @Tag("A4")
-    void batchesInDoubtGoOnInANewEpochWhenAnUncleanLeaderLacksThoseBeforeThem() {
+    void batchesInDoubtFailAtAGapSinceADeposedLeaderCanReportOneToo() {
         establish();
-        producer.send(0, "a");
-        producer.send(0, "b");
+        var receipts = List.of(producer.send(0, "a"), producer.send(0, "b"));
         expect("node1 e0 s1 [a]", "node1 e0 s2 [b]");
 
+        // The view is behind: node 1 has forwarded everything to node 3, which has replaced node 2 already.
         cluster.elect("orders", 0, 2);
         expect("node2 e0 s1 [a]", "node2 e0 s2 [b]").forEach(sent -> sent.refuse(ErrorCode.OUT_OF_ORDER_SEQUENCE));
+        producer.send(0, "c");
 
-        expect("node2 e1 s0 [a]");
+        expect("node2 e1 s0 [c]");
+        assertThat(receipts).allMatch(receipt -> failureOf(receipt).isOutcomeUnknown());
     }
 
     @ParameterizedTest
@@ -202,6 +204,16 @@ class RetryTest {
         cluster.transport.advance(2_200);
 
         assertThat(failureOf(receipt)).isInstanceOf(MillraceException.TimedOut.class);
+        assertThat(cluster.transport.reconnected).containsExactly(ScriptedCluster.address(1));
+    }
+
+    @Test
+    void aStreamThatIsDroppedUnansweredLeavesTheNextANewConnection() {
+        producer.send(0, "a");
+        expect("node1 e0 s0 [a]");
+
+        cluster.elect("orders", 0, 2);
+
         assertThat(cluster.transport.reconnected).containsExactly(ScriptedCluster.address(1));
     }
 
