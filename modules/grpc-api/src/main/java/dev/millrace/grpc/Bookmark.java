@@ -19,8 +19,8 @@ import java.util.function.Consumer;
  * enters the next only once that leader's log is known to hold all that the reader has been given.
  */
 final class Bookmark {
-    /** A repair takes less. A log that stays unreadable for this long is reported, so that someone hears why. */
-    static final long STORAGE_PATIENCE_MS = 10_000;
+    /** A repair takes less, and so does news of a leader. What lasts this long is reported, so that someone hears why. */
+    static final long PATIENCE_MS = 10_000;
 
     private static final long RETRY_MS = 100;
 
@@ -35,7 +35,7 @@ final class Bookmark {
     private History history = History.NONE;
     private long offset;
     private int leaderEpoch;
-    private long storageDeadlineMs = Long.MAX_VALUE;
+    private long patienceEndMs = Long.MAX_VALUE;
 
     /** {@code onFailed} hears why the partition cannot be read on. It is out of the subscription by then. */
     Bookmark(Reading reading, PartitionId partition, int callerEpoch, Consumer<Error> onFailed) {
@@ -63,7 +63,7 @@ final class Bookmark {
     boolean accept(Fetched fetched) {
         Failure failure = fetched.failure();
         if (failure == null) {
-            storageDeadlineMs = Long.MAX_VALUE;
+            patienceEndMs = Long.MAX_VALUE;
             return true;
         }
         reading.subscription.remove(partition);
@@ -95,12 +95,12 @@ final class Bookmark {
             fail(ErrorCode.UNKNOWN_LEADER_EPOCH.because("the history has leader epoch " + history.lastEpoch()
                     + ", but this read is in epoch " + leaderEpoch + "; try again, or through another node"));
         } else {
-            compare(history, offset);
+            compare(history, offset, state.value().uncleanEpoch());
         }
     }
 
     /** Steps back through the history to an epoch that the leader has too. The logs agree at most up to the offset. */
-    private void compare(History rest, long agreedEnd) {
+    private void compare(History rest, long agreedEnd, int uncleanEpoch) {
         Consumer<Result<EpochEnd>> onAnswer = found -> {
             if (!found.isOk()) {
                 retryOrFail(found.failure());
@@ -110,11 +110,13 @@ final class Bookmark {
             long end = Math.min(agreedEnd, Math.min(found.value().end(), rest.endOf(sharedEpoch)));
             History earlier = rest.through(sharedEpoch);
             if (!earlier.isEmpty() && earlier.lastEpoch() < sharedEpoch) {
-                compare(earlier, end);
-            } else if (end < offset) {
-                diverged(end);
-            } else {
+                compare(earlier, end, uncleanEpoch);
+            } else if (end >= offset) {
                 seek(offset);
+            } else if (uncleanEpoch <= sharedEpoch && hasPatience()) {
+                retry(RETRY_MS, this::enterLeaderEpoch); // A deposed leader can lack what a later one has committed.
+            } else {
+                diverged(end);
             }
         };
         reading.service
@@ -139,7 +141,7 @@ final class Bookmark {
         boolean mayPass = switch (failure.code()) {
             case LEADER_NOT_AVAILABLE, NOT_LEADER, OFFSET_NOT_AVAILABLE, TIMED_OUT -> true;
             case UNKNOWN_LEADER_EPOCH -> callerEpoch == Logs.ANY_LEADER_EPOCH;
-            case STORAGE_ERROR -> hasPatienceWithStorage();
+            case STORAGE_ERROR -> hasPatience();
             default -> false;
         };
         if (mayPass) {
@@ -148,10 +150,10 @@ final class Bookmark {
         return mayPass;
     }
 
-    private boolean hasPatienceWithStorage() {
+    private boolean hasPatience() {
         long nowMs = reading.service.loop().nowMs();
-        storageDeadlineMs = Math.min(storageDeadlineMs, nowMs + reading.call.timeLeftMs(STORAGE_PATIENCE_MS));
-        return nowMs + RETRY_MS < storageDeadlineMs;
+        patienceEndMs = Math.min(patienceEndMs, nowMs + reading.call.timeLeftMs(PATIENCE_MS));
+        return nowMs + RETRY_MS < patienceEndMs;
     }
 
     private void retry(long delayMs, Runnable step) {

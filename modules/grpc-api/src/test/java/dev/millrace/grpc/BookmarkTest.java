@@ -97,6 +97,33 @@ class BookmarkTest {
     }
 
     @Test
+    void aDeposedLeadersShorterLogIsNotTakenForALoss() {
+        partition.unclean = false;
+        lead(2, "0000");
+        FetchResponse first = fetch(from(0)).sent.get(0);
+
+        lead(1, "00"); // The next call reaches a node that has not heard of epoch 2.
+        var second = fetch(from(4).addAllHistory(first.getHistoryList()));
+        lead(2, "00002");
+        sim.runFor(100);
+
+        assertThat(second.status).isEqualTo(Status.OK);
+        assertThat(second.sent.get(0).getNextOffset()).isEqualTo(5);
+    }
+
+    @Test
+    void aLossThatNoElectionExplainsIsReportedInTheEnd() {
+        partition.unclean = false;
+        lead(0, "0000");
+        var stream = subscribe(Source.newBuilder());
+
+        lead(1, "00");
+        sim.runFor(Bookmark.PATIENCE_MS);
+
+        assertThat(stream.error.getDivergenceOffset()).isEqualTo(2);
+    }
+
+    @Test
     void aHistoryThatMakesNoSenseIsRefused() {
         lead(2, "0022");
         var future = EpochStart.newBuilder().setLeaderEpoch(3);
@@ -113,7 +140,7 @@ class BookmarkTest {
         var stream = subscribe(Source.newBuilder());
         var byTime = subscribe(Source.newBuilder().setTimeMs(0));
         var once = fetch(from(0));
-        sim.runFor(Bookmark.STORAGE_PATIENCE_MS / 2);
+        sim.runFor(Bookmark.PATIENCE_MS / 2);
 
         partition.trouble = null;
         sim.runFor(200);
@@ -129,7 +156,7 @@ class BookmarkTest {
         var stream = subscribe(Source.newBuilder());
         var once = fetch(from(0));
 
-        sim.runFor(Bookmark.STORAGE_PATIENCE_MS);
+        sim.runFor(Bookmark.PATIENCE_MS);
 
         assertThat(List.of(stream.error, once.error)).containsOnly(ApiErrors.toError(partition.trouble, false));
     }

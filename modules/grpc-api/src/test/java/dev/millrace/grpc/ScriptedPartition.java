@@ -35,6 +35,9 @@ final class ScriptedPartition implements Logs, MetadataView {
     /** If set, every read fails with it. */
     Failure trouble;
 
+    /** Whether leaders come from unclean elections. */
+    boolean unclean = true;
+
     private final Loop loop;
     private MetadataImage image;
     private List<Integer> epochs;
@@ -48,7 +51,8 @@ final class ScriptedPartition implements Logs, MetadataView {
     }
 
     void lead(int leaderEpoch, List<Integer> log) {
-        var state = new PartitionState(List.of(1), List.of(1), List.of(), List.of(), 1, leaderEpoch, 0);
+        var state = new PartitionState(
+                List.of(1), List.of(1), List.of(), List.of(), 1, leaderEpoch, 0, -1, false, unclean ? leaderEpoch : -1);
         image = MetadataImage.EMPTY.with(
                 new Topic(ID.topicId(), "t", List.of(state), MetadataImage.EMPTY.settingsOf(Map.of())));
         epochs = List.copyOf(log);
