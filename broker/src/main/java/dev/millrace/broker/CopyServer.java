@@ -26,7 +26,7 @@ final class CopyServer implements LinkListener<CopyRequest> {
     @Override
     public void received(Link link, CopyRequest request, ByteBuf body) {
         CopyAnswer.Builder answer = CopyAnswer.newBuilder().setId(request.getId());
-        if (reads == READS_MAX) {
+        if (reads == READS_MAX || request.getEnd() <= request.getOffset()) {
             link.send(answer.build());
             return;
         }

@@ -9,8 +9,12 @@ import java.nio.ByteBuffer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One partition for the length of one leader epoch in which another broker leads. */
-record PartitionFollower(PartitionId id, Log log, int leaderEpoch) {
+/**
+ * One partition for the length of one leader epoch in which another broker leads.
+ *
+ * @param uncleanEpoch the leader epoch that the last unclean election began, or -1
+ */
+record PartitionFollower(PartitionId id, Log log, int leaderEpoch, int uncleanEpoch) {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFollower.class);
 
     LogTip tip() {
@@ -28,12 +32,7 @@ record PartitionFollower(PartitionId id, Log log, int leaderEpoch) {
         EpochEnd ours = log.endOfLeaderEpoch(leaders.getLeaderEpoch());
         long end = ours.leaderEpoch() == leaders.getLeaderEpoch() ? Math.min(leaders.getEnd(), ours.end()) : ours.end();
         if (end < log.highWatermark()) {
-            LOG.error(
-                    "{} loses committed offsets {} to {}: its leader of epoch {} does not have them",
-                    id,
-                    end,
-                    log.highWatermark() - 1,
-                    leaderEpoch);
+            reportLoss(end);
         }
         log.truncate(end);
     }
@@ -56,6 +55,15 @@ record PartitionFollower(PartitionId id, Log log, int leaderEpoch) {
             log.rememberHighWatermark(committed);
         }
         return true;
+    }
+
+    private void reportLoss(long from) {
+        String loss = id + " loses committed offsets " + from + " to " + (log.highWatermark() - 1);
+        if (uncleanEpoch > log.leaderEpochAt(from)) {
+            LOG.warn("{}, as the unclean election of leader epoch {} allowed", loss, uncleanEpoch);
+        } else {
+            LOG.error("{}: its leader of epoch {} does not have them", loss, leaderEpoch);
+        }
     }
 
     /** The checksum covers neither the offset nor the leader epoch. */

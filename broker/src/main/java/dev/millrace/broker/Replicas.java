@@ -150,7 +150,7 @@ final class Replicas {
                     log.highWatermark());
             broker.store().afterSync(() -> broker.session().reportLogEnd(end));
         } else {
-            followers.put(id, new PartitionFollower(id, log, state.leaderEpoch()));
+            followers.put(id, new PartitionFollower(id, log, state.leaderEpoch(), state.uncleanEpoch()));
         }
     }
 
