@@ -15,6 +15,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Known ways for a replicated log to go wrong. The controller stands apart, so that cutting brokers off from each other
@@ -240,16 +242,24 @@ class ReplicationStoriesTest {
         assertThat(cluster.awaitSuccessor(a, orders)).isIn(b, c);
     }
 
-    @Test
-    void aLeaderThatReachesOnlyTheControllerGivesWayWithinThreeSeconds() {
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true"})
+    void aLeaderThatReachesOnlyTheControllerGivesWayWithinThreeSeconds(boolean mute, boolean deaf) {
         PartitionId orders = createOrders("synced");
         cluster.produce(orders);
-        cutOff(a, b, c);
+        for (SimulatedNode follower : List.of(b, c)) {
+            if (mute) {
+                sim.partitionOneWay(a.machine(), follower.machine());
+            }
+            if (deaf) {
+                sim.partitionOneWay(follower.machine(), a.machine());
+            }
+        }
         long cutMs = sim.nowMs();
         Write stranded = cluster.send(a, orders);
 
         cluster.awaitSuccessor(a, orders);
-        assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(1);
+        assertThat(cluster.produce(orders).acknowledgedOffset()).hasValue(mute ? 1 : 2);
         assertThat(sim.nowMs() - cutMs).isLessThan(3_000);
         assertThat(stranded.wasAcknowledged()).isFalse();
     }

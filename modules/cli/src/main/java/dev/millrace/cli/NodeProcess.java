@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import java.io.UncheckedIOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,13 +24,17 @@ final class NodeProcess {
                 halt(cause);
             }
         });
-        Runtime.getRuntime()
-                .addShutdownHook(new Thread(
-                        () -> {
-                            stop.run();
-                            Runtime.getRuntime().halt(0);
-                        },
-                        "stop"));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stopAndHalt(stop), "stop"));
+    }
+
+    private static void stopAndHalt(Runnable stop) {
+        try {
+            stop.run();
+            Runtime.getRuntime().halt(0);
+        } catch (UncheckedIOException unclean) {
+            LOG.error("{}", unclean.getMessage());
+            halt(unclean);
+        }
     }
 
     static int waitForSignal() throws InterruptedException {

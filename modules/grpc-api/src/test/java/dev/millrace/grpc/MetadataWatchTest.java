@@ -90,7 +90,10 @@ class MetadataWatchTest {
 
     private static Topic topic(int id, String name, int partitions) {
         return new Topic(
-                new UUID(0, id), name, Collections.nCopies(partitions, LED), new TopicSettings(Map.of(), Map.of(), Map.of()));
+                new UUID(0, id),
+                name,
+                Collections.nCopies(partitions, LED),
+                new TopicSettings(Map.of(), Map.of(), Map.of()));
     }
 
     private void create(Topic topic) {

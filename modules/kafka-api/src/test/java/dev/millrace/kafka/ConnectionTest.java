@@ -37,6 +37,7 @@ import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceRespo
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectionTest extends PortFixture {
@@ -64,6 +65,19 @@ class ConnectionTest extends PortFixture {
                         .functionTimer()
                         .count())
                 .isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, NOT_LEADER_OR_FOLLOWER", "4, KAFKA_STORAGE_ERROR", "13, KAFKA_STORAGE_ERROR"})
+    void aFullDiskIsAnErrorThatTheClientKnowsAndRetries(int version, Errors expected) {
+        var full = ErrorCode.DISK_FULL.because("no room");
+        client.send(produce(orders, -1, 100), version);
+        client.send(produce(orders, -1, 100), version);
+        logs.appends.get(0).callback().accept(new AppendOutcome.Refused(full));
+        logs.appends.get(1).callback().accept(new AppendOutcome.Unknown(full));
+
+        assertThat(first(client.receive()).errorCode()).isEqualTo(expected.code());
+        assertThat(first(client.receive()).errorCode()).isEqualTo(Errors.REQUEST_TIMED_OUT.code());
     }
 
     @Test

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.cli.TestCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ConfigEntry.ConfigSource;
@@ -89,6 +93,39 @@ class StockClientsTest {
             send(producer, name, 100, 200);
             assertThat(take(consumer, 100)).isEqualTo(values(100, 200));
             assertThat(consumer.partitionsFor(TestTopic.newName())).hasSize(1);
+        }
+    }
+
+    @Test
+    void aConsumerReadsThroughARepairWhileEveryReplicaIsDamagedSomewhere() throws Exception {
+        var settings = Map.of("auto.create.topics.enable", "true", "log.scrub.bytes.per.second", "0");
+        try (var cluster = TestCluster.start(3, settings)) {
+            try (var producer = producer(cluster, Map.of("batch.size", 500))) {
+                send(producer, name, 0, 2000);
+            }
+            cluster.stopNode(1, 2, 3);
+            byte[] intact = Files.readAllBytes(segment(cluster, 1));
+            for (int id : cluster.ids()) {
+                byte[] bytes = Files.readAllBytes(segment(cluster, id));
+                bytes[id * 5_000] ^= 1;
+                Files.write(segment(cluster, id), bytes);
+            }
+            cluster.startNode(1, 2, 3);
+
+            try (var consumer = consumer(cluster, name)) {
+                assertThat(take(consumer, 2000)).isEqualTo(values(0, 2000));
+                int leader = consumer.partitionsFor(name).get(0).leader().id();
+                assertThat(Files.readAllBytes(segment(cluster, leader))[leader * 5_000])
+                        .isEqualTo(intact[leader * 5_000]);
+            }
+        }
+    }
+
+    private static Path segment(TestCluster cluster, int id) throws IOException {
+        try (Stream<Path> files = Files.walk(cluster.dataFolder(id))) {
+            return files.filter(file -> file.getFileName().toString().matches("0+-\\d+\\.log"))
+                    .findFirst()
+                    .orElseThrow();
         }
     }
 

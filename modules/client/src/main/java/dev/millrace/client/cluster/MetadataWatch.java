@@ -79,6 +79,7 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
         Address next = nodes.after(lastChecked);
         Address other = next.equals(node) ? nodes.after(next) : next;
         lastChecked = other;
+        long silentAtMs = transport.nowMs() + LEAST_PATIENCE_MS;
         var listener = new Transport.Listener<GetMetadataResponse>() {
             @Override
             public void onAnswer(GetMetadataResponse answer) {
@@ -91,6 +92,9 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
             @Override
             public void onEnd(Error error) {
                 log.debug("Could not compare metadata: {}", error.getMessage());
+                if (transport.nowMs() >= silentAtMs) {
+                    transport.reconnect(other); // Its connection may have died without a word, as in a power cut.
+                }
             }
         };
         transport

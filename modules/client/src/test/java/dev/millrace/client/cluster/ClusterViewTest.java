@@ -72,6 +72,16 @@ class ClusterViewTest {
     }
 
     @Test
+    void aNodeThatIsAskedInDoubtAndSaysNothingGetsANewConnection() {
+        cluster.freeze(2);
+
+        cluster.view.doubt();
+        cluster.transport.advance(1_300);
+
+        assertThat(cluster.transport.reconnected).containsExactly(address(2));
+    }
+
+    @Test
     void theViewNeverGoesBack() {
         cluster.cutOff(2);
         cluster.elect("orders", 0, 3);
