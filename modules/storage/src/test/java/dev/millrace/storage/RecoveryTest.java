@@ -5,7 +5,6 @@ import static dev.millrace.storage.SimulatedStore.ORDERS;
 import static dev.millrace.storage.SimulatedStore.TINY;
 import static dev.millrace.storage.TestBatches.append;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.proto.LostLogs;
@@ -129,10 +128,5 @@ class RecoveryTest {
         for (Path path : foreign) {
             assertThat(node.disk.exists(path)).isTrue();
         }
-    }
-
-    private void assertRefused(Path file) {
-        assertThatThrownBy(node::reopen).isInstanceOf(IOException.class).hasMessageContaining(file + " is damaged");
-        assertThat(node.disk.openFiles).isZero();
     }
 }
