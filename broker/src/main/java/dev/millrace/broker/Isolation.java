@@ -11,11 +11,16 @@ import java.util.List;
 final class Isolation {
     private static final long PATIENCE_MS_MAX = 30_000;
 
+    /** How long a leader holds on if only a doubtful replica can follow it. */
+    private static final long LAST_RESORT_MS = 10_000;
+
     private final BrokerParts broker;
+    private final PartitionLeader leader;
     private final List<Progress> followers;
     private long lastTryMs;
 
-    Isolation(BrokerParts broker, List<Progress> followers) {
+    Isolation(BrokerParts broker, PartitionLeader leader, List<Progress> followers) {
+        this.leader = leader;
         this.broker = broker;
         this.followers = followers;
         this.lastTryMs = broker.loop().nowMs();
@@ -38,19 +43,32 @@ final class Isolation {
      * Below the minimum a leader that resigns stays eligible, so where no two brokers can talk the partition would go
      * round. Hence each leader waits as long again as the silence had lasted when it took over, or last asked to go.
      */
-    boolean hasWaitedEnough(long nowMs) {
+    boolean hasWaitedEnough(PartitionState state, long nowMs) {
         long heardMs = silent(nowMs).stream()
                 .mapToLong(follower -> follower.stream.heardMs())
                 .max()
                 .orElse(nowMs);
-        long patienceMs = Math.max(broker.settings().replicaLagMs(), Math.min(lastTryMs - heardMs, PATIENCE_MS_MAX));
+        long leastMs = hasSureSuccessor(state) ? broker.settings().replicaLagMs() : LAST_RESORT_MS;
+        long patienceMs = Math.max(leastMs, Math.min(lastTryMs - heardMs, PATIENCE_MS_MAX));
         return nowMs - Math.max(lastTryMs, heardMs) >= patienceMs;
     }
 
-    void resign(PartitionLeader leader, long nowMs) {
+    void resign(PartitionState state, long nowMs) {
         lastTryMs = nowMs;
         silent(nowMs).forEach(follower -> follower.stream.reportSilence(nowMs));
-        broker.session().resign(leader.id(), leader.leaderEpoch());
+        if (hasSureSuccessor(state)) {
+            broker.session().resign(leader.id(), leader.leaderEpoch());
+        } else {
+            broker.session().resignAsLastResort(leader.id(), leader.leaderEpoch());
+        }
+    }
+
+    private boolean hasSureSuccessor(PartitionState state) {
+        return followers.stream().anyMatch(follower -> isFit(follower) && isComplete(follower, state));
+    }
+
+    private static boolean isComplete(Progress follower, PartitionState state) {
+        return follower.inIsr || state.eligible().contains(follower.nodeId());
     }
 
     private List<Progress> silent(long nowMs) {
@@ -61,13 +79,11 @@ final class Isolation {
     }
 
     private boolean suffice(List<Progress> others, PartitionState state, int minimum) {
-        List<Integer> fit =
-                others.stream().filter(this::isFit).map(Progress::nodeId).toList();
+        List<Progress> fit = others.stream().filter(this::isFit).toList();
+        List<Integer> doubtful = state.trustedDoubtful(leader.settings());
         return fit.size() >= minimum
                 && fit.stream()
-                        .anyMatch(nodeId -> state.isr().contains(nodeId)
-                                || state.eligible().contains(nodeId)
-                                || state.doubtful().contains(nodeId));
+                        .anyMatch(follower -> isComplete(follower, state) || doubtful.contains(follower.nodeId()));
     }
 
     private boolean isFit(Progress follower) {

@@ -26,7 +26,7 @@ final class Isr {
         this.broker = broker;
         this.leader = leader;
         this.followers = followers;
-        this.isolation = new Isolation(broker, followers);
+        this.isolation = new Isolation(broker, leader, followers);
         this.state = state;
         followers.forEach(follower -> follower.inIsr = state.isr().contains(follower.nodeId()));
     }
@@ -96,11 +96,11 @@ final class Isr {
     /** Asks for another leader if this one is cut off, and then blames no follower for the wait. */
     void resignIfCutOff(long nowMs) {
         boolean due = isUnderMinimum()
-                ? isolation.hasWaitedEnough(nowMs)
+                ? isolation.hasWaitedEnough(state, nowMs)
                 : followers.stream().anyMatch(follower -> follower.inIsr && isLate(follower, nowMs));
         if (due && isolation.isCutOff(state, minimum(), nowMs)) {
             followers.stream().filter(Progress::isBehind).forEach(follower -> follower.excuse(nowMs));
-            isolation.resign(leader, nowMs);
+            isolation.resign(state, nowMs);
         }
     }
 

@@ -75,6 +75,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
 
     /** The peer's registration is new or has changed: it may have moved, or become fit to join ISRs. */
     void peerChanged(Registration peer) {
+        heardMs = broker.loop().nowMs(); // One that has just come back needs time to be dialled.
         if (!peer.endpoints().peer().equals(address)) {
             close();
             address = peer.endpoints().peer();
@@ -115,7 +116,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
         return refusal;
     }
 
-    /** When the peer last sent anything. Time in which this process stood still is not held against it. */
+    /** When the peer last sent anything, or its registration changed. Time in which this process stood still is not held against it. */
     long heardMs() {
         return Math.max(heardMs, broker.upkeep().awakeSinceMs());
     }

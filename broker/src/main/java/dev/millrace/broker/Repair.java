@@ -105,7 +105,7 @@ final class Repair {
         PartitionState state = parts.metadata().image().partition(damage.partition());
         if (topic == null || state == null) {
             retryLater();
-        } else if (isUncommitted(state) && mayGiveWay(state)) {
+        } else if (isUncommitted(state, topic) && mayGiveWay(state)) {
             giveWay(state, topic);
             retryLater();
         } else if (answers.containsValue(Copy.None.UNKNOWN)) {
@@ -118,13 +118,14 @@ final class Repair {
     }
 
     /** A replica that holds every committed record lacks the batch. Under it as leader, the damage is cut away. */
-    private boolean isUncommitted(PartitionState state) {
+    private boolean isUncommitted(PartitionState state, Topic topic) {
         return !damage.isCommitted()
                 && answers.entrySet().stream()
                         .filter(answer -> answer.getValue() == Copy.None.ABSENT)
                         .map(Map.Entry::getKey)
                         .anyMatch(replica -> state.isr().contains(replica)
-                                || state.eligible().contains(replica));
+                                || state.eligible().contains(replica)
+                                || state.trustedDoubtful(topic.settings()).contains(replica));
     }
 
     /** If another damaged copy may come to lead, only in one leader epoch: the two would hand over for ever. */
@@ -146,7 +147,7 @@ final class Repair {
                     topic.name(),
                     damage);
         }
-        parts.session().resign(damage.partition(), state.leaderEpoch());
+        parts.session().resignAsLastResort(damage.partition(), state.leaderEpoch());
     }
 
     private void retryLater() {

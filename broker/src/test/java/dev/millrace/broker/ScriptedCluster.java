@@ -139,6 +139,11 @@ final class ScriptedCluster {
         }
 
         @Override
+        public void resignAsLastResort(PartitionId partition, int leaderEpoch) {
+            resign(partition, leaderEpoch);
+        }
+
+        @Override
         public void drained(PartitionId partition, int leaderEpoch) {
             drained.add(partition);
         }

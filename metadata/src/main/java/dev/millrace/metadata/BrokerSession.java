@@ -50,6 +50,9 @@ public interface BrokerSession {
      */
     void resign(PartitionId partition, int leaderEpoch);
 
+    /** As {@link #resign}; failing those, a doubtful replica of a synced topic may lead, though it can be a frame short. */
+    void resignAsLastResort(PartitionId partition, int leaderEpoch);
+
     /** Says once that a partition that is handing over may move now. It moves after a time-out anyway. */
     void drained(PartitionId partition, int leaderEpoch);
 

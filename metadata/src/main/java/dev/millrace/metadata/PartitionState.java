@@ -49,6 +49,11 @@ public record PartitionState(
         return successor != NO_LEADER;
     }
 
+    /** The doubtful replicas that had synced every committed record, and so lack at most a damaged last frame. */
+    public List<Integer> trustedDoubtful(TopicSettings settings) {
+        return settings.isSynced() && !latelyUnsynced ? doubtful : List.of();
+    }
+
     public PartitionState withSuccessor(int nodeId) {
         return new PartitionState(
                 replicas,

@@ -264,15 +264,22 @@ class ReplicationStoriesTest {
         assertThat(stranded.wasAcknowledged()).isFalse();
     }
 
-    @Test
-    void aLoneLeaderGivesWayToFollowersThatComeBackOutOfItsReach() {
+    @ParameterizedTest
+    @CsvSource({"false, 2000", "true, 10000"})
+    void aLoneLeaderGivesWayToFollowersThatComeBackOutOfItsReach(boolean crashed, long patienceMs) {
         PartitionId orders = createOrders("synced");
         cluster.produce(orders);
         shrinkIsrToLeader(orders);
         sim.heal();
         cutOff(a, b, c);
+        for (SimulatedNode follower : crashed ? List.of(b, c) : List.<SimulatedNode>of()) {
+            follower.machine().cutPower();
+            follower.start();
+        }
+        long backMs = sim.nowMs();
 
         cluster.awaitSuccessor(a, orders);
+        assertThat(sim.nowMs() - backMs).isBetween(patienceMs, patienceMs + 3_000);
         cluster.await("an ISR of b and c", () -> cluster.state(orders).isr().size() == 2);
         assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
     }

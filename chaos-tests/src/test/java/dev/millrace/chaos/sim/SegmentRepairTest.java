@@ -13,6 +13,8 @@ import dev.millrace.proto.PartitionId;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Damage to stored segments in a whole cluster. The closing audit reads every replica's files with no help. */
 @Tag("A23")
@@ -138,16 +140,22 @@ class SegmentRepairTest {
         cluster.verify();
     }
 
-    @Test
-    void aLeaderWhoseDamagedTailNobodyGotGivesWay() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLeaderWhoseDamagedTailNobodyGotGivesWay(boolean followersCrash) {
         rotting.fill(orders, 10);
-        cluster.simulation().partition(a.machine(), b.machine());
-        cluster.simulation().partition(a.machine(), c.machine());
+        cluster.simulation().isolate(b.machine());
+        cluster.simulation().isolate(c.machine());
         List<Write> stranded = rotting.send(orders, 100);
         cluster.simulation().runFor(5_000);
         assertThat(stranded).noneMatch(Write::wasAcknowledged);
+        assertThat(cluster.leader(orders)).isEqualTo(a);
         rotting.flip(a, orders, 12, IN_LENGTH);
         cluster.simulation().heal();
+        for (SimulatedNode follower : followersCrash ? List.of(b, c) : List.<SimulatedNode>of()) {
+            follower.machine().cutPower();
+            follower.start();
+        }
 
         cluster.awaitSuccessor(a, orders);
         cluster.await("the tail to be cut", rotting::isWhole);

@@ -82,6 +82,8 @@ final class ActiveController {
             case CHANGE_ISRS -> changeIsrs(caller, request.getChangeIsrs());
             case REPORT_LOG_ENDS -> elections.takeReports(caller.nodeId(), request.getReportLogEnds());
             case RESIGN -> elections.resign(caller.nodeId(), request.getResign());
+            case RESIGN_AS_LAST_RESORT ->
+                elections.resignAsLastResort(caller.nodeId(), request.getResignAsLastResort());
             case DRAINED -> elections.drained(caller.nodeId(), request.getDrained());
             case ELECT_LEADERS -> elections.elect(caller, request.getElectLeaders());
             case TOPIC_CALL -> topics.handle(caller, request.getTopicCall());

@@ -36,6 +36,8 @@ record Election(
         /** As routine, but an operator wants a leader now, even at the cost of records. */
         DEMAND,
         RESIGNATION,
+        /** A resignation by a leader under which the partition would stand still for good. */
+        LAST_RESORT,
         PREFERENCE
     }
 
@@ -53,6 +55,10 @@ record Election(
             case ROUTINE, DEMAND ->
                 partition.isr().contains(partition.leader()) ? relieve() : fill(occasion == Occasion.DEMAND);
             case RESIGNATION -> succeed();
+            case LAST_RESORT ->
+                succeed()
+                        .or(() -> first(
+                                partition.trustedDoubtful(settings), DiskHealth.FULL, ELECTION_REASON_RESIGNATION));
             case PREFERENCE -> prefer();
         };
     }

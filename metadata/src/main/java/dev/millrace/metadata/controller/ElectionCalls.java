@@ -54,6 +54,11 @@ final class ElectionCalls {
         ledger.decideEach(ledBy(nodeId, request), leaders::resign, "Broker " + nodeId + " resigned as leader");
     }
 
+    void resignAsLastResort(int nodeId, Leaderships request) {
+        ledger.decideEach(
+                ledBy(nodeId, request), leaders::resignAsLastResort, "Broker " + nodeId + " resigned as a last resort");
+    }
+
     void drained(int nodeId, Leaderships request) {
         handOvers.end(ledBy(nodeId, request));
     }

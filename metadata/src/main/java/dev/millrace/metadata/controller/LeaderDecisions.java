@@ -48,9 +48,17 @@ final class LeaderDecisions {
     }
 
     void resign(Draft draft, PartitionId id) {
+        replaceLeader(draft, id, Occasion.RESIGNATION);
+    }
+
+    void resignAsLastResort(Draft draft, PartitionId id) {
+        replaceLeader(draft, id, Occasion.LAST_RESORT);
+    }
+
+    private void replaceLeader(Draft draft, PartitionId id, Occasion occasion) {
         PartitionState partition = draft.partition(id);
         PartitionState without = ReplicaSets.withAbsent(partition, partition.leader(), draft.minIsr(id));
-        hold(draft, id, without, Occasion.RESIGNATION).ifPresent(winner -> install(draft, id, without, winner));
+        hold(draft, id, without, occasion).ifPresent(winner -> install(draft, id, without, winner));
     }
 
     /** Names the preferred replica as successor, if it is fit to lead. Answers whether a hand-over is under way. */

@@ -48,6 +48,7 @@ public final class LeasedSession implements BrokerSession {
     private final IsrProposals proposals;
     private final LogEndReporter logEnds;
     private final Batcher<Leadership> resignations;
+    private final Batcher<Leadership> lastResorts;
     private final Batcher<Leadership> drains;
     private final List<Runnable> stopWaiters = new ArrayList<>();
 
@@ -76,6 +77,7 @@ public final class LeasedSession implements BrokerSession {
         proposals = new IsrProposals(loop, channel, this::brokerEpoch);
         logEnds = new LogEndReporter(loop, channel, this::brokerEpoch);
         resignations = notices(ControlRequest.Builder::setResign);
+        lastResorts = notices(ControlRequest.Builder::setResignAsLastResort);
         drains = notices(ControlRequest.Builder::setDrained);
     }
 
@@ -115,6 +117,11 @@ public final class LeasedSession implements BrokerSession {
     @Override
     public void resign(PartitionId partition, int leaderEpoch) {
         resignations.add(leadership(partition, leaderEpoch));
+    }
+
+    @Override
+    public void resignAsLastResort(PartitionId partition, int leaderEpoch) {
+        lastResorts.add(leadership(partition, leaderEpoch));
     }
 
     @Override

@@ -40,7 +40,12 @@ class ElectionTest {
                 case ELECTION_REASON_PREFERRED -> healthy && p.isr().contains(nodeId) && nodeId == p.preferredLeader();
                 case ELECTION_REASON_UNHEALTHY_DISK ->
                     healthy && complete && election.active().get(p.leader()) != DiskHealth.HEALTHY;
-                case ELECTION_REASON_RESIGNATION -> complete;
+                case ELECTION_REASON_RESIGNATION ->
+                    complete
+                            || (occasion == Occasion.LAST_RESORT
+                                    && election.settings().isSynced()
+                                    && !p.latelyUnsynced()
+                                    && p.doubtful().contains(nodeId));
                 case ELECTION_REASON_HIGHEST_LOG -> p.doubtful().stream().anyMatch(election.reports()::containsKey);
                 case ELECTION_REASON_UNCLEAN ->
                     winner.loss().getFromOffset()
