@@ -79,7 +79,8 @@ final class Liveness {
         }
         List<PartitionId> served =
                 load.partitions().stream().filter(this::mustBeServed).toList();
-        load.awaitProgress(served, this::await);
+        // A change of settings may still be on its way, and raise a partition's minimum.
+        load.awaitProgress(served, this::mustBeServed, this::await);
         if (!broken.isEmpty() && !served.isEmpty()) {
             cluster.tally().add(RarePath.PROGRESS_WITH_NODES_BROKEN, 1);
         }

@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 
 /** A run's clients: the SDK's, on machines of their own, and raw ones that call into nodes as the SDK never would. */
@@ -83,17 +84,22 @@ final class Load {
         }
     }
 
-    /** Waits until the SDK has written a new record to each of the partitions, and then read it. */
-    void awaitProgress(List<PartitionId> wanted, BiConsumer<String, BooleanSupplier> await) {
+    /** Waits until the SDK has written a new record to each partition, and then read it, for as long as that is due. */
+    void awaitProgress(
+            List<PartitionId> wanted, Predicate<PartitionId> isDue, BiConsumer<String, BooleanSupplier> await) {
         int firstNewValue = cluster.history().sentCount();
         pipelines.values().forEach(pipeline -> pipeline.consumer.stopSeeking());
         for (PartitionId partition : wanted) {
             SdkProducer producer = pipeline(partition).producer;
-            await.accept("a write to " + partition, () -> producer.hasWrittenSince(partition, firstNewValue));
+            await.accept(
+                    "a write to " + partition,
+                    () -> !isDue.test(partition) || producer.hasWrittenSince(partition, firstNewValue));
         }
         for (PartitionId partition : wanted) {
             SdkConsumer consumer = pipeline(partition).consumer;
-            await.accept("a new read from " + partition, () -> consumer.hasReadSince(partition, firstNewValue));
+            await.accept(
+                    "a new read from " + partition,
+                    () -> !isDue.test(partition) || consumer.hasReadSince(partition, firstNewValue));
         }
     }
 

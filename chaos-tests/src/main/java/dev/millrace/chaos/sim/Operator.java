@@ -57,7 +57,8 @@ final class Operator {
     /** Creates topics until one is created. */
     void createTopic(Runnable onCreated) {
         client.insist(
-                () -> client.requests.change(TopicServiceGrpc.getCreateTopicMethod(), creation(newName(), 1)),
+                () -> client.requests.change(
+                        TopicServiceGrpc.getCreateTopicMethod(), creation(newName(), plan.copies())),
                 answer -> onCreated.run());
     }
 

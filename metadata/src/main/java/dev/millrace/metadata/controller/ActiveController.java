@@ -109,6 +109,10 @@ final class ActiveController {
         rebalancer.committed(change);
     }
 
+    Tenure tenure() {
+        return tenure;
+    }
+
     void resign() {
         tenure.end();
     }

@@ -39,6 +39,7 @@ public final class Controller implements LinkListener<ControlRequest> {
     private final Parts parts;
     private final CommittedMetadata metadata;
     private final ControllerMeters meters;
+    private final Isolation isolation;
 
     /** The open links, each with the requests that it is holding. */
     private final Map<Link, List<ControlRequest>> links = new LinkedHashMap<>();
@@ -49,6 +50,7 @@ public final class Controller implements LinkListener<ControlRequest> {
         this.parts = parts;
         this.metadata = metadata;
         meters = new ControllerMeters(registry, metadata::state);
+        isolation = new Isolation(parts, metadata);
         metadata.watch(change -> {
             if (active != null) {
                 active.committed(metadata.state(), change);
@@ -65,6 +67,7 @@ public final class Controller implements LinkListener<ControlRequest> {
         active = controller;
         meters.setActive(true);
         controller.takeOver(term, formerLeaderId, silentMs);
+        isolation.watch(controller.tenure());
         links.forEach((link, held) -> {
             held.forEach(request -> controller.handle(link, request));
             held.clear();
@@ -87,6 +90,9 @@ public final class Controller implements LinkListener<ControlRequest> {
 
     @Override
     public void received(Link link, ControlRequest request, ByteBuf body) {
+        if (request.hasHeartbeat() || request.hasRegisterBroker()) {
+            isolation.heardBroker();
+        }
         if (active != null) {
             active.handle(link, request);
             return;

@@ -84,6 +84,7 @@ public final class LoopDisk implements Volume {
 
     public void makeRoom() {
         Folders.delete(filler);
+        Shell.run("sync", mountPoint); // Or a later power cut may bring the file back.
     }
 
     @Override

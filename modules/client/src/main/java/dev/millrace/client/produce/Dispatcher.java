@@ -154,10 +154,11 @@ public final class Dispatcher implements ClusterView.Listener {
         long nowMs = transport.nowMs();
         active.removeIf(PartitionSender::isIdle);
         for (PartitionSender partition : active) {
-            partition.expire(nowMs - settings.deliveryTimeoutMs());
-            if (partition.hasWaitedSince(nowMs - STALL_MS)) {
+            // Before they expire: with a short time-out, no batch would ever be seen to have waited.
+            if (partition.hasWaitedSince(nowMs - Math.min(STALL_MS, settings.deliveryTimeoutMs()))) {
                 cluster.doubt();
             }
+            partition.expire(nowMs - settings.deliveryTimeoutMs());
             if (partition.holdsRecordsSince(nowMs - Obstacles.PATIENCE_MS)) {
                 partition.reportTrouble();
             }

@@ -122,6 +122,20 @@ class RetryTest {
     }
 
     @Test
+    void anIsolatedLeaderIsLeftBehindThoughEveryBatchExpiresQuickly() {
+        var hasty = new ScriptedProducer(cluster, ScriptedProducer.ONE_RECORD, 500);
+        hasty.send(0, "a");
+        expect("node1 e0 s0 [a]");
+
+        cluster.cutOff(1);
+        cluster.elect("orders", 0, 2);
+        cluster.transport.advance(700);
+        hasty.send(0, "b");
+
+        assertThat(Sending.arrivedAt(cluster)).singleElement().asString().startsWith("node2");
+    }
+
+    @Test
     void aSilentConnectionToALiveLeaderIsReplaced() {
         establish();
         producer.send(0, "a");
