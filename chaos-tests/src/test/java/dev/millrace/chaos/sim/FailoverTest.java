@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -52,6 +54,22 @@ class FailoverTest {
         assertThat(longestStallMs(
                         victim, seed, "replicated", node -> node.machine().cutPower()))
                 .isLessThan(3_000);
+    }
+
+    @Test
+    @Tag("A15")
+    void aControllerThatReachesTheVotersButNoBrokerGivesWay() {
+        var sim = new Simulation(1);
+        var cluster = new SimulatedCluster(sim, Shape.separate(3, 3));
+        var orders = cluster.createTopic(NewTopic.withDefaults("orders")).get(0);
+        SimulatedNode cutOff = cluster.controller().orElseThrow();
+
+        cluster.brokers().forEach(broker -> sim.partition(cutOff.machine(), broker.machine()));
+        sim.runFor(5_000);
+
+        assertThat(cluster.controller().orElseThrow()).isNotEqualTo(cutOff);
+        assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
+        cluster.verify();
     }
 
     /** Strikes under load, at the moment of an acknowledgement, and audits the cluster afterwards. */
