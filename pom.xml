@@ -23,6 +23,7 @@
     <module>raft</module>
     <module>metadata</module>
     <module>broker</module>
+    <module>modules/coordinator</module>
     <module>modules/service</module>
     <module>modules/grpc-api</module>
     <module>modules/kafka-api</module>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
-      <artifactId>millrace-broker</artifactId>
+      <artifactId>millrace-coordinator</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -10,6 +10,9 @@ import java.util.regex.Pattern;
 public final class TopicNames {
     public static final int LENGTH_MAX = 249;
 
+    /** The internal topic that holds groups and their offsets. */
+    public static final String OFFSETS = "__consumer_offsets";
+
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
 
     private TopicNames() {}

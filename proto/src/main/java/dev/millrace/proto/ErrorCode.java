@@ -40,6 +40,33 @@ public enum ErrorCode {
     PREFERRED_LEADER_NOT_AVAILABLE(true),
     /** No replica is up, so not even an unclean election can be held. */
     NO_REPLICA_AVAILABLE(true),
+    NOT_COORDINATOR(true),
+    COORDINATOR_NOT_AVAILABLE(true),
+    /** A new coordinator has yet to apply the end of its log. */
+    COORDINATOR_LOADING(true),
+    INVALID_GROUP_NAME(false),
+    UNKNOWN_GROUP(false),
+    /** The group has members, and so cannot be deleted or have its offsets set from outside. */
+    GROUP_NOT_EMPTY(false),
+    GROUP_FULL(false),
+    GROUP_SUBSCRIBED_TO_TOPIC(false),
+    UNKNOWN_MEMBER(false),
+    /** The member has lost its partitions, and must join anew. */
+    FENCED_MEMBER(false),
+    /** The member does not own the partition in the epoch that it named. */
+    STALE_MEMBER_EPOCH(false),
+    ILLEGAL_GENERATION(false),
+    REBALANCE_IN_PROGRESS(true),
+    /** Another member has taken this one's instance id. */
+    FENCED_INSTANCE(false),
+    /** A live member has this instance id. */
+    INSTANCE_IN_USE(false),
+    INCONSISTENT_GROUP_PROTOCOL(false),
+    INVALID_SESSION_TIMEOUT(false),
+    UNKNOWN_ASSIGNOR(false),
+    INVALID_PATTERN(false),
+    METADATA_TOO_LARGE(false),
+
     NOT_CONTROLLER(true),
     STALE_BROKER_EPOCH(false),
     /** Another live process holds this node id. */

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 
 /** The rules of the design that a compiler does not hold. Here, because this module sees all the others. */
 class ArchitectureTest {
-    private static final List<String> CORE = List.of("storage", "raft", "metadata", "broker", "service");
+    private static final List<String> CORE = List.of("storage", "raft", "metadata", "broker", "coordinator", "service");
     /** What each module may use: these, and whatever they may use. */
     private static final Map<String, List<String>> BELOW = Map.ofEntries(
             Map.entry("proto", List.of()),
@@ -32,7 +32,8 @@ class ArchitectureTest {
             Map.entry("raft", List.of("runtime")),
             Map.entry("metadata", List.of("raft")),
             Map.entry("broker", List.of("metadata", "storage")),
-            Map.entry("service", List.of("broker")),
+            Map.entry("coordinator", List.of("broker")),
+            Map.entry("service", List.of("coordinator")),
             Map.entry("grpc", List.of("service")),
             Map.entry("kafka", List.of("service")),
             Map.entry("console", List.of("service")),

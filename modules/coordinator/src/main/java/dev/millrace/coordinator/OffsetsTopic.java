@@ -1,0 +1,26 @@
+package dev.millrace.coordinator;
+
+import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+
+/** Where groups live: each in one partition of the offsets topic, whose leader is its coordinator. */
+public final class OffsetsTopic {
+    private OffsetsTopic() {}
+
+    /** The partition that Kafka would choose, so that its tools and recipes find the group's records. */
+    public static Result<PartitionId> partitionOf(String group, MetadataImage image) {
+        Topic topic = image.topic(TopicNames.OFFSETS);
+        if (topic == null) {
+            return ErrorCode.COORDINATOR_NOT_AVAILABLE
+                    .because(TopicNames.OFFSETS + " is created once the cluster's brokers have started")
+                    .asResult();
+        }
+        int hash = group.hashCode();
+        int positive = hash == Integer.MIN_VALUE ? 0 : Math.abs(hash);
+        return Result.ok(new PartitionId(topic.id(), positive % topic.partitions().size()));
+    }
+}
