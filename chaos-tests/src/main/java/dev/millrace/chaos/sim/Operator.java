@@ -2,7 +2,7 @@ package dev.millrace.chaos.sim;
 
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.TopicPartition;
-import dev.millrace.client.cluster.Offsets;
+import dev.millrace.client.internal.cluster.Offsets;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;

@@ -2,10 +2,10 @@ package dev.millrace.chaos.sim;
 
 import dev.millrace.chaos.sim.rpc.SimulatedTransport;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.cluster.ClusterView;
-import dev.millrace.client.cluster.Nodes;
-import dev.millrace.client.cluster.Requests;
-import dev.millrace.client.transport.Transport;
+import dev.millrace.client.internal.cluster.ClusterView;
+import dev.millrace.client.internal.cluster.Nodes;
+import dev.millrace.client.internal.cluster.Requests;
+import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.sim.Machine;
 import java.util.ArrayList;

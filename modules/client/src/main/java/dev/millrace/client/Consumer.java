@@ -1,8 +1,8 @@
 package dev.millrace.client;
 
-import dev.millrace.client.cluster.TopicView;
-import dev.millrace.client.consume.Fetcher;
-import dev.millrace.client.consume.Reading;
+import dev.millrace.client.internal.cluster.TopicView;
+import dev.millrace.client.internal.consume.Fetcher;
+import dev.millrace.client.internal.consume.Reading;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.millrace.client;
 
-import dev.millrace.client.cluster.Requests;
-import dev.millrace.client.transport.GrpcTransport;
+import dev.millrace.client.internal.cluster.Requests;
+import dev.millrace.client.internal.transport.GrpcTransport;
 import dev.millrace.proto.Address;
 import java.time.Duration;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package dev.millrace.client;
 
-import dev.millrace.client.produce.Dispatcher;
-import dev.millrace.client.produce.ProducerSettings;
-import dev.millrace.client.produce.TopicBuffer;
-import dev.millrace.client.transport.Transport;
+import dev.millrace.client.internal.produce.Dispatcher;
+import dev.millrace.client.internal.produce.ProducerSettings;
+import dev.millrace.client.internal.produce.TopicBuffer;
+import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.records.Codec;
 import java.time.Duration;

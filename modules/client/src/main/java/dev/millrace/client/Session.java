@@ -1,10 +1,10 @@
 package dev.millrace.client;
 
-import dev.millrace.client.cluster.ClusterView;
-import dev.millrace.client.cluster.Nodes;
-import dev.millrace.client.cluster.Offsets;
-import dev.millrace.client.cluster.Requests;
-import dev.millrace.client.transport.Transport;
+import dev.millrace.client.internal.cluster.ClusterView;
+import dev.millrace.client.internal.cluster.Nodes;
+import dev.millrace.client.internal.cluster.Offsets;
+import dev.millrace.client.internal.cluster.Requests;
+import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Address;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.millrace.chaos.sim.rpc;
 
-import dev.millrace.client.transport.Transport;
+import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Network;

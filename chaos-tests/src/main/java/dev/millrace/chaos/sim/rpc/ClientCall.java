@@ -4,7 +4,7 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import dev.millrace.chaos.sim.rpc.Frame.Kind;
-import dev.millrace.client.transport.Transport;
+import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.v1.Error;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Timer;
