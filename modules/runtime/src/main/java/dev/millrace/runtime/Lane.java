@@ -6,5 +6,6 @@ public enum Lane {
     CONTROL,
     REPLICATION,
     FORWARDING,
-    REPAIR
+    REPAIR,
+    GROUPS
 }

@@ -1,6 +1,8 @@
 package dev.millrace.service;
 
 import dev.millrace.broker.Logs;
+import dev.millrace.coordinator.ClassicGroups;
+import dev.millrace.coordinator.Groups;
 import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.proto.Address;
@@ -13,6 +15,9 @@ import java.util.Map;
  *
  * @param localLogs serves what this node leads, and refuses the rest: for clients that find leaders themselves
  * @param routedLogs serves any partition, by forwarding to its leader
+ * @param localGroups serves the groups that this node coordinates, and refuses the rest
+ * @param classicGroups the same groups, by Kafka's classic protocol
+ * @param routedGroups serves any group, by forwarding to its coordinator
  * @param voters the controllers' peer addresses
  * @param nodeSettings this node's settings by name, for describing it
  */
@@ -23,6 +28,9 @@ public record Service(
         ClusterAdmin admin,
         Logs localLogs,
         Logs routedLogs,
+        Groups localGroups,
+        ClassicGroups classicGroups,
+        Groups routedGroups,
         boolean autoCreateTopics,
         Map<Integer, Address> voters,
         Map<String, SettingValue> nodeSettings,
