@@ -73,12 +73,12 @@ public final class Bench {
             for (Map.Entry<String, String> setting : plan.topicSettings().entrySet()) {
                 spec = spec.setting(setting.getKey(), setting.getValue());
             }
-            client.admin().createTopic(spec);
+            client.admin().createTopic(spec).await();
             List<Millrace> producers = new ArrayList<>();
             CleanUp cleanUp = () -> {
                 stop();
                 producers.forEach(Millrace::close);
-                client.admin().deleteTopic(topic);
+                client.admin().deleteTopic(topic).await();
             };
             try (cleanUp) { // as a resource, so that its failure does not hide the run's
                 Reader reader = new Reader(plan, topic, client.consumer(), endToEnd);

@@ -21,7 +21,7 @@ final class ClusterDescribeCommand extends ClientCommand {
     @Override
     void run() throws IOException {
         try (Millrace client = cluster.connect()) {
-            Cluster described = client.admin().describeCluster();
+            Cluster described = client.admin().describeCluster().await();
             Table table = new Table("BROKER", "ADDRESS", "STATE", "DISK");
             for (Broker broker : described.getBrokersList()) {
                 table.row(

@@ -72,14 +72,14 @@ final class ClusterElectCommand extends ClientCommand {
         Election election = unclean ? Election.ELECTION_UNCLEAN : Election.ELECTION_PREFERRED;
         String name = topic;
         if (name == null) {
-            return admin.electLeaders(election);
+            return admin.electLeaders(election).await();
         }
         IntStream chosen = indexes.isEmpty()
-                ? IntStream.range(0, admin.describeTopic(name).getTopic().getPartitionCount())
+                ? IntStream.range(0, admin.describeTopic(name).await().getTopic().getPartitionCount())
                 : indexes.stream().mapToInt(Integer::intValue);
         return admin.electLeaders(
                 election,
-                chosen.mapToObj(index -> new TopicPartition(name, index)).toList());
+                chosen.mapToObj(index -> new TopicPartition(name, index)).toList()).await();
     }
 
     private void show(List<ElectionResult> results) throws IOException {

@@ -103,8 +103,8 @@ final class ConsumeCommand extends ClientCommand {
     }
 
     private void seek(Consumer consumer, Admin admin) {
-        Map<TopicPartition, Long> startsNow = admin.startOffsets(consumer.assignment());
-        Map<TopicPartition, Long> endsNow = admin.endOffsets(consumer.assignment());
+        Map<TopicPartition, Long> startsNow = admin.startOffsets(consumer.assignment()).await();
+        Map<TopicPartition, Long> endsNow = admin.endOffsets(consumer.assignment()).await();
         for (TopicPartition partition : consumer.assignment()) {
             long start = requireNonNull(startsNow.get(partition));
             long end = requireNonNull(endsNow.get(partition));

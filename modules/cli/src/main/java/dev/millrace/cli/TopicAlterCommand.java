@@ -33,9 +33,9 @@ final class TopicAlterCommand extends ClientCommand {
             throw new Misuse("There is nothing to change. Give --set or --unset.");
         }
         try (Millrace client = cluster.connect()) {
-            client.admin().alterTopic(name, changes.set, changes.unset);
+            client.admin().alterTopic(name, changes.set, changes.unset).await();
             terminal.println("Altered " + name + ".\n\n"
-                    + changes.changedAmong(client.admin().describeTopic(name).getSettingsList()));
+                    + changes.changedAmong(client.admin().describeTopic(name).await().getSettingsList()));
         }
     }
 }

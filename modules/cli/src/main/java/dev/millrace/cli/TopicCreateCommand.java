@@ -55,7 +55,7 @@ final class TopicCreateCommand extends ClientCommand {
     void run() throws IOException {
         TopicSpec spec = spec();
         try (Millrace client = cluster.connect()) {
-            Topic topic = client.admin().createTopic(spec);
+            Topic topic = client.admin().createTopic(spec).await();
             terminal.println("Created " + name + ": " + TopicDescribeCommand.shape(topic) + ".");
         } catch (MillraceException.TopicExists e) {
             if (!mayExist) {

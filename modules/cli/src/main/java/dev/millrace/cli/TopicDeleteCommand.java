@@ -29,7 +29,7 @@ final class TopicDeleteCommand extends ClientCommand {
     @Override
     void run() throws IOException {
         try (Millrace client = cluster.connect()) {
-            client.admin().deleteTopic(name);
+            client.admin().deleteTopic(name).await();
             terminal.println("Deleted " + name + ".");
         } catch (MillraceException.UnknownTopic e) {
             if (!mayBeAbsent) {

@@ -47,7 +47,7 @@ final class TopicDescribeCommand extends ClientCommand {
     @Override
     void run() throws IOException {
         try (Millrace client = cluster.connect()) {
-            DescribeTopicResponse described = client.admin().describeTopic(name);
+            DescribeTopicResponse described = client.admin().describeTopic(name).await();
             Topic topic = described.getTopic();
             terminal.println(
                     name + ": " + shape(topic) + ", id " + topic.getId() + "\n\n" + partitions(client.admin(), topic));
@@ -70,8 +70,8 @@ final class TopicDescribeCommand extends ClientCommand {
         Map<TopicPartition, Object> starts = new HashMap<>();
         Map<TopicPartition, Object> ends = new HashMap<>();
         try {
-            starts.putAll(admin.startOffsets(led));
-            ends.putAll(admin.endOffsets(led));
+            starts.putAll(admin.startOffsets(led).await());
+            ends.putAll(admin.endOffsets(led).await());
         } catch (MillraceException.TimedOut e) {
             terminal.report("Offsets are left out: " + e.getMessage());
         }

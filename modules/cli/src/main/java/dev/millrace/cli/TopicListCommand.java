@@ -20,7 +20,7 @@ final class TopicListCommand extends ClientCommand {
         try (Millrace client = cluster.connect()) {
             Table table = new Table("TOPIC", "PARTITIONS", "REPLICAS");
             client.admin()
-                    .listTopics()
+                    .listTopics().await()
                     .forEach(topic ->
                             table.row(topic.getName(), topic.getPartitionCount(), topic.getReplicationFactor()));
             terminal.println(table.toString());

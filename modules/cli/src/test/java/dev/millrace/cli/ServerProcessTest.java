@@ -85,7 +85,7 @@ class ServerProcessTest {
         Files.createFile(logs); // No checkpoint can make a log's folder in this.
         try (Millrace client = Millrace.connect(grpcAddress);
                 Producer producer = client.producer()) {
-            client.admin().createTopic(TopicSpec.named("orders"));
+            client.admin().createTopic(TopicSpec.named("orders")).await();
             producer.send(NewRecord.of("orders", null, new byte[1])).get();
         }
         awaitLine("is offline");

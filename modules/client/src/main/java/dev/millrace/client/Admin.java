@@ -1,176 +1,237 @@
 package dev.millrace.client;
 
+import dev.millrace.client.internal.cluster.GroupOffsets;
+import dev.millrace.client.internal.cluster.Pages;
+import dev.millrace.client.internal.cluster.Requests;
 import dev.millrace.proto.v1.AlterClusterSettingsRequest;
 import dev.millrace.proto.v1.AlterTopicRequest;
 import dev.millrace.proto.v1.Cluster;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
+import dev.millrace.proto.v1.CreateTopicRequest;
+import dev.millrace.proto.v1.CreateTopicResponse;
+import dev.millrace.proto.v1.DeleteGroupRequest;
 import dev.millrace.proto.v1.DeleteTopicRequest;
 import dev.millrace.proto.v1.DescribeClusterSettingsRequest;
+import dev.millrace.proto.v1.DescribeClusterSettingsResponse;
+import dev.millrace.proto.v1.DescribeGroupRequest;
+import dev.millrace.proto.v1.DescribeGroupResponse;
 import dev.millrace.proto.v1.DescribeQuorumRequest;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.DescribeTopicRequest;
 import dev.millrace.proto.v1.DescribeTopicResponse;
 import dev.millrace.proto.v1.Edge;
 import dev.millrace.proto.v1.ElectLeadersRequest;
+import dev.millrace.proto.v1.ElectLeadersResponse;
 import dev.millrace.proto.v1.Election;
 import dev.millrace.proto.v1.ElectionResult;
+import dev.millrace.proto.v1.GroupServiceGrpc;
+import dev.millrace.proto.v1.GroupSummary;
 import dev.millrace.proto.v1.GrowTopicRequest;
+import dev.millrace.proto.v1.ListGroupsRequest;
+import dev.millrace.proto.v1.ListGroupsResponse;
 import dev.millrace.proto.v1.ListTopicsRequest;
 import dev.millrace.proto.v1.ListTopicsResponse;
 import dev.millrace.proto.v1.Setting;
 import dev.millrace.proto.v1.Topic;
 import dev.millrace.proto.v1.TopicServiceGrpc;
 import io.grpc.MethodDescriptor;
-import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /**
- * Administers topics and the cluster. Safe for any thread. Each call waits, for at most about the request
- * time-out. A change whose answer is lost is not sent again: it fails with an unknown outcome. Descriptions are the
- * messages of the gRPC API, as one node knows them.
+ * Administers topics, groups and the cluster. Safe for any thread.
+ *
+ * <p>No method waits: each starts a call and gives its {@link Answer}, which fails with a {@link MillraceException}
+ * after about the request time-out at the latest. Calls that are under way together take effect in any order. A change
+ * whose answer is lost is not sent again: it fails with an unknown outcome. Descriptions are the messages of the gRPC
+ * API, as one node knows them.
+ *
+ * <pre>{@code
+ * admin.createTopic(TopicSpec.named("orders")).await();
+ * admin.describeGroup("billing").thenAccept(group -> ...);
+ * }</pre>
  */
 public final class Admin {
     private final Session session;
+    private final Requests requests;
 
     Admin(Session session) {
         this.session = session;
+        this.requests = session.requests;
     }
 
     /**
-     * Returns once the topic can be used. Its partitions are not listed in the result.
-     *
-     * @throws MillraceException.TopicExists if the name is taken
+     * Completes once the topic can be used, with a description that does not list its partitions. Fails with {@link
+     * MillraceException.TopicExists} if the name is taken.
      */
-    public Topic createTopic(TopicSpec spec) {
-        return change(spec.request().getTopic(), TopicServiceGrpc.getCreateTopicMethod(), spec.request())
-                .getTopic();
+    public Answer<Topic> createTopic(TopicSpec spec) {
+        CreateTopicRequest request = spec.request();
+        return session.change(() -> changeTopic(request.getTopic(), TopicServiceGrpc.getCreateTopicMethod(), request)
+                .thenApply(CreateTopicResponse::getTopic));
     }
 
-    /** Deletes the topic and its records. The name can be used again at once. */
-    public void deleteTopic(String topic) {
-        change(
-                topic,
-                TopicServiceGrpc.getDeleteTopicMethod(),
-                DeleteTopicRequest.newBuilder().setTopic(topic).build());
+    /** Deletes the topic, its records and every group's offsets in it. The name can be used again at once. */
+    public Answer<?> deleteTopic(String topic) {
+        var request = DeleteTopicRequest.newBuilder().setTopic(topic).build();
+        return session.change(() -> changeTopic(topic, TopicServiceGrpc.getDeleteTopicMethod(), request));
     }
 
     /** Adds partitions, up to this total. That changes which partition a key belongs to. */
-    public void growTopic(String topic, int partitionCount) {
-        change(
-                topic,
-                TopicServiceGrpc.getGrowTopicMethod(),
-                GrowTopicRequest.newBuilder()
-                        .setTopic(topic)
-                        .setPartitionCount(partitionCount)
-                        .build());
+    public Answer<?> growTopic(String topic, int partitionCount) {
+        var request = GrowTopicRequest.newBuilder().setTopic(topic).setPartitionCount(partitionCount);
+        return session.change(() -> changeTopic(topic, TopicServiceGrpc.getGrowTopicMethod(), request.build()));
     }
 
     /** Gives some of a topic's settings new values, and returns others to the cluster's. All or none. */
-    public void alterTopic(String topic, Map<String, String> set, Collection<String> unset) {
-        change(
-                topic,
-                TopicServiceGrpc.getAlterTopicMethod(),
-                AlterTopicRequest.newBuilder()
-                        .setTopic(topic)
-                        .putAllSet(set)
-                        .addAllUnset(unset)
-                        .build());
+    public Answer<?> alterTopic(String topic, Map<String, String> set, Collection<String> unset) {
+        var request = AlterTopicRequest.newBuilder().setTopic(topic).putAllSet(set).addAllUnset(unset);
+        return session.change(() -> changeTopic(topic, TopicServiceGrpc.getAlterTopicMethod(), request.build()));
     }
 
-    /** In order of name, without their partitions. A long list is read in pages, so it is not of one instant. */
-    public List<Topic> listTopics() {
-        List<Topic> topics = new ArrayList<>();
-        String token = "";
-        do {
-            ListTopicsResponse page = read(
-                    TopicServiceGrpc.getListTopicsMethod(),
-                    ListTopicsRequest.newBuilder().setPageToken(token).build());
-            topics.addAll(page.getTopicsList());
-            token = page.getNextPageToken();
-        } while (!token.isEmpty());
-        return topics;
+    /**
+     * In order of name, without their partitions; internal ones too. A long list is read in pages, so it is not of one
+     * instant.
+     */
+    public Answer<List<Topic>> listTopics() {
+        var pages = new Pages<>(
+                token -> requests.read(
+                        TopicServiceGrpc.getListTopicsMethod(),
+                        ListTopicsRequest.newBuilder().setPageToken(token).build()),
+                ListTopicsResponse::getTopicsList,
+                ListTopicsResponse::getNextPageToken);
+        return session.ask(pages::readAll);
     }
 
-    /** The topic's partitions and settings. */
-    public DescribeTopicResponse describeTopic(String topic) {
-        return read(
-                TopicServiceGrpc.getDescribeTopicMethod(),
-                DescribeTopicRequest.newBuilder().setTopic(topic).build());
+    /** The topic's partitions and settings. Fails with {@link MillraceException.UnknownTopic} if there is none. */
+    public Answer<DescribeTopicResponse> describeTopic(String topic) {
+        var request = DescribeTopicRequest.newBuilder().setTopic(topic).build();
+        return session.ask(() -> requests.read(TopicServiceGrpc.getDescribeTopicMethod(), request));
     }
 
-    public Cluster describeCluster() {
-        return session.call(session.requests::cluster);
+    /** The first offset that each partition still keeps, in the order given. */
+    public Answer<Map<TopicPartition, Long>> startOffsets(Collection<TopicPartition> partitions) {
+        List<TopicPartition> asked = List.copyOf(partitions);
+        return session.ask(() -> session.offsets.atEdge(asked, Edge.EDGE_START));
     }
 
-    public DescribeQuorumResponse describeQuorum() {
-        return read(ClusterServiceGrpc.getDescribeQuorumMethod(), DescribeQuorumRequest.getDefaultInstance());
+    /** The offset after each partition's last committed record, in the order given. */
+    public Answer<Map<TopicPartition, Long>> endOffsets(Collection<TopicPartition> partitions) {
+        List<TopicPartition> asked = List.copyOf(partitions);
+        return session.ask(() -> session.offsets.atEdge(asked, Edge.EDGE_END));
+    }
+
+    /** Each partition's first record stamped at or after the time, in milliseconds since 1970, or else its end. */
+    public Answer<Map<TopicPartition, Long>> offsetsAt(Collection<TopicPartition> partitions, long timeMs) {
+        Arguments.atLeast("the time", timeMs, 0);
+        List<TopicPartition> asked = List.copyOf(partitions);
+        return session.ask(() -> session.offsets.atTime(asked, timeMs));
+    }
+
+    /** Every group that has members or offsets, in order of name. A long list is not of one instant. */
+    public Answer<List<GroupSummary>> listGroups() {
+        var pages = new Pages<>(
+                token -> requests.read(
+                        GroupServiceGrpc.getListGroupsMethod(),
+                        ListGroupsRequest.newBuilder().setPageToken(token).build()),
+                ListGroupsResponse::getGroupsList,
+                ListGroupsResponse::getNextPageToken);
+        return session.ask(pages::readAll);
+    }
+
+    /**
+     * The group's members, and its offset and lag in each partition. A partition whose leader cannot be asked has an
+     * error in place of its lag. Fails with {@link MillraceException.UnknownGroup} if there is no such group.
+     */
+    public Answer<DescribeGroupResponse> describeGroup(String group) {
+        var request = DescribeGroupRequest.newBuilder().setGroup(group).build();
+        return session.ask(() -> requests.read(GroupServiceGrpc.getDescribeGroupMethod(), request));
+    }
+
+    /** Where the group reads on, by topic and partition. Empty for a group that does not exist. */
+    public Answer<Map<TopicPartition, Long>> groupOffsets(String group) {
+        return session.ask(new GroupOffsets(requests, group)::fetch);
+    }
+
+    /**
+     * Sets where a group reads on, and creates the group if need be. The offsets are not checked against the logs.
+     * Fails with {@link MillraceException.GroupInUse} if it has members. If only some partitions are refused, the others
+     * are set: the failure names the first, and its outcome counts as unknown.
+     */
+    public Answer<?> setGroupOffsets(String group, Map<TopicPartition, Long> offsets) {
+        Map<TopicPartition, Long> asked = new LinkedHashMap<>(offsets);
+        asked.forEach((partition, offset) -> Arguments.atLeast("the offset of " + partition, offset, 0));
+        return session.change(() -> new GroupOffsets(requests, group).set(asked));
+    }
+
+    /**
+     * Has the group forget these partitions. Fails with {@link MillraceException.GroupInUse} for a topic to which a member
+     * subscribes. It can succeed in part, as {@link #setGroupOffsets} can.
+     */
+    public Answer<?> deleteGroupOffsets(String group, Collection<TopicPartition> partitions) {
+        Set<TopicPartition> asked = new LinkedHashSet<>(partitions);
+        return session.change(() -> new GroupOffsets(requests, group).delete(asked));
+    }
+
+    /**
+     * Deletes the group and its offsets. Fails with {@link MillraceException.GroupInUse} if it has members, and with
+     * {@link MillraceException.UnknownGroup} if there is no such group.
+     */
+    public Answer<?> deleteGroup(String group) {
+        var request = DeleteGroupRequest.newBuilder().setGroup(group).build();
+        return session.change(() -> requests.change(GroupServiceGrpc.getDeleteGroupMethod(), request));
+    }
+
+    /** The cluster's id and its brokers, live or not. */
+    public Answer<Cluster> describeCluster() {
+        return session.ask(requests::cluster);
+    }
+
+    /** The controllers, and how far each has come in the metadata log. */
+    public Answer<DescribeQuorumResponse> describeQuorum() {
+        return session.ask(() ->
+                requests.read(ClusterServiceGrpc.getDescribeQuorumMethod(), DescribeQuorumRequest.getDefaultInstance()));
     }
 
     /** The values that topics have for the settings that they do not set themselves, in order of name. */
-    public List<Setting> clusterSettings() {
-        return read(
-                        ClusterServiceGrpc.getDescribeClusterSettingsMethod(),
-                        DescribeClusterSettingsRequest.getDefaultInstance())
-                .getSettingsList();
+    public Answer<List<Setting>> clusterSettings() {
+        var request = DescribeClusterSettingsRequest.getDefaultInstance();
+        return session.ask(() -> requests.read(ClusterServiceGrpc.getDescribeClusterSettingsMethod(), request)
+                .thenApply(DescribeClusterSettingsResponse::getSettingsList));
     }
 
     /** Changes those values, for existing topics too. What is unset goes back to the controller's file, or the default. */
-    public void alterClusterSettings(Map<String, String> set, Collection<String> unset) {
-        change(
-                ClusterServiceGrpc.getAlterClusterSettingsMethod(),
-                AlterClusterSettingsRequest.newBuilder()
-                        .putAllSet(set)
-                        .addAllUnset(unset)
-                        .build());
+    public Answer<?> alterClusterSettings(Map<String, String> set, Collection<String> unset) {
+        var request = AlterClusterSettingsRequest.newBuilder().putAllSet(set).addAllUnset(unset);
+        return session.change(
+                () -> requests.change(ClusterServiceGrpc.getAlterClusterSettingsMethod(), request.build()));
     }
 
     /** Holds an election in every partition that needs one of this kind, and lists only those. */
-    public List<ElectionResult> electLeaders(Election election) {
+    public Answer<List<ElectionResult>> electLeaders(Election election) {
         return elect(ElectLeadersRequest.newBuilder().setElection(election).setAllTopics(true));
     }
 
     /** Holds an election in each partition. One that fails has an error in its result, and does not stop the others. */
-    public List<ElectionResult> electLeaders(Election election, Collection<TopicPartition> partitions) {
+    public Answer<List<ElectionResult>> electLeaders(Election election, Collection<TopicPartition> partitions) {
         var request = ElectLeadersRequest.newBuilder().setElection(election);
         partitions.forEach(partition ->
                 request.addTopicsBuilder().setTopic(partition.topic()).addPartitions(partition.index()));
-        return partitions.isEmpty() ? List.of() : elect(request);
+        return partitions.isEmpty() ? session.ask(() -> CompletableFuture.completedFuture(List.of())) : elect(request);
     }
 
-    /** The first offset that each partition still keeps. */
-    public Map<TopicPartition, Long> startOffsets(Collection<TopicPartition> partitions) {
-        return session.call(() -> session.offsets.atEdge(List.copyOf(partitions), Edge.EDGE_START));
+    private Answer<List<ElectionResult>> elect(ElectLeadersRequest.Builder request) {
+        return session.change(() -> requests.change(ClusterServiceGrpc.getElectLeadersMethod(), request.build())
+                .thenApply(ElectLeadersResponse::getResultsList));
     }
 
-    /** The offset after each partition's last committed record. */
-    public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
-        return session.call(() -> session.offsets.atEdge(List.copyOf(partitions), Edge.EDGE_END));
-    }
-
-    /** Each partition's first record stamped at or after the time, in milliseconds since 1970, or else its end. */
-    public Map<TopicPartition, Long> offsetsAt(Collection<TopicPartition> partitions, long timeMs) {
-        Arguments.atLeast("the time", timeMs, 0);
-        return session.call(() -> session.offsets.atTime(List.copyOf(partitions), timeMs));
-    }
-
-    private <Q, A> A read(MethodDescriptor<Q, A> method, Q request) {
-        return session.call(() -> session.requests.read(method, request));
-    }
-
-    private List<ElectionResult> elect(ElectLeadersRequest.Builder request) {
-        return change(ClusterServiceGrpc.getElectLeadersMethod(), request.build())
-                .getResultsList();
-    }
-
-    private <Q, A> A change(MethodDescriptor<Q, A> method, Q request) {
-        return session.call(() -> session.requests.change(method, request));
-    }
-
-    private <Q, A> A change(String topic, MethodDescriptor<Q, A> method, Q request) {
-        A answer = change(method, request);
-        session.call(() -> session.cluster.catchUp(topic));
-        return answer;
+    /** Completes once this client's own producers and consumers know of the change. */
+    private <Q, A> CompletableFuture<A> changeTopic(String topic, MethodDescriptor<Q, A> method, Q request) {
+        return requests.change(method, request)
+                .thenCompose(answer -> session.cluster.catchUp(topic).thenApply(caughtUp -> answer));
     }
 }

@@ -94,7 +94,7 @@ public final class Consumer implements AutoCloseable {
 
     /** To the first record stamped at or after the time, in milliseconds since 1970, or else to the end. */
     public void seekToTime(Collection<TopicPartition> partitions, long timeMs) {
-        new Admin(session).offsetsAt(assigned(partitions), timeMs).forEach(this::restart);
+        new Admin(session).offsetsAt(assigned(partitions), timeMs).await().forEach(this::restart);
     }
 
     /** The offset that the next poll reads from. It asks the cluster if that is still just "the start". */
@@ -103,12 +103,12 @@ public final class Consumer implements AutoCloseable {
         return position != Reading.START
                 ? position
                 : Objects.requireNonNull(
-                        new Admin(session).startOffsets(List.of(partition)).get(partition));
+                        new Admin(session).startOffsets(List.of(partition)).await().get(partition));
     }
 
     /** The offset after each partition's last committed record. They need not be assigned. */
     public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
-        return new Admin(session).endOffsets(partitions);
+        return new Admin(session).endOffsets(partitions).await();
     }
 
     /**

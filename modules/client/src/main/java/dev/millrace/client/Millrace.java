@@ -1,8 +1,11 @@
 package dev.millrace.client;
 
 import dev.millrace.client.internal.cluster.Requests;
+import dev.millrace.client.internal.meters.Meters;
+import dev.millrace.client.internal.meters.RegistryMeters;
 import dev.millrace.client.internal.transport.GrpcTransport;
 import dev.millrace.proto.Address;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -15,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>{@code
  * try (var millrace = Millrace.connect("127.0.0.1:19021")) {
- *     millrace.admin().createTopic(TopicSpec.named("orders").partitions(6));
+ *     millrace.admin().createTopic(TopicSpec.named("orders").partitions(6)).await();
  *     Receipt receipt = millrace.producer().send("orders", key, value).join();
  * }
  * }</pre>
@@ -27,9 +30,9 @@ public final class Millrace implements AutoCloseable {
     private final GrpcTransport transport;
     private final Session session;
 
-    private Millrace(List<Address> seeds, long requestTimeoutMs) {
+    private Millrace(List<Address> seeds, long requestTimeoutMs, Meters meters) {
         transport = new GrpcTransport();
-        session = new Session(transport, seeds, requestTimeoutMs);
+        session = new Session(transport, seeds, requestTimeoutMs, meters);
     }
 
     /** Connects with the default settings: see {@link #builder} and {@link Builder#connect}. */
@@ -64,11 +67,15 @@ public final class Millrace implements AutoCloseable {
         return new Consumer.Builder(session);
     }
 
+    /** It holds nothing of its own, and needs no closing. */
     public Admin admin() {
         return new Admin(session);
     }
 
-    /** Closes the producers, which waits for their records, then the consumers and the connections. */
+    /**
+     * Closes the producers, the consumers and the connections. It first waits for the records that have been sent and
+     * for the admin's changes, unless the thread is interrupted.
+     */
     @Override
     public void close() {
         session.requireMayBlock();
@@ -84,6 +91,7 @@ public final class Millrace implements AutoCloseable {
         private final List<Address> seeds;
         private long connectTimeoutMs = 10_000;
         private long requestTimeoutMs = 30_000;
+        private Meters meters = Meters.NONE;
 
         private java.util.function.@Nullable Consumer<String> onObstacle;
 
@@ -122,12 +130,22 @@ public final class Millrace implements AutoCloseable {
         }
 
         /**
+         * Has producers and consumers report to this registry, under {@code millrace.client.*} with the label {@code
+         * client=name}. Clients of one name add up. By default nothing is measured, and Micrometer is not needed.
+         */
+        public Builder metrics(MeterRegistry registry, String name) {
+            meters = new RegistryMeters(
+                    Objects.requireNonNull(registry, "registry"), Objects.requireNonNull(name, "name"));
+            return this;
+        }
+
+        /**
          * Waits until a node answers.
          *
          * @throws MillraceException.TimedOut if none does
          */
         public Millrace connect() {
-            var client = new Millrace(seeds, requestTimeoutMs);
+            var client = new Millrace(seeds, requestTimeoutMs, meters);
             Session session = client.session;
             var listener = onObstacle;
             if (listener != null) {

@@ -30,8 +30,14 @@ public sealed class MillraceException extends RuntimeException {
             case TIMED_OUT -> new TimedOut(failure, outcomeUnknown);
             case UNKNOWN_TOPIC_OR_PARTITION -> new UnknownTopic(failure, outcomeUnknown);
             case TOPIC_EXISTS -> new TopicExists(failure, outcomeUnknown);
-            case BATCH_TOO_LARGE -> new TooLarge(failure, outcomeUnknown);
+            case BATCH_TOO_LARGE, METADATA_TOO_LARGE -> new TooLarge(failure, outcomeUnknown);
             case OFFSET_OUT_OF_RANGE -> new OffsetOutOfRange(failure, outcomeUnknown);
+            case UNKNOWN_GROUP -> new UnknownGroup(failure, outcomeUnknown);
+            case GROUP_NOT_EMPTY, GROUP_SUBSCRIBED_TO_TOPIC -> new GroupInUse(failure, outcomeUnknown);
+            case GROUP_FULL, INCONSISTENT_GROUP_PROTOCOL -> new JoinRefused(failure, outcomeUnknown);
+            case UNKNOWN_MEMBER, FENCED_MEMBER, STALE_MEMBER_EPOCH, ILLEGAL_GENERATION ->
+                new NotOwner(failure, outcomeUnknown);
+            case FENCED_INSTANCE, INSTANCE_IN_USE -> new DuplicateInstance(failure, outcomeUnknown);
             default -> new MillraceException(failure, outcomeUnknown);
         };
     }
@@ -88,7 +94,7 @@ public sealed class MillraceException extends RuntimeException {
         }
     }
 
-    /** The record does not fit in the topic's largest batch, or in the producer's buffer. */
+    /** A record exceeds the topic's largest batch, or the producer's buffer; or an offset's metadata is too long. */
     public static final class TooLarge extends MillraceException {
         private static final long serialVersionUID = 1;
 
@@ -102,6 +108,51 @@ public sealed class MillraceException extends RuntimeException {
         private static final long serialVersionUID = 1;
 
         private OffsetOutOfRange(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** No group of that name has members or offsets. */
+    public static final class UnknownGroup extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private UnknownGroup(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The group has members, so it cannot be deleted or have these offsets changed from outside. Stop them first. */
+    public static final class GroupInUse extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private GroupInUse(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The group is full, or its members speak a protocol that this client cannot share. */
+    public static final class JoinRefused extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private JoinRefused(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** The member does not own the partition, or no longer does. Its next owner reads on from the last commit. */
+    public static final class NotOwner extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private NotOwner(Failure failure, boolean outcomeUnknown) {
+            super(failure, outcomeUnknown);
+        }
+    }
+
+    /** Another member has the same instance id. */
+    public static final class DuplicateInstance extends MillraceException {
+        private static final long serialVersionUID = 1;
+
+        private DuplicateInstance(Failure failure, boolean outcomeUnknown) {
             super(failure, outcomeUnknown);
         }
     }

@@ -47,6 +47,15 @@ public final class Producer implements AutoCloseable {
     }
 
     /**
+     * Short for {@code send(topic.record(key, value))}.
+     *
+     * @throws IllegalArgumentException if a serializer fails
+     */
+    public <K, V> CompletableFuture<Receipt> send(TypedTopic<K, V> topic, @Nullable K key, @Nullable V value) {
+        return send(topic.record(key, value));
+    }
+
+    /**
      * Copies the record into a batch. It waits only to look up a topic that is new to this producer, and for room in a
      * full buffer; on the I/O thread it fails instead. Every failure is a {@link MillraceException} in the future.
      *

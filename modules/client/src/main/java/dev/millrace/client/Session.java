@@ -4,12 +4,14 @@ import dev.millrace.client.internal.cluster.ClusterView;
 import dev.millrace.client.internal.cluster.Nodes;
 import dev.millrace.client.internal.cluster.Offsets;
 import dev.millrace.client.internal.cluster.Requests;
+import dev.millrace.client.internal.meters.Meters;
 import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Address;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
@@ -26,12 +28,12 @@ final class Session {
     private final Set<Runnable> closers = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    Session(Transport transport, List<Address> seeds, long requestTimeoutMs) {
+    Session(Transport transport, List<Address> seeds, long requestTimeoutMs, Meters meters) {
         this.transport = transport;
         this.nodes = new Nodes(seeds);
         this.requests = new Requests(transport, nodes, requestTimeoutMs);
         this.offsets = new Offsets(requests);
-        this.cluster = new ClusterView(transport, nodes, requests);
+        this.cluster = new ClusterView(transport, nodes, requests, meters);
     }
 
     /** Runs the task on the I/O thread, and waits for it. */
@@ -49,11 +51,54 @@ final class Session {
         return CompletableFuture.completedFuture(operation).thenComposeAsync(Supplier::get, transport);
     }
 
+    /** Starts the operation on the I/O thread. The answer fails if the client closes first. */
+    @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
+    <T> Answer<T> ask(Supplier<CompletableFuture<T>> operation) {
+        var answer = new Answer<T>(this);
+        awaited.add(answer);
+        if (closed) {
+            awaited.remove(answer);
+            requireOpen();
+        }
+        var unused = start(operation).whenComplete((result, failure) -> {
+            awaited.remove(answer);
+            if (failure == null) {
+                answer.complete(result);
+            } else {
+                answer.completeExceptionally(failure instanceof CompletionException ? failure.getCause() : failure);
+            }
+        });
+        return answer;
+    }
+
+    /** The same, but closing the client waits for it, so that a change that nobody awaits is not dropped. */
+    <T> Answer<T> change(Supplier<CompletableFuture<T>> operation) {
+        Answer<T> answer = ask(operation);
+        Runnable closer = () -> {
+            try {
+                var unused = resultOf(answer.handle((result, failure) -> true));
+            } catch (CancellationException interrupted) {
+                // An interrupt cuts closing short, as it does for producers.
+            }
+        };
+        closeWithClient(closer);
+        var unused = answer.whenComplete((result, failure) -> forget(closer));
+        return answer;
+    }
+
     @SuppressWarnings("CollectionUndefinedEquality") // Identity is what is meant.
     <T> T await(CompletableFuture<T> result) {
         awaited.add(result);
         try {
             requireOpen();
+            return resultOf(result);
+        } finally {
+            awaited.remove(result);
+        }
+    }
+
+    static <T> T resultOf(CompletableFuture<T> result) {
+        try {
             return result.get();
         } catch (InterruptedException e) {
             throw interrupted();
@@ -63,8 +108,6 @@ final class Session {
                 throw failure;
             }
             throw new IllegalStateException(e.getCause());
-        } finally {
-            awaited.remove(result);
         }
     }
 

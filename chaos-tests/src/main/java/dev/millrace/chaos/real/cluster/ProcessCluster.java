@@ -87,8 +87,8 @@ public final class ProcessCluster {
     /** Returns it with its partitions. */
     public Topic createTopic(TopicSpec spec) {
         try (Millrace millrace = connect()) {
-            String name = millrace.admin().createTopic(spec).getName();
-            return millrace.admin().describeTopic(name).getTopic();
+            String name = millrace.admin().createTopic(spec).await().getName();
+            return millrace.admin().describeTopic(name).await().getTopic();
         }
     }
 

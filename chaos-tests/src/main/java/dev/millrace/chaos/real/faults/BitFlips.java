@@ -120,8 +120,8 @@ final class BitFlips {
         try (Millrace millrace = scene.cluster().connect()) {
             for (int i = 0; i < BULKY_TOPICS_MAX && !hasSnapshot(node); i++) {
                 scene.stage().clock().checkNotCancelled();
-                millrace.admin().createTopic(bulky);
-                millrace.admin().deleteTopic(BULKY_TOPIC);
+                millrace.admin().createTopic(bulky).await();
+                millrace.admin().deleteTopic(BULKY_TOPIC).await();
             }
         }
     }

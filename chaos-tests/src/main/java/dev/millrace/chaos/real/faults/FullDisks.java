@@ -75,7 +75,7 @@ final class FullDisks {
 
     private static Optional<String> whyNotDeleted(Scene scene) {
         try (Millrace millrace = scene.cluster().connect()) {
-            millrace.admin().deleteTopic(DOOMED_TOPIC);
+            millrace.admin().deleteTopic(DOOMED_TOPIC).await();
             return Optional.empty();
         } catch (MillraceException e) {
             // An earlier try, whose outcome was unknown, may have deleted it.

@@ -40,48 +40,48 @@ class AdminTest {
     @Test
     void aTopicIsCreatedDescribedGrownAndDeleted() {
         Topic created = admin.createTopic(
-                TopicSpec.named("sdk-admin").assignments(List.of(List.of(3, 1))).setting("min.insync.replicas", "1"));
-        admin.growTopic("sdk-admin", 4);
+                TopicSpec.named("sdk-admin").assignments(List.of(List.of(3, 1))).setting("min.insync.replicas", "1")).await();
+        admin.growTopic("sdk-admin", 4).await();
 
-        DescribeTopicResponse described = admin.describeTopic("sdk-admin");
+        DescribeTopicResponse described = admin.describeTopic("sdk-admin").await();
         assertThat(described.getTopic().getId()).isEqualTo(created.getId());
         assertThat(described.getTopic().getPartitionsList()).hasSize(4);
         assertThat(described.getTopic().getPartitions(0).getReplicasList()).containsExactly(3, 1);
         assertThat(described.getSettingsList())
                 .map(setting -> setting.getName() + "=" + setting.getValue())
                 .contains("min.insync.replicas=1");
-        assertThat(admin.listTopics()).map(Topic::getName).contains("sdk-admin");
+        assertThat(admin.listTopics().await()).map(Topic::getName).contains("sdk-admin");
 
-        admin.deleteTopic("sdk-admin");
-        assertThat(admin.listTopics()).map(Topic::getName).doesNotContain("sdk-admin");
+        admin.deleteTopic("sdk-admin").await();
+        assertThat(admin.listTopics().await()).map(Topic::getName).doesNotContain("sdk-admin");
     }
 
     @Test
     void mistakesAreRefusedWithTheirCodes() {
-        admin.createTopic(TopicSpec.named("sdk-taken").partitions(2));
+        admin.createTopic(TopicSpec.named("sdk-taken").partitions(2)).await();
 
-        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-taken")), ErrorCode.TOPIC_EXISTS);
-        assertRefused(() -> admin.createTopic(TopicSpec.named("no spaces")), ErrorCode.INVALID_TOPIC_NAME);
+        assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-taken")).await(), ErrorCode.TOPIC_EXISTS);
+        assertRefused(() -> admin.createTopic(TopicSpec.named("no spaces")).await(), ErrorCode.INVALID_TOPIC_NAME);
         assertRefused(
-                () -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4)),
+                () -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4)).await(),
                 ErrorCode.INVALID_REPLICATION_FACTOR);
         assertRefused(
-                () -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red")),
+                () -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red")).await(),
                 ErrorCode.INVALID_SETTING);
-        assertRefused(() -> admin.growTopic("sdk-taken", 1), ErrorCode.INVALID_PARTITIONS);
-        assertRefused(() -> admin.deleteTopic("sdk-bad"), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
-        assertRefused(() -> admin.describeTopic("sdk-bad"), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+        assertRefused(() -> admin.growTopic("sdk-taken", 1).await(), ErrorCode.INVALID_PARTITIONS);
+        assertRefused(() -> admin.deleteTopic("sdk-bad").await(), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+        assertRefused(() -> admin.describeTopic("sdk-bad").await(), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
         assertRefused(
-                () -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))),
+                () -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))).await(),
                 ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
     }
 
     @Test
     void theClusterAndItsQuorumAreDescribed() {
-        assertThat(admin.describeCluster().getBrokersList())
+        assertThat(admin.describeCluster().await().getBrokersList())
                 .map(Broker::getNodeId)
                 .containsExactly(1, 2, 3);
-        assertThat(admin.describeQuorum().getVotersList())
+        assertThat(admin.describeQuorum().await().getVotersList())
                 .map(QuorumMember::getNodeId)
                 .containsExactlyInAnyOrder(1, 2, 3);
     }

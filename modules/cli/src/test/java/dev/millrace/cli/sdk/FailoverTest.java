@@ -28,8 +28,8 @@ class FailoverTest {
         // The client knows only node 1 at first, so that is also the node that it watches.
         try (var cluster = TestCluster.start(3);
                 var millrace = Millrace.connect(cluster.grpcAddress(1).toString())) {
-            millrace.admin().createTopic(TopicSpec.named("orders").partitions(PARTITIONS));
-            assertThat(millrace.admin().describeTopic("orders").getTopic().getPartitionsList())
+            millrace.admin().createTopic(TopicSpec.named("orders").partitions(PARTITIONS)).await();
+            assertThat(millrace.admin().describeTopic("orders").await().getTopic().getPartitionsList())
                     .map(Partition::getLeader)
                     .contains(1);
             Consumer consumer = millrace.consumer();

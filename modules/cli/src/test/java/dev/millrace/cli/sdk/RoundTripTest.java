@@ -45,7 +45,7 @@ class RoundTripTest {
     }
 
     private static TopicPartition create(String topic, int partitions) {
-        millrace.admin().createTopic(TopicSpec.named(topic).partitions(partitions));
+        millrace.admin().createTopic(TopicSpec.named(topic).partitions(partitions)).await();
         return new TopicPartition(topic, 0);
     }
 
@@ -165,7 +165,7 @@ class RoundTripTest {
 
     @Test
     void aRecordThatCannotBeWrittenFailsAloneWithItsCause() {
-        millrace.admin().createTopic(TopicSpec.named("sdk-small").setting("max.message.bytes", "2000"));
+        millrace.admin().createTopic(TopicSpec.named("sdk-small").setting("max.message.bytes", "2000")).await();
         Producer producer = millrace.producer();
 
         assertThatThrownBy(producer.send("sdk-missing", null, null)::join)
@@ -189,11 +189,11 @@ class RoundTripTest {
         producer.send("sdk-again", null, bytes("old")).join();
         Reads.atLeast(1, consumer);
 
-        millrace.admin().deleteTopic("sdk-again");
+        millrace.admin().deleteTopic("sdk-again").await();
         create("sdk-again", 1);
         assertThat(producer.send("sdk-again", null, bytes("new")).join().offset())
                 .isZero();
-        millrace.admin().growTopic("sdk-again", 2);
+        millrace.admin().growTopic("sdk-again", 2).await();
         producer.send(NewRecord.of("sdk-again", null, bytes("grown")).withPartition(1))
                 .join();
 

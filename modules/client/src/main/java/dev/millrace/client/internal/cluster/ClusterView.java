@@ -1,6 +1,7 @@
 package dev.millrace.client.internal.cluster;
 
 import dev.millrace.client.MillraceException;
+import dev.millrace.client.internal.meters.Meters;
 import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.ErrorCode;
@@ -39,12 +40,18 @@ public final class ClusterView {
     private final Requests requests;
     private final MetadataWatch watch;
     private final Obstacles obstacles;
+    private final Meters meters;
     private final Map<String, TopicView> topics = new LinkedHashMap<>();
     private final Map<Integer, Broker> brokers = new HashMap<>();
     private final List<Listener> listeners = new ArrayList<>();
     private final List<Lookup> lookups = new ArrayList<>();
 
     public ClusterView(Transport transport, Nodes nodes, Requests requests) {
+        this(transport, nodes, requests, Meters.NONE);
+    }
+
+    public ClusterView(Transport transport, Nodes nodes, Requests requests, Meters meters) {
+        this.meters = meters;
         this.transport = transport;
         this.nodes = nodes;
         this.requests = requests;
@@ -54,6 +61,11 @@ public final class ClusterView {
 
     public Obstacles obstacles() {
         return obstacles;
+    }
+
+    /** Any thread. */
+    public Meters meters() {
+        return meters;
     }
 
     public void addListener(Listener listener) {

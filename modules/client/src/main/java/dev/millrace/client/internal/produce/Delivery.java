@@ -42,9 +42,9 @@ final class Delivery {
     /** Fails the records, unless they are known to be written. */
     void finish(Failure otherwise) {
         if (isWritten()) {
-            batch.succeed(baseOffset);
+            sender.succeed(this);
         } else {
-            batch.fail(otherwise, inDoubt);
+            sender.fail(batch, otherwise, inDoubt);
         }
     }
 }

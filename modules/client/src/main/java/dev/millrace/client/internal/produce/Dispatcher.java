@@ -5,6 +5,7 @@ import dev.millrace.client.internal.cluster.ClusterView;
 import dev.millrace.client.internal.cluster.Obstacles;
 import dev.millrace.client.internal.cluster.Requests;
 import dev.millrace.client.internal.cluster.TopicView;
+import dev.millrace.client.internal.meters.Meters;
 import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Failure;
 import java.util.LinkedHashMap;
@@ -184,6 +185,10 @@ public final class Dispatcher implements ClusterView.Listener {
 
     Obstacles obstacles() {
         return cluster.obstacles();
+    }
+
+    Meters meters() {
+        return cluster.meters();
     }
 
     ProducerIds producerIds() {

@@ -124,6 +124,8 @@ final class PartitionSender {
             }
             next = new Delivery(this, batch);
             window.add(next);
+        } else {
+            dispatcher.meters().onRetried();
         }
         if (!next.stamped) {
             Batch batch = next.batch.seal();
@@ -167,7 +169,7 @@ final class PartitionSender {
         }
         // Those in the window are older, so if any is left there, none of these is due.
         for (PendingBatch batch; window.isEmpty() && (batch = buffer.pollIfCreatedBy(timeMs)) != null; ) {
-            batch.fail(timeout(), false);
+            fail(batch, timeout(), false);
         }
     }
 
@@ -177,13 +179,24 @@ final class PartitionSender {
         while (!window.isEmpty()) {
             window.remove().finish(cause);
         }
-        unsent.forEach(batch -> batch.fail(cause, false));
+        unsent.forEach(batch -> fail(batch, cause, false));
+    }
+
+    void succeed(Delivery written) {
+        PendingBatch batch = written.batch;
+        long latencyMs = dispatcher.transport().nowMs() - batch.createdMs();
+        dispatcher.meters().onWritten(batch.recordCount(), batch.seal().sizeBytes(), latencyMs);
+        batch.succeed(written.baseOffset);
+    }
+
+    void fail(PendingBatch batch, Failure failure, boolean outcomeUnknown) {
+        dispatcher.meters().onWriteFailed(batch.recordCount(), failure.code());
+        batch.fail(failure, outcomeUnknown);
     }
 
     private void advance() {
         while (!window.isEmpty() && window.element().isWritten()) {
-            Delivery first = window.remove();
-            first.batch.succeed(first.baseOffset);
+            succeed(window.remove());
         }
         if (!recovering) {
             offer();

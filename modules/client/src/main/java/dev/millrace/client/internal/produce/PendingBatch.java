@@ -40,6 +40,10 @@ final class PendingBatch {
         this.builder = new BatchBuilder(paidBytes);
     }
 
+    int recordCount() {
+        return receipts.size();
+    }
+
     long createdMs() {
         return createdMs;
     }

@@ -1,0 +1,77 @@
+package dev.millrace.client.internal.cluster;
+
+import dev.millrace.client.MillraceException;
+import dev.millrace.client.TopicPartition;
+import dev.millrace.proto.ApiErrors;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.v1.CommitOffsetsRequest;
+import dev.millrace.proto.v1.DeleteOffsetsRequest;
+import dev.millrace.proto.v1.FetchOffsetsRequest;
+import dev.millrace.proto.v1.GroupServiceGrpc;
+import dev.millrace.proto.v1.PartitionError;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and changes a group's offsets from outside the group, through any node. */
+public final class GroupOffsets {
+    private final Requests requests;
+    private final String group;
+
+    public GroupOffsets(Requests requests, String group) {
+        this.requests = requests;
+        this.group = group;
+    }
+
+    public CompletableFuture<Map<TopicPartition, Long>> fetch() {
+        var request = FetchOffsetsRequest.newBuilder().setGroup(group).build();
+        return requests.read(GroupServiceGrpc.getFetchOffsetsMethod(), request).thenApply(answer -> {
+            Map<TopicPartition, Long> offsets = new LinkedHashMap<>();
+            answer.getOffsetsList()
+                    .forEach(each ->
+                            offsets.put(new TopicPartition(each.getTopic(), each.getPartition()), each.getOffset()));
+            return offsets;
+        });
+    }
+
+    public CompletableFuture<@Nullable Void> set(Map<TopicPartition, Long> offsets) {
+        if (offsets.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        var request = CommitOffsetsRequest.newBuilder().setGroup(group);
+        offsets.forEach((partition, offset) -> request.addOffsetsBuilder()
+                .setTopic(partition.topic())
+                .setPartition(partition.index())
+                .setOffset(offset));
+        return requests.change(GroupServiceGrpc.getCommitOffsetsMethod(), request.build())
+                .thenAccept(answer -> requireNone(answer.getErrorsList(), "set", offsets.size()));
+    }
+
+    public CompletableFuture<@Nullable Void> delete(Set<TopicPartition> partitions) {
+        if (partitions.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        var request = DeleteOffsetsRequest.newBuilder().setGroup(group);
+        partitions.forEach(partition ->
+                request.addPartitionsBuilder().setTopic(partition.topic()).setPartition(partition.index()));
+        return requests.change(GroupServiceGrpc.getDeleteOffsetsMethod(), request.build())
+                .thenAccept(answer -> requireNone(answer.getErrorsList(), "delete", partitions.size()));
+    }
+
+    /** A change that was made in part counts as one of unknown outcome: the caller must not take it for undone. */
+    private static void requireNone(List<PartitionError> errors, String verb, int asked) {
+        if (errors.isEmpty()) {
+            return;
+        }
+        PartitionError first = errors.get(0);
+        Failure cause = ApiErrors.toFailure(first.getError());
+        String message = "cannot " + verb + " the offset of " + first.getTopic() + "-" + first.getPartition() + ": "
+                + cause.message() + (asked > 1 ? "; " + errors.size() + " of " + asked + " partitions failed" : "");
+        boolean mayHaveChanged = errors.size() < asked
+                || errors.stream().anyMatch(each -> each.getError().getOutcomeUnknown());
+        throw MillraceException.of(cause.code().because(message), mayHaveChanged);
+    }
+}
