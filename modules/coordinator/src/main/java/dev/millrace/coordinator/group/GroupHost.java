@@ -30,4 +30,7 @@ public interface GroupHost {
 
     /** Call this before recording a change to {@link Group#isEmpty} or {@link Group#subscriptions}. */
     void subscriptionsChanged();
+
+    /** Counts a new generation or target assignment. */
+    void rebalanced();
 }
