@@ -26,7 +26,7 @@ public final class GrpcServer implements AutoCloseable {
     static final int REQUEST_BYTES_MAX = 32 << 20;
 
     private static final int WINDOW_BYTES = 8 << 20;
-    private static final int CALLS_PER_CONNECTION_MAX = 1024;
+    private static final int CALLS_PER_CONNECTION_MAX = 10_000;
     private static final WriteBufferWaterMark WATERMARKS = new WriteBufferWaterMark(1 << 20, 2 << 20);
 
     /** How long the calls that are under way get to finish when the server closes. */
