@@ -73,13 +73,20 @@ public final class ApiErrors {
 
     private static Status.Code statusCode(ErrorCode code) {
         return switch (code) {
-            case UNKNOWN_TOPIC_OR_PARTITION -> Status.Code.NOT_FOUND;
-            case TOPIC_EXISTS -> Status.Code.ALREADY_EXISTS;
+            case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_GROUP -> Status.Code.NOT_FOUND;
+            case TOPIC_EXISTS, INSTANCE_IN_USE -> Status.Code.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.Code.OUT_OF_RANGE;
-            case DISK_FULL -> Status.Code.RESOURCE_EXHAUSTED;
+            case DISK_FULL, GROUP_FULL -> Status.Code.RESOURCE_EXHAUSTED;
             case TIMED_OUT -> Status.Code.DEADLINE_EXCEEDED;
-            case FENCED_LEADER_EPOCH, LOG_DIVERGED, OUT_OF_ORDER_SEQUENCE, STALE_PRODUCER_EPOCH ->
-                Status.Code.FAILED_PRECONDITION;
+            case UNKNOWN_MEMBER, FENCED_MEMBER, STALE_MEMBER_EPOCH, ILLEGAL_GENERATION -> Status.Code.ABORTED;
+            case FENCED_LEADER_EPOCH,
+                    LOG_DIVERGED,
+                    OUT_OF_ORDER_SEQUENCE,
+                    STALE_PRODUCER_EPOCH,
+                    GROUP_NOT_EMPTY,
+                    GROUP_SUBSCRIBED_TO_TOPIC,
+                    FENCED_INSTANCE,
+                    INCONSISTENT_GROUP_PROTOCOL -> Status.Code.FAILED_PRECONDITION;
             default -> code.isRetriable() ? Status.Code.UNAVAILABLE : Status.Code.INVALID_ARGUMENT;
         };
     }

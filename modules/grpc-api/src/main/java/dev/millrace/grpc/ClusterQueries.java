@@ -9,6 +9,7 @@ import dev.millrace.proto.v1.GetMetadataRequest;
 import dev.millrace.proto.v1.GetMetadataResponse;
 import dev.millrace.proto.v1.WatchMetadataRequest;
 import dev.millrace.proto.v1.WatchMetadataResponse;
+import dev.millrace.service.Gather;
 import dev.millrace.service.Service;
 import java.util.List;
 import java.util.TreeSet;

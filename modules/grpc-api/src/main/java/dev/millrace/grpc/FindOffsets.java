@@ -9,6 +9,7 @@ import dev.millrace.proto.v1.FindOffsetsRequest;
 import dev.millrace.proto.v1.FindOffsetsResponse;
 import dev.millrace.proto.v1.OffsetQuery;
 import dev.millrace.proto.v1.OffsetResult;
+import dev.millrace.service.Gather;
 import java.util.function.Consumer;
 
 /** Serves {@code FindOffsets}. */

@@ -13,6 +13,7 @@ import dev.millrace.records.BatchBuilder;
 import dev.millrace.records.Codec;
 import dev.millrace.records.Header;
 import dev.millrace.runtime.Text;
+import dev.millrace.service.Gather;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,48 +1,59 @@
 package dev.millrace.service;
 
-import dev.millrace.broker.Logs;
-import dev.millrace.metadata.MetadataView;
 import dev.millrace.proto.peer.ForwardRequest;
 import dev.millrace.runtime.Link;
 import dev.millrace.runtime.LinkListener;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 
-/** Takes the links on which other nodes forward to this one: one from each. */
+/** Takes the links of one lane on which other nodes forward to this one: one from each. */
 final class ForwardingListener implements LinkListener<ForwardRequest> {
-    private final MetadataView metadata;
-    private final Logs local;
-    private final Map<Integer, ForwardingSession> sessions = new HashMap<>();
+    /** Serves one link. */
+    interface Session {
+        void serve(ForwardRequest request, ByteBuf body);
 
-    ForwardingListener(MetadataView metadata, Logs local) {
-        this.metadata = metadata;
-        this.local = local;
+        default void close() {}
+    }
+
+    private record Served(Link link, Session session) {
+        void close() {
+            link.close();
+            session.close();
+        }
+    }
+
+    private final Function<Link, Session> sessions;
+    private final Map<Integer, Served> byPeer = new HashMap<>();
+
+    ForwardingListener(Function<Link, Session> sessions) {
+        this.sessions = sessions;
     }
 
     @Override
     public void opened(Link link) {
-        ForwardingSession former = sessions.put(link.peerId(), new ForwardingSession(link, metadata, local));
+        Served former = byPeer.put(link.peerId(), new Served(link, sessions.apply(link)));
         if (former != null) {
-            // An append that is still on its way along the old link must not land behind those on the new one.
+            // A write that is still on its way along the old link must not land behind those on the new one.
             former.close();
         }
     }
 
     @Override
     public void received(Link link, ForwardRequest request, ByteBuf body) {
-        ForwardingSession session = sessions.get(link.peerId());
-        if (session != null && session.isOn(link)) {
-            session.serve(request, body);
+        Served served = byPeer.get(link.peerId());
+        if (served != null && served.link.equals(link)) {
+            served.session.serve(request, body);
         }
     }
 
     @Override
     public void closed(Link link) {
-        ForwardingSession session = sessions.get(link.peerId());
-        if (session != null && session.isOn(link)) {
-            sessions.remove(link.peerId());
-            session.close();
+        Served served = byPeer.get(link.peerId());
+        if (served != null && served.link.equals(link)) {
+            byPeer.remove(link.peerId());
+            served.close();
         }
     }
 }

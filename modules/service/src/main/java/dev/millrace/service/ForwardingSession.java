@@ -24,34 +24,34 @@ import java.util.Map;
 import java.util.Set;
 
 /** The leader's end of one forwarding link. It serves from the local logs alone, so nothing takes a second hop. */
-final class ForwardingSession {
+final class ForwardingSession implements ForwardingListener.Session {
     private static final AppendOutcome BEHIND_A_BOUNCE = new AppendOutcome.Refused(
             ErrorCode.NOT_LEADER.because("an earlier append to the partition met a change of leader"));
 
     private final Link link;
     private final MetadataView metadata;
     private final Logs local;
+    private final LocalLags lags;
     private final Map<Long, Reader> readers = new LinkedHashMap<>();
 
     /** Partitions whose last append bounced. Those behind it bounce too, so that all can go again in order. */
     private final Set<PartitionId> bouncing = new HashSet<>();
 
-    ForwardingSession(Link link, MetadataView metadata, Logs local) {
+    ForwardingSession(Link link, MetadataView metadata, Logs local, LocalLags lags) {
         this.link = link;
         this.metadata = metadata;
         this.local = local;
+        this.lags = lags;
     }
 
-    boolean isOn(Link other) {
-        return link.equals(other);
-    }
-
-    void serve(ForwardRequest request, ByteBuf body) {
+    @Override
+    public void serve(ForwardRequest request, ByteBuf body) {
         long id = request.getId();
         switch (request.getKindCase()) {
             case APPEND -> append(id, request.getAppend(), body);
             case FIND_OFFSET -> findOffset(id, request.getFindOffset());
             case FIND_EPOCH_END -> findEpochEnd(id, request.getFindEpochEnd());
+            case FIND_LAG -> findLag(id, request.getFindLag());
             case READ ->
                 readers.computeIfAbsent(request.getRead().getSubscription(), key -> new Reader())
                         .read(id, request.getRead());
@@ -61,7 +61,7 @@ final class ForwardingSession {
                     reader.subscription.close();
                 }
             }
-            case KIND_NOT_SET ->
+            case GROUP, KIND_NOT_SET ->
                 reply(
                         id,
                         Replies.of(new AppendOutcome.Refused(ErrorCode.INVALID_REQUEST.because(
@@ -69,8 +69,8 @@ final class ForwardingSession {
         }
     }
 
-    void close() {
-        link.close();
+    @Override
+    public void close() {
         readers.values().forEach(reader -> reader.subscription.close());
         readers.clear();
     }
@@ -108,7 +108,7 @@ final class ForwardingSession {
                 PartitionId.of(lookup.getPartition()),
                 lookup.getLeaderEpoch(),
                 lookup.getWanted(),
-                found -> reply(id, Replies.of(found)));
+                found -> reply(id, Replies.of(found, Replies::of)));
     }
 
     private void findEpochEnd(long id, ForwardLookup lookup) {
@@ -116,7 +116,15 @@ final class ForwardingSession {
                 PartitionId.of(lookup.getPartition()),
                 lookup.getLeaderEpoch(),
                 (int) lookup.getWanted(),
-                end -> reply(id, Replies.of(end.map(Replies::fromEpochEnd))));
+                end -> reply(id, Replies.of(end.map(Replies::fromEpochEnd), Replies::of)));
+    }
+
+    private void findLag(long id, ForwardLookup lookup) {
+        lags.find(
+                PartitionId.of(lookup.getPartition()),
+                lookup.getLeaderEpoch(),
+                lookup.getWanted(),
+                lag -> reply(id, Replies.of(lag, Replies::of)));
     }
 
     private void reply(long id, ForwardReply.Builder reply) {

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The calls that this node has forwarded to one run of another broker. */
@@ -38,12 +39,11 @@ final class LeaderLink implements LinkListener<ForwardReply> {
     private long unansweredBytes;
     private long lastId;
 
-    LeaderLink(Loop loop, Peers peers, Registration broker, Runnable onUsable) {
+    LeaderLink(Loop loop, Peers peers, Lane lane, Registration broker, Runnable onUsable) {
         this.loop = loop;
         this.broker = broker;
         this.onUsable = onUsable;
-        this.dial =
-                peers.dial(broker.nodeId(), broker.endpoints().peer(), Lane.FORWARDING, ForwardReply.parser(), this);
+        this.dial = peers.dial(broker.nodeId(), broker.endpoints().peer(), lane, ForwardReply.parser(), this);
     }
 
     Registration broker() {
@@ -74,10 +74,15 @@ final class LeaderLink implements LinkListener<ForwardReply> {
             throw new IllegalStateException("no link to node " + broker.nodeId());
         }
         long id = newId();
-        var call = new Call(CALL_OVERHEAD_BYTES + body.readableBytes(), timeoutMs, callback);
+        ForwardRequest header = request.setId(id).build();
+        var call = new Call(CALL_OVERHEAD_BYTES + header.getSerializedSize() + body.readableBytes(), timeoutMs, callback);
         calls.put(id, call);
         unansweredBytes += call.bytes;
-        link.send(request.setId(id).build(), body);
+        link.send(header, body);
+    }
+
+    void call(ForwardRequest.Builder request, long timeoutMs, Consumer<ForwardReply> callback) {
+        call(request, Unpooled.EMPTY_BUFFER, timeoutMs, (reply, body) -> callback.accept(reply));
     }
 
     /** Gives up on this run of the broker. */

@@ -7,9 +7,11 @@ import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.ForwardReply;
+import dev.millrace.service.Lags.Lag;
 import dev.millrace.storage.EpochEnd;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.function.Function;
 
 /** A leader's answers, to and from the form in which they cross a link. */
 final class Replies {
@@ -38,15 +40,33 @@ final class Replies {
                 : new AppendOutcome.Unknown(failure(reply));
     }
 
-    static ForwardReply.Builder of(Result<FoundOffset> result) {
-        if (!result.isOk()) {
-            return ForwardReply.newBuilder().setRefused(result.failure().toProto());
-        }
+    static <T> ForwardReply.Builder of(Result<T> result, Function<T, ForwardReply.Builder> form) {
+        return result.isOk()
+                ? form.apply(result.value())
+                : ForwardReply.newBuilder().setRefused(result.failure().toProto());
+    }
+
+    static ForwardReply.Builder of(FoundOffset found) {
         return ForwardReply.newBuilder()
                 .setFound(ForwardReply.Found.newBuilder()
-                        .setOffset(result.value().offset())
-                        .setTimestampMs(result.value().timestampMs())
-                        .setLeaderEpoch(result.value().leaderEpoch()));
+                        .setOffset(found.offset())
+                        .setTimestampMs(found.timestampMs())
+                        .setLeaderEpoch(found.leaderEpoch()));
+    }
+
+    static ForwardReply.Builder of(Lag lag) {
+        return ForwardReply.newBuilder()
+                .setLag(ForwardReply.Lag.newBuilder()
+                        .setEnd(lag.end())
+                        .setRecords(lag.records())
+                        .setAgeMs(lag.ageMs()));
+    }
+
+    static Result<Lag> lag(ForwardReply reply) {
+        ForwardReply.Lag lag = reply.getLag();
+        return reply.hasLag()
+                ? Result.ok(new Lag(lag.getEnd(), lag.getRecords(), lag.getAgeMs()))
+                : failure(reply).asResult();
     }
 
     static Result<FoundOffset> found(ForwardReply reply) {
@@ -90,7 +110,7 @@ final class Replies {
                 partition, null, listed.getLogStart(), listed.getHighWatermark(), batches, listed.getNextOffset());
     }
 
-    private static Failure failure(ForwardReply reply) {
+    static Failure failure(ForwardReply reply) {
         return Failure.of(reply.hasRefused() ? reply.getRefused() : reply.getUnknown());
     }
 }

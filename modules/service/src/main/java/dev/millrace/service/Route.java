@@ -38,7 +38,10 @@ record Route(int leader, int leaderEpoch) {
                     LEADER_NOT_AVAILABLE,
                     FENCED_LEADER_EPOCH,
                     UNKNOWN_LEADER_EPOCH,
-                    OFFSET_NOT_AVAILABLE -> true;
+                    OFFSET_NOT_AVAILABLE,
+                    NOT_COORDINATOR,
+                    COORDINATOR_NOT_AVAILABLE,
+                    COORDINATOR_LOADING -> true;
             default -> false;
         };
     }

@@ -5,16 +5,17 @@ import dev.millrace.broker.AppendOutcome;
 import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.peer.ForwardAppend;
 import dev.millrace.proto.peer.ForwardLookup;
 import dev.millrace.proto.peer.ForwardRequest;
 import dev.millrace.runtime.Lane;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Peers;
 import dev.millrace.storage.EpochEnd;
-import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,117 +25,127 @@ import java.util.function.Consumer;
  * Serves any partition: one that is led here from the local logs, another by forwarding to its leader. A request that
  * is early, or meets a change of leader, is held and tried again within its time-out wherever that is safe.
  */
-public final class RoutedLogs implements Logs {
+public final class RoutedLogs implements Logs, Lags {
     /** How long a look-up waits for a leader, and then for its answer. */
     static final long LOOKUP_TIMEOUT_MS = 10_000;
 
     private final Router router;
-    private final Map<PartitionId, AppendQueue> appends = new HashMap<>();
+    private final Logs local;
+    private final LocalLags lags;
+    private final Map<PartitionId, WriteQueue<AppendOutcome>> appends = new HashMap<>();
 
     /** Also starts to serve what other nodes forward to this one. */
     public RoutedLogs(int nodeId, Loop loop, Peers peers, MetadataView metadata, Logs local) {
-        router = new Router(nodeId, loop, peers, metadata, local);
-        metadata.watch(router::metadataChanged);
-        peers.accept(Lane.FORWARDING, ForwardRequest.parser(), new ForwardingListener(metadata, local));
+        this.router = new Router(nodeId, loop, peers, Lane.FORWARDING, metadata);
+        this.local = local;
+        this.lags = new LocalLags(loop, local);
+        peers.accept(
+                Lane.FORWARDING,
+                ForwardRequest.parser(),
+                new ForwardingListener(link -> new ForwardingSession(link, metadata, local, lags)));
     }
 
     @Override
     public void append(
             PartitionId partition, ByteBuffer batch, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
-        appends.computeIfAbsent(partition, id -> new AppendQueue(router, id, idle -> appends.remove(id, idle)))
-                .add(batch, acks, Math.min(timeoutMs, Integer.MAX_VALUE), callback);
+        WriteQueue.Attempt<AppendOutcome> attempt = (route, follows, leftMs, onOutcome) -> {
+            Consumer<AppendOutcome> onEnded = outcome -> onOutcome.accept(
+                    outcome instanceof AppendOutcome.Refused refused
+                            ? refused.failure().asResult()
+                            : Result.ok(outcome));
+            if (router.isLocal(route)) {
+                local.append(partition, batch.duplicate(), acks, leftMs, onEnded);
+                return;
+            }
+            ForwardAppend.Builder append = ForwardAppend.newBuilder()
+                    .setPartition(partition.toProto())
+                    .setLeaderEpoch(route.leaderEpoch())
+                    .setAcks(acks.name())
+                    .setTimeoutMs(leftMs)
+                    .setFollows(follows);
+            forward(route, append, batch, onEnded);
+        };
+        appends.computeIfAbsent(partition, this::newQueue)
+                .add(
+                        attempt,
+                        Math.min(timeoutMs, Integer.MAX_VALUE),
+                        ended -> callback.accept(
+                                ended.isOk() ? ended.value() : new AppendOutcome.Refused(ended.failure())));
     }
 
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
-        new Lookup(partition, leaderEpoch, callback) {
-            @Override
-            void ask(Route route) {
-                if (router.isLocal(route)) {
-                    router.local.findOffset(partition, route.leaderEpoch(), timeMs, this::answered);
-                } else {
-                    forward(route, ForwardRequest.newBuilder().setFindOffset(question(route, timeMs)));
-                }
+        lookUp(partition, leaderEpoch, LOOKUP_TIMEOUT_MS, callback, (route, leftMs, onAnswer) -> {
+            if (router.isLocal(route)) {
+                local.findOffset(partition, route.leaderEpoch(), timeMs, onAnswer);
+            } else {
+                var request = ForwardRequest.newBuilder().setFindOffset(question(partition, route, timeMs));
+                router.link(route).call(request, leftMs, reply -> onAnswer.accept(Replies.found(reply)));
             }
-        }.run();
+        });
     }
 
     @Override
     public void findEpochEnd(PartitionId partition, int leaderEpoch, int wanted, Consumer<Result<EpochEnd>> callback) {
-        new Lookup(partition, leaderEpoch, result -> callback.accept(result.map(Replies::toEpochEnd))) {
-            @Override
-            void ask(Route route) {
-                if (router.isLocal(route)) {
-                    router.local.findEpochEnd(
-                            partition, route.leaderEpoch(), wanted, end -> answered(end.map(Replies::fromEpochEnd)));
-                } else {
-                    forward(route, ForwardRequest.newBuilder().setFindEpochEnd(question(route, wanted)));
-                }
+        lookUp(partition, leaderEpoch, LOOKUP_TIMEOUT_MS, callback, (route, leftMs, onAnswer) -> {
+            if (router.isLocal(route)) {
+                local.findEpochEnd(partition, route.leaderEpoch(), wanted, onAnswer);
+            } else {
+                var request = ForwardRequest.newBuilder().setFindEpochEnd(question(partition, route, wanted));
+                router.link(route)
+                        .call(request, leftMs, reply -> onAnswer.accept(Replies.found(reply).map(Replies::toEpochEnd)));
             }
-        }.run();
+        });
+    }
+
+    @Override
+    public void findLag(PartitionId partition, long offset, long timeoutMs, Consumer<Result<Lag>> callback) {
+        lookUp(partition, ANY_LEADER_EPOCH, timeoutMs, callback, (route, leftMs, onAnswer) -> {
+            if (router.isLocal(route)) {
+                lags.find(partition, route.leaderEpoch(), offset, onAnswer);
+            } else {
+                var request = ForwardRequest.newBuilder().setFindLag(question(partition, route, offset));
+                router.link(route).call(request, leftMs, reply -> onAnswer.accept(Replies.lag(reply)));
+            }
+        });
     }
 
     @Override
     public Subscription subscribe() {
-        return new RoutedSubscription(router);
+        return new RoutedSubscription(router, local);
     }
 
-    /** A question for a partition's leader, asked until there is an answer or the time is up. */
-    private abstract class Lookup implements Runnable {
-        private final PartitionId asked;
-        private final int callerEpoch;
-        private final Consumer<Result<FoundOffset>> onAnswer;
-        private final long deadlineMs = router.loop.nowMs() + LOOKUP_TIMEOUT_MS;
+    private WriteQueue<AppendOutcome> newQueue(PartitionId partition) {
+        return new WriteQueue<>(
+                router, () -> router.route(partition, ANY_LEADER_EPOCH), idle -> appends.remove(partition, idle));
+    }
 
-        Lookup(PartitionId asked, int callerEpoch, Consumer<Result<FoundOffset>> onAnswer) {
-            this.asked = asked;
-            this.callerEpoch = callerEpoch;
-            this.onAnswer = onAnswer;
-        }
+    private void forward(
+            Route route, ForwardAppend.Builder append, ByteBuffer batch, Consumer<AppendOutcome> callback) {
+        // The link may hold these bytes past a time-out, when the caller's are gone; and a socket needs them off-heap.
+        ByteBuf copy = ByteBufAllocator.DEFAULT.directBuffer(batch.remaining()).writeBytes(batch.duplicate());
+        router.link(route)
+                .call(
+                        ForwardRequest.newBuilder().setAppend(append),
+                        copy,
+                        append.getTimeoutMs(),
+                        (reply, body) -> callback.accept(Replies.outcome(reply)));
+    }
 
-        abstract void ask(Route route);
+    private <T> void lookUp(
+            PartitionId partition,
+            int leaderEpoch,
+            long timeoutMs,
+            Consumer<Result<T>> callback,
+            Lookup.Attempt<Route, T> attempt) {
+        new Lookup<>(router, () -> router.route(partition, leaderEpoch), attempt, timeoutMs, callback).run();
+    }
 
-        @Override
-        public void run() {
-            Result<Route> route = router.route(asked, callerEpoch);
-            if (route.isOk()) {
-                ask(route.value());
-            } else if (Route.isDeadEnd(route.failure())) {
-                onAnswer.accept(route.failure().asResult());
-            } else {
-                retry(route.failure());
-            }
-        }
-
-        ForwardLookup.Builder question(Route route, long wanted) {
-            return ForwardLookup.newBuilder()
-                    .setPartition(asked.toProto())
-                    .setLeaderEpoch(route.leaderEpoch())
-                    .setWanted(wanted);
-        }
-
-        void forward(Route route, ForwardRequest.Builder request) {
-            long timeoutMs = Math.max(0, deadlineMs - router.loop.nowMs());
-            router.link(route).call(request, Unpooled.EMPTY_BUFFER, timeoutMs, (reply, body) -> {
-                answered(Replies.found(reply));
-            });
-        }
-
-        void answered(Result<FoundOffset> result) {
-            if (!result.isOk() && Route.isBounce(result.failure())) {
-                retry(result.failure());
-            } else {
-                onAnswer.accept(result);
-            }
-        }
-
-        private void retry(Failure failure) {
-            if (router.loop.nowMs() < deadlineMs) {
-                router.retries.hold(this);
-            } else {
-                onAnswer.accept(failure.asResult());
-            }
-        }
+    private static ForwardLookup.Builder question(PartitionId partition, Route route, long wanted) {
+        return ForwardLookup.newBuilder()
+                .setPartition(partition.toProto())
+                .setLeaderEpoch(route.leaderEpoch())
+                .setWanted(wanted);
     }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.service;
 
 import dev.millrace.broker.Fetched;
+import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
@@ -27,6 +28,7 @@ final class RoutedSubscription implements Subscription {
     static final long GRACE_MS = 500;
 
     private final Router router;
+    private final Logs local;
     private final Map<PartitionId, Place> places = new HashMap<>();
     private final Map<Integer, Leg> legs = new TreeMap<>();
 
@@ -46,8 +48,9 @@ final class RoutedSubscription implements Subscription {
     private boolean changedMeanwhile;
     private boolean closed;
 
-    RoutedSubscription(Router router) {
+    RoutedSubscription(Router router, Logs local) {
         this.router = router;
+        this.local = local;
     }
 
     @Override
@@ -267,7 +270,7 @@ final class RoutedSubscription implements Subscription {
 
         Leg(Route route) {
             subscription = router.isLocal(route)
-                    ? router.local.subscribe()
+                    ? local.subscribe()
                     : new RemoteSubscription(router.loop, router.link(route));
         }
 

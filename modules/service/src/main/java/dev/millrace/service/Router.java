@@ -1,6 +1,5 @@
 package dev.millrace.service;
 
-import dev.millrace.broker.Logs;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Registration;
@@ -8,30 +7,32 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.runtime.BrokenInvariant;
+import dev.millrace.runtime.Lane;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Peers;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Finds partitions' leaders, and keeps a link to each one that has been needed. */
+/** Finds partitions' leaders, and keeps a link on one lane to each one that has been needed. */
 final class Router {
     final Loop loop;
-    final Logs local;
     final Retries retries;
 
     private final int nodeId;
     private final Peers peers;
+    private final Lane lane;
     private final MetadataView metadata;
     private final Map<Integer, LeaderLink> links = new TreeMap<>();
 
-    Router(int nodeId, Loop loop, Peers peers, MetadataView metadata, Logs local) {
+    Router(int nodeId, Loop loop, Peers peers, Lane lane, MetadataView metadata) {
         this.nodeId = nodeId;
         this.loop = loop;
         this.peers = peers;
         this.metadata = metadata;
-        this.local = local;
+        this.lane = lane;
         this.retries = new Retries(loop);
+        metadata.watch(this::metadataChanged);
     }
 
     /** A route that can be taken now. A failure that is not a {@link Route#isDeadEnd dead end} is worth a retry. */
@@ -57,13 +58,13 @@ final class Router {
             if (broker == null) {
                 throw new BrokenInvariant("node " + route.leader() + " leads a partition but is not registered");
             }
-            link = new LeaderLink(loop, peers, broker, retries::wakeSoon);
+            link = new LeaderLink(loop, peers, lane, broker, retries::wakeSoon);
             links.put(route.leader(), link);
         }
         return link;
     }
 
-    void metadataChanged(MetadataChange change) {
+    private void metadataChanged(MetadataChange change) {
         retries.wakeSoon();
         // A frozen node never closes its end. Its fencing is what ends the wait for its answers.
         for (LeaderLink link : List.copyOf(links.values())) {

@@ -1,4 +1,4 @@
-package dev.millrace.grpc;
+package dev.millrace.service;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -7,11 +7,11 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** Waits for several answers. */
-final class Gather {
+public final class Gather {
     private Gather() {}
 
     /** Starts the work for each input in order, and calls back once, with the results in that order. */
-    static <T, R> void all(List<T> inputs, BiConsumer<T, Consumer<R>> work, Consumer<List<R>> callback) {
+    public static <T, R> void all(List<T> inputs, BiConsumer<T, Consumer<R>> work, Consumer<List<R>> callback) {
         List<R> results = new ArrayList<>(Collections.nCopies(inputs.size(), null));
         int[] missing = {inputs.size()};
         for (int i = 0; i < inputs.size(); i++) {
