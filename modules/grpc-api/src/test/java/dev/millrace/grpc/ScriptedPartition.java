@@ -47,7 +47,7 @@ final class ScriptedPartition implements Logs, MetadataView {
     }
 
     Service service() {
-        return new Service(1, loop, this, null, null, this, null, null, null, false, Map.of(), Map.of(), null);
+        return new Service(1, loop, this, null, null, this, null, null, null, null, false, Map.of(), Map.of(), null);
     }
 
     void lead(int leaderEpoch, List<Integer> log) {

@@ -165,13 +165,15 @@ public final class Node {
         forgetLostLogsOnceRegistered(store);
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
+        var routedLogs = new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs());
         service = new Service(
                 nodeId,
                 loop,
                 metadata.view(),
                 metadata.admin(),
                 broker.logs(),
-                new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs()),
+                routedLogs,
+                routedLogs,
                 null,
                 null,
                 null,

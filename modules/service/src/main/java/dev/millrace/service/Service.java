@@ -28,6 +28,7 @@ public record Service(
         ClusterAdmin admin,
         Logs localLogs,
         Logs routedLogs,
+        Lags lags,
         Groups localGroups,
         ClassicGroups classicGroups,
         Groups routedGroups,
