@@ -5,6 +5,7 @@ final class Drive {
     static final long ROOMY_BYTES = 1L << 40;
 
     final FileTree files;
+    final SimStores stores = new SimStores();
     long capacityBytes = ROOMY_BYTES;
     private int syncsUntilFailure;
     private Runnable onSyncFailure = () -> {};

@@ -2,6 +2,7 @@ package dev.millrace.runtime.sim;
 
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.KeyValueStores;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Network;
 import java.io.IOException;
@@ -65,6 +66,11 @@ public final class Machine {
     /** At first only the root folder exists. A test may also read and change the disk while the machine is down. */
     public Disk disk() {
         return disk;
+    }
+
+    /** They lie on the disk, and are wiped with it. When the process ends, each goes back to its last flush. */
+    public KeyValueStores stores() {
+        return drive.stores.seenThrough(disk);
     }
 
     public boolean isUp() {
@@ -198,6 +204,11 @@ public final class Machine {
     /** Makes reads that touch the 512 bytes around this position throw, until they are written or truncated away. */
     public void breakSector(Path file, long position) {
         fileData(file).breakSector(position);
+    }
+
+    /** Makes each key-value store fail until it is deleted, and returns whether there was one. The process may be up. */
+    public boolean damageStores() {
+        return drive.stores.damageAll();
     }
 
     /** Cuts a file short, for good. The process may be up. */
