@@ -21,7 +21,9 @@ public interface Group {
      * @param topics by name, whether they exist or not, and those that a pattern matches
      * @param opaque some member's topics cannot be told, so it may read any
      */
-    record Subscriptions(Set<String> topics, boolean opaque) {}
+    record Subscriptions(Set<String> topics, boolean opaque) {
+        public static final Subscriptions NONE = new Subscriptions(Set.of(), false);
+    }
 
     void join(ClassicGroups.Join join, Consumer<Result<ClassicGroups.JoinOutcome>> callback);
 

@@ -1,0 +1,176 @@
+package dev.millrace.coordinator.offsets;
+
+import com.google.protobuf.ByteString;
+import dev.millrace.broker.Logs;
+import dev.millrace.coordinator.Offset;
+import dev.millrace.coordinator.stored.Baseline;
+import dev.millrace.coordinator.stored.Callbacks;
+import dev.millrace.coordinator.stored.Pages;
+import dev.millrace.coordinator.stored.StoredOffset;
+import dev.millrace.coordinator.table.Entry;
+import dev.millrace.coordinator.table.Table;
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.Topic;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** One question of where a group reads on: at its commits, or at the start of partitions that were added under it. */
+public final class OffsetFetch {
+    private final Table table;
+    private final MetadataView metadata;
+    private final Logs logs;
+    private final String group;
+    private final Consumer<Result<Map<PartitionId, Offset>>> callback;
+    private final Map<PartitionId, Offset> found = new LinkedHashMap<>();
+
+    public OffsetFetch(
+            Table table,
+            MetadataView metadata,
+            Logs logs,
+            String group,
+            Consumer<Result<Map<PartitionId, Offset>>> callback) {
+        this.table = table;
+        this.metadata = metadata;
+        this.logs = logs;
+        this.group = group;
+        this.callback = callback;
+    }
+
+    /** This is for looking at a group, so an added partition that cannot be asked for its start is left out. */
+    public void all() {
+        Pages.Reader keepAll = (commits, next) -> {
+            commits.forEach(this::keep);
+            next.run();
+        };
+        Pages.read(
+                table,
+                StoredOffset.prefix(group),
+                keepAll,
+                this::fail,
+                () -> Pages.readAll(table, Baseline.prefix(group), Baseline::read, this::fail, this::addAllStarts));
+    }
+
+    /**
+     * This is for reading on, so it fails if an added partition cannot be asked for its start.
+     *
+     * @param assigned what the members own, which a classic leader may have heard of before this node
+     */
+    public void of(List<PartitionId> partitions, Supplier<Set<PartitionId>> assigned) {
+        List<ByteString> keys = new ArrayList<>();
+        for (PartitionId partition : partitions) {
+            Topic topic = metadata.image().topic(partition.topicId());
+            if (topic != null) {
+                keys.add(StoredOffset.key(group, topic.name(), partition.index()));
+            }
+        }
+        table.get(keys, Callbacks.split(this::fail, values -> {
+            keys.stream().filter(values::containsKey).forEach(key -> keep(new Entry(key, values.get(key))));
+            findAdded(partitions, added -> addStarts(added, assigned));
+        }));
+    }
+
+    private void keep(Entry entry) {
+        StoredOffset stored = StoredOffset.read(entry);
+        if (stored.offset().offset() >= 0 && exists(stored.partition())) {
+            found.put(stored.partition(), stored.offset());
+        }
+    }
+
+    private void addAllStarts(List<Baseline> baselines) {
+        Set<PartitionId> added = new LinkedHashSet<>();
+        for (Baseline baseline : baselines) {
+            Topic topic = metadata.image().topic(baseline.topicId());
+            for (int i = baseline.partitions();
+                    topic != null && i < topic.partitions().size();
+                    i++) {
+                var partition = new PartitionId(topic.id(), i);
+                if (!found.containsKey(partition) && topic.partitions().get(i).leader() != PartitionState.NO_LEADER) {
+                    added.add(partition);
+                }
+            }
+        }
+        Callbacks.forEach(added, this::addStart, ignored -> answer());
+    }
+
+    /** Of those that have no commit. */
+    private void findAdded(List<PartitionId> partitions, Consumer<List<PartitionId>> then) {
+        Map<UUID, List<PartitionId>> uncommitted = partitions.stream()
+                .filter(partition -> !found.containsKey(partition))
+                .collect(Collectors.groupingBy(PartitionId::topicId, LinkedHashMap::new, Collectors.toList()));
+        List<PartitionId> added = new ArrayList<>();
+        Callbacks.forEach(
+                uncommitted.entrySet(),
+                (topic, done) -> findAddedIn(topic.getKey(), topic.getValue(), added, done),
+                outcome -> outcome.ifPresentOrElse(this::fail, () -> then.accept(added)));
+    }
+
+    private void findAddedIn(
+            UUID topicId, List<PartitionId> partitions, List<PartitionId> added, Consumer<Optional<Failure>> done) {
+        Consumer<List<Entry>> onLeast = least -> {
+            int baseline =
+                    least.isEmpty() ? Integer.MAX_VALUE : Baseline.read(least.get(0)).partitions();
+            partitions.stream().filter(id -> id.index() >= baseline).forEach(added::add);
+            done.accept(Optional.empty());
+        };
+        table.scan(
+                Baseline.prefix(group, topicId),
+                ByteString.EMPTY,
+                1,
+                Callbacks.split(failure -> done.accept(Optional.of(failure)), onLeast));
+    }
+
+    private void addStarts(List<PartitionId> added, Supplier<Set<PartitionId>> assigned) {
+        List<PartitionId> existing = added.stream().filter(this::exists).toList();
+        if (existing.size() < added.size()) {
+            Set<PartitionId> owned = assigned.get();
+            added.stream()
+                    .filter(id -> !exists(id) && metadata.image().topic(id.topicId()) != null && owned.contains(id))
+                    .forEach(unheardOf -> found.put(unheardOf, startAt(0)));
+        }
+        Callbacks.forEach(existing, this::addStart, outcome -> outcome.ifPresentOrElse(this::fail, this::answer));
+    }
+
+    private void addStart(PartitionId partition, Consumer<Optional<Failure>> done) {
+        logs.findOffset(partition, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST, start -> {
+            if (start.isOk()) {
+                found.put(partition, startAt(start.value().offset()));
+            }
+            done.accept(
+                    start.isOk() || !exists(partition)
+                            ? Optional.empty()
+                            : Optional.of(ErrorCode.COORDINATOR_LOADING.because("partition " + partition
+                                    + " is to be read from its start, which cannot be found now: "
+                                    + start.failure().message())));
+        });
+    }
+
+    private boolean exists(PartitionId partition) {
+        return metadata.image().partition(partition) != null;
+    }
+
+    private static Offset startAt(long offset) {
+        return new Offset(offset, -1, "");
+    }
+
+    private void answer() {
+        callback.accept(Result.ok(found));
+    }
+
+    private void fail(Failure failure) {
+        callback.accept(failure.asResult());
+    }
+}

@@ -1,0 +1,69 @@
+package dev.millrace.coordinator.shard;
+
+import dev.millrace.coordinator.stored.GroupRecords;
+import dev.millrace.coordinator.stored.Pages;
+import dev.millrace.coordinator.table.Entry;
+import dev.millrace.runtime.Timer;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sweeps a shard's groups from time to time, one after another. */
+final class Expiry {
+    private final Shard shard;
+    private final Parts parts;
+    private @Nullable Timer timer;
+    private @Nullable Sweep sweep;
+    private boolean stopped;
+
+    Expiry(Shard shard, Parts parts) {
+        this.shard = shard;
+        this.parts = parts;
+    }
+
+    /** A new coordinator waits a full interval, in which clients come back and a wrong clock can be set. */
+    void start() {
+        long intervalMs = parts.settings().retentionCheckIntervalMs();
+        long staggerMs = parts.loop().random().nextLong(intervalMs / 10 + 1);
+        after(intervalMs + staggerMs, this::sweepAll);
+    }
+
+    void stop() {
+        stopped = true;
+        if (timer != null) {
+            timer.cancel();
+        }
+    }
+
+    void written(String group, List<Entry> entries) {
+        if (sweep != null) {
+            sweep.written(group, entries);
+        }
+    }
+
+    private void sweepAll() {
+        Pages.read(
+                shard.table(),
+                GroupRecords.KNOWN,
+                (page, next) -> sweepEach(page.iterator(), next),
+                failure -> start(),
+                this::start);
+    }
+
+    private void sweepEach(Iterator<Entry> groups, Runnable then) {
+        if (!groups.hasNext()) {
+            sweep = null;
+            then.run();
+            return;
+        }
+        Runnable next = () -> after(1, () -> sweepEach(groups, then));
+        sweep = new Sweep(shard, parts, GroupRecords.groupOf(groups.next()), next);
+        sweep.start();
+    }
+
+    private void after(long delayMs, Runnable task) {
+        if (!stopped) {
+            timer = parts.loop().schedule(delayMs, task);
+        }
+    }
+}
