@@ -18,6 +18,9 @@ record ClusterView(MetadataImage image, String listener) {
     /** Likewise, for the cluster. */
     static final int CLUSTER_OPERATIONS = 0b1_1111_1010_0000;
 
+    /** Likewise, for a group. */
+    static final int GROUP_OPERATIONS = 0b1101_0100_1000;
+
     /** A broker that has the listener. */
     record Broker(int id, String host, int port, @Nullable String rack, boolean isLive) {}
 
@@ -50,6 +53,13 @@ record ClusterView(MetadataImage image, String listener) {
     /** The partition's leader, or none if clients cannot reach it. */
     int leaderId(PartitionState partition) {
         return isReachable(partition.leader()) ? partition.leader() : PartitionState.NO_LEADER;
+    }
+
+    /** Null if there is none that clients can reach. */
+    @Nullable
+    Broker liveLeader(PartitionId id) {
+        PartitionState partition = image.partition(id);
+        return partition == null ? null : broker(leaderId(partition));
     }
 
     List<Integer> offlineReplicas(PartitionState partition) {

@@ -11,6 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.DecoderException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
@@ -93,12 +94,19 @@ final class Connection extends ChannelInboundHandlerAdapter {
         return listener;
     }
 
+    String clientHost() {
+        return channel.remoteAddress() instanceof InetSocketAddress address
+                ? "/" + address.getAddress().getHostAddress()
+                : "";
+    }
+
     ByteBufAllocator allocator() {
         return channel.alloc();
     }
 
-    long lastActiveMs() {
-        return lastActiveMs;
+    /** A client that waits for an answer is not idle: a join may take as long as its group's slowest member. */
+    boolean isIdleSince(long timeMs) {
+        return lastActiveMs <= timeMs && exchanges.isEmpty();
     }
 
     /** Gives the exchange its place in the order of answers. */

@@ -18,9 +18,15 @@ final class Dispatcher {
     /** The API key, the version and the correlation id. */
     private static final int MIN_REQUEST_BYTES = 8;
 
-    /** The codec keeps these requests' topics in a hash table. */
-    private static final Set<Api> KEYED_BY_TOPIC =
-            EnumSet.of(Api.PRODUCE, Api.OFFSET_FOR_LEADER_EPOCH, Api.CREATE_PARTITIONS, Api.ELECT_LEADERS);
+    /** The codec keeps the names in these requests, or in their answers, in a hash table. */
+    private static final Set<Api> KEYED_BY_NAME = EnumSet.of(
+            Api.PRODUCE,
+            Api.OFFSET_FOR_LEADER_EPOCH,
+            Api.CREATE_PARTITIONS,
+            Api.ELECT_LEADERS,
+            Api.JOIN_GROUP,
+            Api.DELETE_GROUPS,
+            Api.OFFSET_DELETE);
 
     private record Route(Handler<?> handler, ApiMeters meters) {}
 
@@ -76,7 +82,7 @@ final class Dispatcher {
     private <Q extends ApiMessage> void serve(
             Handler<Q> handler, RequestReader reader, Exchange exchange, Connection connection) {
         RequestHeader header = exchange.header();
-        if (KEYED_BY_TOPIC.contains(header.api())) {
+        if (KEYED_BY_NAME.contains(header.api())) {
             reader.limitRepeatedNames();
         }
         Q request;
@@ -93,7 +99,7 @@ final class Dispatcher {
             handler.handle(request, exchange);
         } catch (RuntimeException e) {
             if (exchange.keepsRequest()) {
-                throw e; // An append that throws may leave a log half changed.
+                throw e; // An append or a commit that throws may leave a log half changed.
             }
             LOG.debug("Cannot serve {}", header, e);
             connection.hangUp(header + " failed: " + e);

@@ -4,6 +4,7 @@ import dev.millrace.kafka.ResponseWriter.Frame;
 import dev.millrace.proto.Failure;
 import dev.millrace.runtime.BrokenInvariant;
 import io.netty.buffer.ByteBuf;
+import java.nio.charset.StandardCharsets;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -12,6 +13,9 @@ import org.slf4j.LoggerFactory;
 /** One request, from its arrival until its answer is handed to the socket. This is all that a handler sees of either. */
 final class Exchange {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
+
+    /** After the API key, the version and the correlation id. */
+    private static final int CLIENT_ID_POSITION = 8;
 
     private final Connection connection;
     private final RequestHeader header;
@@ -42,6 +46,18 @@ final class Exchange {
     /** The name of the listener that the client came through. */
     String listener() {
         return connection.listener();
+    }
+
+    /** Only until the handler returns. It is read here, since few requests have a use for it. */
+    String clientId() {
+        int position = request.readerIndex() + CLIENT_ID_POSITION;
+        int bytes = Math.max(0, request.getShort(position));
+        return request.toString(position + Short.BYTES, bytes, StandardCharsets.UTF_8);
+    }
+
+    /** As Kafka shows it: a slash, and the address. */
+    String clientHost() {
+        return connection.clientHost();
     }
 
     /** Counts an error that goes into the answer, and gives its code. */

@@ -67,6 +67,9 @@ final class RequestReader extends ByteBufferAccessor {
 
     @Override
     public String readString(int bytes) {
+        if (bytes == 0 && !namesAreKeys) {
+            return ""; // A commit has one for each partition.
+        }
         checkCount(++names, MAX_NAMES, "names");
         return compared(super.readString(bytes));
     }

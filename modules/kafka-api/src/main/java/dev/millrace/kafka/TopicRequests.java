@@ -3,14 +3,19 @@ package dev.millrace.kafka;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.Text;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** What the requests that describe, create, grow and delete topics have in common. */
+/** What the requests that name topics have in common. */
 final class TopicRequests {
     static final Failure REPEATED = ErrorCode.INVALID_REQUEST.because("the request names this topic more than once");
 
@@ -32,6 +37,16 @@ final class TopicRequests {
     /** The size at which a codec's hash table takes this many entries without growing, which is slow over like keys. */
     static int tableSize(int entries) {
         return entries + 1;
+    }
+
+    /** In order of topic id, and of index. */
+    static Map<UUID, List<Integer>> indexesByTopic(Collection<PartitionId> partitions) {
+        return partitions.stream()
+                .sorted(Comparator.comparingInt(PartitionId::index))
+                .collect(Collectors.groupingBy(
+                        PartitionId::topicId,
+                        TreeMap::new,
+                        Collectors.mapping(PartitionId::index, Collectors.toList())));
     }
 
     /** A request's entries for each topic, in the request's order. A topic with several is refused as {@link #REPEATED}. */

@@ -113,7 +113,7 @@ final class Traffic {
     private void closeIdle() {
         long limitMs = loop.nowMs() - MAX_IDLE_MS;
         connections.stream()
-                .filter(connection -> connection.lastActiveMs() <= limitMs)
+                .filter(connection -> connection.isIdleSince(limitMs))
                 .toList()
                 .forEach(Connection::close);
     }

@@ -20,7 +20,7 @@ class ProtocolTablesTest {
     void servesTheStableVersionsOfKafka(Api api) {
         ApiKeys reference = ApiKeys.forId(api.key);
         assertThat(api.title).isEqualTo(reference.name);
-        assertThat(api.minVersion).isEqualTo(reference.oldestVersion());
+        assertThat(api.minVersion).isEqualTo(api == Api.OFFSET_COMMIT ? 1 : reference.oldestVersion());
         assertThat(api.maxVersion).isEqualTo(reference.latestVersion(false));
         for (short version = api.minVersion; version <= api.maxVersion; version++) {
             assertThat(api.requestHeaderHasTags(version)).isEqualTo(reference.requestHeaderVersion(version) == 2);

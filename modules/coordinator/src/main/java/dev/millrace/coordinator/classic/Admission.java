@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Whether a join or a sync fits the group as it is. Changes nothing. */
 final class Admission {
-    /** Of all members' metadata and assignments, which the leader must take in, and give out, in one message each. */
-    static final int BYTES_MAX = 32 << 20;
+    /** Of all members' metadata and assignments, which must fit in one write together with their keys. */
+    static final int BYTES_MAX = 7 << 20;
 
     private final GroupSettings settings;
     private final GroupState group;

@@ -1,6 +1,5 @@
 package dev.millrace.coordinator.classic;
 
-import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.ClassicGroups.Join;
 import dev.millrace.coordinator.ClassicGroups.JoinOutcome;
 import dev.millrace.coordinator.ClassicGroups.Sync;
@@ -136,11 +135,6 @@ public final class ClassicGroup implements Group {
 
     public ClassicSnapshot snapshot() {
         return group.snapshot();
-    }
-
-    /** Every key under which it may have recorded a value. */
-    public List<ByteString> storedKeys() {
-        return group.storedKeys();
     }
 
     @Override

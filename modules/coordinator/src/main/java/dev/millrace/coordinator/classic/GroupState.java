@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a classic group that outlives its coordinator, and the ways in which it is shown. */
@@ -149,13 +148,6 @@ final class GroupState {
                                 member.profile.protocols(),
                                 member.assignment))
                         .toList());
-    }
-
-    List<ByteString> storedKeys() {
-        return Stream.concat(
-                        Stream.of(Records.GENERATION_KEY),
-                        roster.members().stream().map(member -> Records.memberKey(member.id)))
-                .toList();
     }
 
     private GroupDescription.Member describe(Member member) {

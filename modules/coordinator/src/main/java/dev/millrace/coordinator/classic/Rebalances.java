@@ -190,6 +190,7 @@ final class Rebalances {
             group.phase = State.COMPLETING_REBALANCE;
             unsynced.addAll(roster.members());
             syncDeadline.renew(timeoutMs());
+            host.rebalanced();
         }
         release(joins, member -> group.joined(member, group.generation.leaderId(), false));
     }

@@ -18,10 +18,6 @@ final class Records {
 
     private Records() {}
 
-    static ByteString memberKey(String memberId) {
-        return ByteString.copyFromUtf8("m" + memberId);
-    }
-
     static Entry ofGeneration(Generation generation, String protocolType, boolean isStable) {
         return new Entry(
                 GENERATION_KEY,
@@ -37,8 +33,9 @@ final class Records {
 
     /** With no member, the deletion of its entry. */
     static Entry ofMember(String memberId, @Nullable Member member) {
+        ByteString key = ByteString.copyFromUtf8("m" + memberId);
         if (member == null) {
-            return new Entry(memberKey(memberId), null);
+            return new Entry(key, null);
         }
         Profile profile = member.profile;
         var record = ClassicMemberRecord.newBuilder()
@@ -55,7 +52,7 @@ final class Records {
             record.addProtocols(
                     ClassicProtocolRecord.newBuilder().setName(protocol.name()).setMetadata(protocol.metadata()));
         }
-        return new Entry(memberKey(memberId), record.build().toByteString());
+        return new Entry(key, record.build().toByteString());
     }
 
     static ClassicGenerationRecord readGeneration(Entry entry) {
