@@ -17,7 +17,11 @@ public record Anomaly(Kind kind, String partition, List<Operation> evidence) {
         SKIPPED("a consumer skipped a record"),
         WENT_BACK("a consumer went backwards"),
         DAMAGED("a consumer was given a damaged record"),
-        FOREIGN("a record was read that nobody sent to this partition");
+        FOREIGN("a record was read that nobody sent to this partition"),
+        TWO_OWNERS("two members of a group owned the partition at once"),
+        COMMIT_LOST("a group's offset is older than a commit that was acknowledged"),
+        COMMIT_WENT_BACK("a group's offset went back to an older commit"),
+        FOREIGN_COMMIT("a group has an offset that nobody committed");
 
         private final String meaning;
 
