@@ -18,6 +18,7 @@ final class Admission {
     private static final long UNREPLICATED_BYTES_MAX = 16 << 20;
 
     private final LogStore store;
+    private final boolean awaitsDisk;
     private final Consumer<Append> admit;
     private final Coalesced release;
     private final ArrayDeque<Append> held = new ArrayDeque<>();
@@ -25,8 +26,10 @@ final class Admission {
     private boolean awaitingRoom;
     private boolean closed;
 
-    Admission(Loop loop, LogStore store, Consumer<Append> admit) {
+    /** @param awaitsDisk false for appends that are too few to overload the disk, and too urgent to wait for it */
+    Admission(Loop loop, LogStore store, boolean awaitsDisk, Consumer<Append> admit) {
         this.store = store;
+        this.awaitsDisk = awaitsDisk;
         this.admit = admit;
         this.release = new Coalesced(loop, this::release);
     }
@@ -90,15 +93,18 @@ final class Admission {
 
     /** Nothing waits for a disk that takes no appends: they pass, to be refused. */
     private boolean isOpen() {
-        return !closed
-                && ((unreplicatedBytes < UNREPLICATED_BYTES_MAX && store.hasRoom()) || store.whyNoAppend(0) != null);
+        return !closed && ((unreplicatedBytes < UNREPLICATED_BYTES_MAX && hasRoom()) || store.whyNoAppend(0) != null);
+    }
+
+    private boolean hasRoom() {
+        return !awaitsDisk || store.hasRoom();
     }
 
     private void release() {
         while (!held.isEmpty() && isOpen()) {
             admit.accept(held.remove());
         }
-        if (!held.isEmpty() && !closed && !awaitingRoom && !store.hasRoom()) {
+        if (!held.isEmpty() && !closed && !awaitingRoom && !hasRoom()) {
             awaitingRoom = true;
             store.whenRoom(() -> {
                 awaitingRoom = false;

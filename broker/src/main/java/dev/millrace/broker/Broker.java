@@ -16,6 +16,9 @@ import dev.millrace.runtime.Timer;
 import dev.millrace.storage.LogStore;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,7 +29,9 @@ public final class Broker {
 
     private final BrokerParts parts;
     private final Replicas replicas;
-    private final LeaderLinks leaderLinks;
+    private final InternalReplicas internalReplicas;
+    private final List<Admission> admissions = new ArrayList<>();
+    private final List<LeaderLinks> leaderLinks = new ArrayList<>();
     private final Logs logs;
     private final MetadataView.Watch watch;
     private final Timer upkeep;
@@ -46,24 +51,26 @@ public final class Broker {
             BrokerSettings settings,
             MeterRegistry meters,
             Runnable onActive) {
-        var admission = new Admission(loop, store, this::admit);
-        this.parts =
-                new BrokerParts(nodeId, loop, metadata, session, store, settings, admission, new Upkeep(loop.nowMs()));
-        this.replicas = new Replicas(parts, peers);
-        this.leaderLinks = new LeaderLinks(parts, replicas);
+        var admission = new Admission(loop, store, true, this::admit);
+        this.parts = new BrokerParts(
+                nodeId, loop, metadata, session, store, settings, new Upkeep(loop.nowMs()), Lane.REPLICATION, admission);
+        this.internalReplicas = new InternalReplicas(
+                parts.on(Lane.INTERNAL_REPLICATION, new Admission(loop, store, false, this::admit)));
+        this.replicas = new Replicas(parts, internalReplicas, peers);
         this.logs = new LocalLogs(parts, replicas);
         this.onActive = onActive;
         this.watch = metadata.watch(this::apply);
         this.upkeep = loop.repeat(Upkeep.PERIOD_MS, this::upkeep);
+        openLane(parts, peers);
+        openLane(internalReplicas.parts(), peers);
         lookAtDisk();
-        peers.accept(Lane.REPLICATION, LeaderFrame.parser(), leaderLinks);
         Gauge.builder("millrace.broker.replicas", replicas::leaderCount)
                 .tag("role", "leader")
                 .register(meters);
         Gauge.builder("millrace.broker.replicas", replicas::followerCount)
                 .tag("role", "follower")
                 .register(meters);
-        Gauge.builder("millrace.broker.unreplicated", admission::unreplicatedBytes)
+        Gauge.builder("millrace.broker.unreplicated", this::unreplicatedBytes)
                 .description("Appended here as leader, and not yet on every in-sync replica")
                 .baseUnit("bytes")
                 .register(meters);
@@ -74,12 +81,16 @@ public final class Broker {
         return logs;
     }
 
+    public InternalLogs internalLogs() {
+        return internalReplicas;
+    }
+
     /**
      * Takes no more writes, lets those in flight commit, and has the controller move leadership. The writes that came
      * meanwhile are refused as each partition moves, when their clients can be told where to.
      */
     public void stop(Runnable onStopped) {
-        parts.admission().close();
+        admissions.forEach(Admission::close);
         drain(
                 parts.loop().nowMs() + HandOver.DRAIN_MS,
                 () -> parts.session().stop(() -> {
@@ -91,8 +102,19 @@ public final class Broker {
                 }));
     }
 
+    private void openLane(BrokerParts lane, Peers peers) {
+        var links = new LeaderLinks(lane, replicas);
+        admissions.add(lane.admission());
+        leaderLinks.add(links);
+        peers.accept(lane.lane(), LeaderFrame.parser(), links);
+    }
+
+    private long unreplicatedBytes() {
+        return admissions.stream().mapToLong(Admission::unreplicatedBytes).sum();
+    }
+
     private void drain(long deadlineMs, Runnable then) {
-        if (parts.admission().unreplicatedBytes() == 0 || parts.loop().nowMs() >= deadlineMs) {
+        if (unreplicatedBytes() == 0 || parts.loop().nowMs() >= deadlineMs) {
             then.run();
         } else {
             parts.loop().schedule(1, () -> drain(deadlineMs, then));
@@ -116,7 +138,7 @@ public final class Broker {
         } else {
             replicas.apply(change);
         }
-        leaderLinks.metadataChanged();
+        leaderLinks.forEach(LeaderLinks::metadataChanged);
         refuseStrays();
         Registration self = change.after().broker(parts.nodeId());
         if (onActive != null && self != null && self.standing() == Registration.Standing.ACTIVE) {
@@ -127,12 +149,12 @@ public final class Broker {
 
     private void unload() {
         replicas.unload();
-        leaderLinks.closeAll();
+        leaderLinks.forEach(LeaderLinks::closeAll);
         refuseStrays();
     }
 
     private void admit(Append append) {
-        Result<PartitionLeader> leader = replicas.leader(append.partition(), Logs.ANY_LEADER_EPOCH);
+        Result<PartitionLeader> leader = replicas.leader(append.partition(), append.leaderEpoch());
         if (leader.isOk()) {
             leader.value().append(append);
         } else {
@@ -142,10 +164,14 @@ public final class Broker {
 
     /** Refuses the held appends whose partitions are no longer led here. */
     private void refuseStrays() {
-        parts.admission().refuse(append -> {
-            Result<PartitionLeader> leader = replicas.leader(append.partition(), Logs.ANY_LEADER_EPOCH);
+        refuseHeld(append -> {
+            Result<PartitionLeader> leader = replicas.leader(append.partition(), append.leaderEpoch());
             return leader.isOk() ? null : leader.failure();
         });
+    }
+
+    private void refuseHeld(Function<Append, @Nullable Failure> reason) {
+        admissions.forEach(admission -> admission.refuse(reason));
     }
 
     private void lookAtDisk() {
@@ -174,14 +200,12 @@ public final class Broker {
     private void upkeep() {
         long nowMs = parts.loop().nowMs();
         lookAtDisk();
-        leaderLinks.diskMayHaveChanged();
+        leaderLinks.forEach(LeaderLinks::diskMayHaveChanged);
         replicas.pingQuietPeers(nowMs);
         parts.upkeep().visit(nowMs);
-        parts.admission().reconsider();
-        parts.admission()
-                .refuse(append -> append.deadlineMs() > nowMs
-                        ? null
-                        : ErrorCode.TIMED_OUT.because(
-                                "the broker's disk or followers are behind; the batch was not written"));
+        admissions.forEach(Admission::reconsider);
+        refuseHeld(append -> append.deadlineMs() > nowMs
+                ? null
+                : ErrorCode.TIMED_OUT.because("the broker's disk or followers are behind; the batch was not written"));
     }
 }

@@ -3,11 +3,15 @@ package dev.millrace.broker;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.proto.Failure;
+import dev.millrace.runtime.Lane;
 import dev.millrace.runtime.Loop;
 import dev.millrace.storage.LogStore;
 import org.jspecify.annotations.Nullable;
 
-/** What every partition of a broker shares. */
+/**
+ * What the partitions of a broker share. Those of internal topics have a lane and an admission of their own, so that
+ * they wait neither behind producers' batches, nor for the window that those fill.
+ */
 record BrokerParts(
         int nodeId,
         Loop loop,
@@ -15,8 +19,13 @@ record BrokerParts(
         BrokerSession session,
         LogStore store,
         BrokerSettings settings,
-        Admission admission,
-        Upkeep upkeep) {
+        Upkeep upkeep,
+        Lane lane,
+        Admission admission) {
+    BrokerParts on(Lane otherLane, Admission itsAdmission) {
+        return new BrokerParts(nodeId, loop, metadata, session, store, settings, upkeep, otherLane, itsAdmission);
+    }
+
     /** As {@link LogStore#whyNoAppend}, naming this broker. */
     @Nullable
     Failure whyNoAppend(int bytes) {

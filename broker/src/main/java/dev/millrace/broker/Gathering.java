@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
 import dev.millrace.storage.Batches;
+import dev.millrace.storage.Log;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.buffer.Unpooled;
@@ -59,7 +60,7 @@ final class Gathering {
         if (cursor.offset() >= leader.highWatermark() || (hasBatches && limit < Batch.HEADER_BYTES)) {
             addNothing(cursor, leader);
         } else if (leader.log().isCached(cursor.offset())) {
-            add(cursor, leader, limit, copyCached(leader, cursor.offset(), limit));
+            add(cursor, leader, limit, copyCached(leader.log(), cursor.offset(), leader.highWatermark(), limit));
         } else {
             readStored(cursor, leader, limit);
             return false;
@@ -67,10 +68,10 @@ final class Gathering {
         return true;
     }
 
-    private static Batches copyCached(PartitionLeader leader, long offset, int limit) {
-        long size = Math.min(limit, leader.log().cachedBytes(offset, leader.highWatermark()));
+    static Batches copyCached(Log log, long offset, long end, int limit) {
+        long size = Math.min(limit, log.cachedBytes(offset, end));
         ByteBuf copy = PooledByteBufAllocator.DEFAULT.directBuffer((int) size);
-        return new Batches(copy, leader.log().readCached(offset, leader.highWatermark(), limit, copy::writeBytes));
+        return new Batches(copy, log.readCached(offset, end, limit, copy::writeBytes));
     }
 
     private void readStored(Cursor cursor, PartitionLeader leader, int limit) {

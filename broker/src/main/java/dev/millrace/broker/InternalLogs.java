@@ -34,12 +34,16 @@ public interface InternalLogs {
         /** Of the batch that holds the offset. With the offset, it tells one history from another. */
         int leaderEpochAt(long offset);
 
-        /** At least one committed batch, from an offset below the high watermark. The callback releases the bytes. */
+        /**
+         * At least one committed batch, from an offset below the high watermark. The callback releases the bytes. Like
+         * that of an append, it may run inside the call.
+         */
         void read(long offset, int maxBytes, Consumer<Result<Batches>> callback);
 
         /**
          * Appends one batch with {@link Acks#ALL}, in that leader epoch or not at all, and ahead of producers' batches that
-         * are held back. Appends keep their order. The bytes stay valid until the callback has run.
+         * are held back. Appends keep their order, and those that wait behind a refused one are refused too. The bytes
+         * are writable, and stay valid until the callback has run.
          */
         void append(int leaderEpoch, ByteBuffer batch, long timeoutMs, Consumer<AppendOutcome> callback);
     }

@@ -29,12 +29,11 @@ final class LocalLogs implements Logs {
     @Override
     public void append(
             PartitionId partition, ByteBuffer bytes, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
-        Result<Batch> batch = replicas.leader(partition, ANY_LEADER_EPOCH)
-                .flatMap(leader ->
-                        BatchValidator.validate(bytes, leader.settings().maxBatchBytes()));
+        Result<Batch> batch = replicas.leader(partition, ANY_LEADER_EPOCH).flatMap(leader -> validate(bytes, leader));
         if (batch.isOk()) {
             long deadlineMs = broker.loop().nowMs() + Math.min(timeoutMs, TIMEOUT_MS_MAX);
-            broker.admission().offer(new Append(partition, batch.value(), acks, deadlineMs, callback));
+            broker.admission()
+                    .offer(new Append(partition, ANY_LEADER_EPOCH, batch.value(), acks, deadlineMs, callback));
         } else {
             callback.accept(new AppendOutcome.Refused(batch.failure()));
         }
@@ -78,6 +77,14 @@ final class LocalLogs implements Logs {
     @Override
     public Subscription subscribe() {
         return new LocalSubscription(broker.loop(), replicas);
+    }
+
+    private static Result<Batch> validate(ByteBuffer bytes, PartitionLeader leader) {
+        return leader.isInternal()
+                ? ErrorCode.INVALID_TOPIC_NAME
+                        .because("the topic is internal: clients can read it, but only brokers write to it")
+                        .asResult()
+                : BatchValidator.validate(bytes, leader.settings().maxBatchBytes());
     }
 
     private static EpochEnd epochEnd(PartitionLeader leader, int wanted) {

@@ -6,6 +6,7 @@ import dev.millrace.records.Batch;
 import dev.millrace.storage.EpochEnd;
 import dev.millrace.storage.Log;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -13,8 +14,10 @@ import org.slf4j.LoggerFactory;
  * One partition for the length of one leader epoch in which another broker leads.
  *
  * @param uncleanEpoch the leader epoch that the last unclean election began, or -1
+ * @param reader hears when the high watermark moves, and when the log is cut
  */
-record PartitionFollower(PartitionId id, Log log, int leaderEpoch, int uncleanEpoch) {
+record PartitionFollower(
+        PartitionId id, Log log, int leaderEpoch, int uncleanEpoch, PartitionLeader.@Nullable Reader reader) {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFollower.class);
 
     LogTip tip() {
@@ -35,6 +38,7 @@ record PartitionFollower(PartitionId id, Log log, int leaderEpoch, int uncleanEp
             reportLoss(end);
         }
         log.truncate(end);
+        wakeReader();
     }
 
     /** Appends the batches in the buffer. False, having stopped there, if one is damaged or out of place. */
@@ -53,8 +57,15 @@ record PartitionFollower(PartitionId id, Log log, int leaderEpoch, int uncleanEp
         long committed = Math.min(highWatermark, log.end());
         if (committed > log.highWatermark()) {
             log.rememberHighWatermark(committed);
+            wakeReader();
         }
         return true;
+    }
+
+    private void wakeReader() {
+        if (reader != null) {
+            reader.wake();
+        }
     }
 
     private void reportLoss(long from) {

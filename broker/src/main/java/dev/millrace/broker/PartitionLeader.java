@@ -6,6 +6,7 @@ import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.records.Batch;
+import dev.millrace.runtime.Lane;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.SequenceCheck;
 import java.util.ArrayList;
@@ -199,6 +200,10 @@ final class PartitionLeader {
     /** The leader itself holds everything below this, as durably as the topic asks. */
     long ownEnd() {
         return settings.isSynced() ? syncedEnd : log.end();
+    }
+
+    boolean isInternal() {
+        return broker.lane() == Lane.INTERNAL_REPLICATION;
     }
 
     boolean hasResigned() {

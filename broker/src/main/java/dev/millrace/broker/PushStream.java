@@ -11,7 +11,6 @@ import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.proto.peer.Probe;
 import dev.millrace.proto.peer.ProbeAnswer;
 import dev.millrace.proto.peer.Rejection;
-import dev.millrace.runtime.Lane;
 import dev.millrace.runtime.Link;
 import dev.millrace.runtime.LinkListener;
 import dev.millrace.runtime.Peers;
@@ -28,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All that this broker replicates to one peer, on one link. Each partition is first matched: the follower says where
+ * All that this broker replicates to one peer in one lane. Each partition is first matched: the follower says where
  * its log ends, and is told what to cut until that is a prefix of the leader's. From then on batches are pushed without
  * waiting. When the link closes, every partition is matched anew.
  */
@@ -79,7 +78,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
         if (!peer.endpoints().peer().equals(address)) {
             close();
             address = peer.endpoints().peer();
-            dial = peers.dial(peerId, address, Lane.REPLICATION, FollowerFrame.parser(), this);
+            dial = peers.dial(peerId, address, broker.lane(), FollowerFrame.parser(), this);
         }
         followers.values().forEach(follower -> follower.leader.requestUpkeep());
     }

@@ -11,13 +11,14 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.runtime.Lane;
 import dev.millrace.runtime.Peers;
 import dev.millrace.storage.Log;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,15 +27,19 @@ import org.slf4j.LoggerFactory;
 final class Replicas {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
 
+    private record Route(int peerId, Lane lane) {}
+
     private final BrokerParts broker;
+    private final InternalReplicas internal;
     private final Peers peers;
     private final Map<PartitionId, PartitionLeader> leaders = new HashMap<>();
     private final Map<PartitionId, PartitionFollower> followers = new HashMap<>();
-    private final Map<Integer, PushStream> streams = new TreeMap<>();
+    private final Map<Route, PushStream> streams = new LinkedHashMap<>();
     private long metadataEnd = -1;
 
-    Replicas(BrokerParts broker, Peers peers) {
+    Replicas(BrokerParts broker, InternalReplicas internal, Peers peers) {
         this.broker = broker;
+        this.internal = internal;
         this.peers = peers;
     }
 
@@ -65,9 +70,9 @@ final class Replicas {
         int ledBefore = leaders.size();
         change.deletedTopics().forEach(this::delete);
         change.partitions().forEach(id -> assume(change.after(), id));
-        streams.forEach((peerId, stream) -> {
-            Registration peer = change.after().broker(peerId);
-            if (peer != null && !peer.equals(change.before().broker(peerId))) {
+        streams.forEach((route, stream) -> {
+            Registration peer = change.after().broker(route.peerId());
+            if (peer != null && !peer.equals(change.before().broker(route.peerId()))) {
                 stream.peerChanged(peer);
             }
         });
@@ -79,6 +84,7 @@ final class Replicas {
 
     void unload() {
         metadataEnd = -1;
+        internal.dropAll();
         List.copyOf(leaders.keySet()).forEach(this::leave);
         followers.clear();
         streams.values().forEach(PushStream::close);
@@ -138,8 +144,9 @@ final class Replicas {
         }
         Log log = broker.store().log(id);
         log.setSegmentBytes(topic.settings().segmentBytes());
+        InternalReplica observed = internal.replica(topic, id);
         if (state.leader() == broker.nodeId()) {
-            lead(image, id, state, topic.settings());
+            lead(topic.isInternal() ? internal.parts() : broker, image, id, state, topic.settings());
         } else if (state.leader() == PartitionState.NO_LEADER) {
             var end = new BrokerSession.LogEnd(
                     id,
@@ -150,22 +157,27 @@ final class Replicas {
                     log.highWatermark());
             broker.store().afterSync(() -> broker.session().reportLogEnd(end));
         } else {
-            followers.put(id, new PartitionFollower(id, log, state.leaderEpoch(), state.uncleanEpoch()));
+            followers.put(id, new PartitionFollower(id, log, state.leaderEpoch(), state.uncleanEpoch(), observed));
+        }
+        if (observed != null) {
+            observed.assume(leaders.get(id));
         }
     }
 
-    private void lead(MetadataImage image, PartitionId id, PartitionState state, TopicSettings settings) {
+    private void lead(
+            BrokerParts parts, MetadataImage image, PartitionId id, PartitionState state, TopicSettings settings) {
         List<PushStream> toFollowers = state.replicas().stream()
                 .filter(replica -> replica != broker.nodeId())
-                .map(replica -> streams.computeIfAbsent(replica, peerId -> openStream(image, peerId)))
+                .map(replica -> streams.computeIfAbsent(
+                        new Route(replica, parts.lane()), route -> openStream(parts, image, replica)))
                 .toList();
-        var leader = new PartitionLeader(broker, id, state, settings, toFollowers);
+        var leader = new PartitionLeader(parts, id, state, settings, toFollowers);
         leaders.put(id, leader);
         leader.start();
     }
 
-    private PushStream openStream(MetadataImage image, int peerId) {
-        var stream = new PushStream(broker, peers, peerId);
+    private PushStream openStream(BrokerParts parts, MetadataImage image, int peerId) {
+        var stream = new PushStream(parts, peers, peerId);
         Registration peer = image.broker(peerId);
         if (peer != null) {
             stream.peerChanged(peer);

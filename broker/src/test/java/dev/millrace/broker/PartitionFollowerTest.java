@@ -21,7 +21,7 @@ class PartitionFollowerTest {
             throws IOException {
         var cluster = new ScriptedCluster(Map.of());
         cluster.append(1, "x").await();
-        var follower = new PartitionFollower(FIRST, cluster.node(1).log(), 1, uncleanEpoch);
+        var follower = new PartitionFollower(FIRST, cluster.node(1).log(), 1, uncleanEpoch, null);
         var logger = (Logger) LoggerFactory.getLogger(PartitionFollower.class);
         var lines = new ListAppender<ILoggingEvent>();
         lines.start();

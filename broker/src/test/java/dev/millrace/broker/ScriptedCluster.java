@@ -10,6 +10,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
 import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
@@ -41,16 +42,20 @@ import java.util.function.Consumer;
 import org.pcollections.HashTreePMap;
 import org.pcollections.TreePMap;
 
-/** Three real brokers on simulated machines, with the test in the controller's place. One topic, of three partitions. */
+/**
+ * Three real brokers on simulated machines, with the test in the controller's place. One topic of three partitions and
+ * an internal one of one, all in the same state.
+ */
 final class ScriptedCluster {
     static final UUID TOPIC = new UUID(1, 1);
     static final PartitionId FIRST = new PartitionId(TOPIC, 0);
     static final PartitionId SECOND = new PartitionId(TOPIC, 1);
     static final PartitionId THIRD = new PartitionId(TOPIC, 2);
+    static final PartitionId INTERNAL = new PartitionId(new UUID(1, 2), 0);
     private static final List<Integer> ALL = List.of(1, 2, 3);
 
     /** A broker, with its own view of the metadata. */
-    final class Member implements MetadataView, BrokerSession {
+    final class Member implements MetadataView, BrokerSession, InternalLogs.Observer {
         final Machine machine;
         final JournaledStore store;
         final Broker broker;
@@ -60,6 +65,8 @@ final class ScriptedCluster {
         final List<PartitionId> drained = new ArrayList<>();
         DiskHealth disk = DiskHealth.HEALTHY;
         long brokerEpoch;
+        InternalLogs.Replica observed;
+        long observedEnd;
         private final int nodeId;
         private MetadataImage image = MetadataImage.EMPTY;
         private Consumer<MetadataChange> watcher;
@@ -76,6 +83,7 @@ final class ScriptedCluster {
             var peers = new PeerLinks(loop, machine.network(), nodeId);
             peers.listen(machine.address(1));
             broker = new Broker(nodeId, loop, peers, this, this, store, BrokerSettings.DEFAULTS, meters, () -> {});
+            broker.internalLogs().observe(TopicNames.OFFSETS, this);
         }
 
         Logs logs() {
@@ -87,9 +95,20 @@ final class ScriptedCluster {
         }
 
         private void learn(MetadataImage next) {
-            var change = new MetadataChange(image, next, List.of(FIRST, SECOND, THIRD), List.of());
+            var change = new MetadataChange(image, next, List.of(FIRST, SECOND, THIRD, INTERNAL), List.of());
             image = next;
             watcher.accept(change);
+        }
+
+        @Override
+        public void changed(PartitionId partition, InternalLogs.Replica replica) {
+            observed = replica;
+            observedEnd = replica.highWatermark();
+        }
+
+        @Override
+        public void gone(PartitionId partition) {
+            observed = null;
         }
 
         @Override
@@ -224,6 +243,7 @@ final class ScriptedCluster {
                             member.nodeId, member.brokerEpoch(), TOPIC, endpoints, Registration.Standing.ACTIVE));
         }
         var topic = new Topic(TOPIC, "orders", List.of(state, state, state), settings);
+        var internal = new Topic(INTERNAL.topicId(), TopicNames.OFFSETS, List.of(state), settings);
         var image = new MetadataImage(
                 state.partitionEpoch() + 1L,
                 brokers,
@@ -231,7 +251,7 @@ final class ScriptedCluster {
                 TreePMap.singleton("orders", topic),
                 Map.of(),
                 Map.of(),
-                0);
+                0).with(internal);
         for (int nodeId : nodeIds) {
             node(nodeId).learn(image);
         }

@@ -106,7 +106,8 @@ public final class ClusterMetadata {
                 given.defaultPartitions(),
                 given.defaultReplicationFactor(),
                 defaults.value(),
-                given.rebalanceIntervalMs());
+                given.rebalanceIntervalMs(),
+                given.offsetsTopic());
     }
 
     private final class Machine implements StateMachine {

@@ -16,7 +16,8 @@ public record ControllerSettings(
         int defaultPartitions,
         int defaultReplicationFactor,
         Map<String, String> topicDefaults,
-        long rebalanceIntervalMs) {
+        long rebalanceIntervalMs,
+        OffsetsTopicSettings offsetsTopic) {
     public static final ControllerSettings DEFAULTS =
-            new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of(), 30_000);
+            new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of(), 30_000, OffsetsTopicSettings.DEFAULTS);
 }

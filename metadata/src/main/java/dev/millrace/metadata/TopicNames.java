@@ -35,6 +35,11 @@ public final class TopicNames {
         return Optional.empty();
     }
 
+    /** Whether the name is an internal topic's, or would collide with one. */
+    public static boolean isInternal(String name) {
+        return collisionKey(name).equals(OFFSETS);
+    }
+
     /** Two names with the same key cannot both be in use, since metric names do not tell '.' from '_'. */
     public static String collisionKey(String name) {
         return name.replace('.', '_');

@@ -23,10 +23,10 @@ public final class TopicSettings {
     /** A value of a setting, and where it comes from. */
     public record Effective(TopicSetting setting, String value, Source source) {}
 
-    private static final int MAJORITY = -1;
-
     /** Whatever a topic asks for: a batch crosses a peer link in one frame, with room for what else that carries. */
-    private static final int BATCH_BYTES_MAX = 100 << 20;
+    public static final int BATCH_BYTES_MAX = 100 << 20;
+
+    private static final int MAJORITY = -1;
 
     private final Map<String, String> given;
     private final Map<String, String> live;

@@ -31,13 +31,14 @@ class BrokerLifecycleTest {
         cluster.sim.runFor(100);
         assertThat(controller.gauge("millrace.cluster.brokers.fenced")).isEqualTo(1);
         assertThat(controller.gauge("millrace.cluster.partitions.under.replicated"))
-                .isEqualTo(6);
+                .isEqualTo(6 + 16);
         assertThat(controller.gauge("millrace.cluster.partitions.offline")).isZero();
         assertThat(controller
                         .meters
                         .counter("millrace.controller.elections", "reason", "in_sync")
                         .count())
-                .isEqualTo(2);
+                .isEqualTo(controller.gauge("millrace.cluster.partitions.displaced"))
+                .isGreaterThan(2);
         assertThat(controller
                         .meters
                         .counter("millrace.controller.isr.changes", "kind", "shrink")
@@ -88,7 +89,7 @@ class BrokerLifecycleTest {
     @Tag("A20")
     void aControllerThatWasPausedFencesNobody() {
         var cluster = new SimulatedCluster(1, 3);
-        cluster.settings = new ControllerSettings(50, 400, 1, NewTopic.DEFAULT, Map.of(), 0);
+        cluster.settings = new ControllerSettings(50, 400, 1, NewTopic.DEFAULT, Map.of(), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         Topic before = cluster.create("orders", 6);
@@ -274,7 +275,7 @@ class BrokerLifecycleTest {
 
         cluster.awaitAll(Node::isReady);
         assertThat(wiped.image().broker(4).storageId()).isEqualTo(wiped.storageId);
-        assertThat(wiped.image().topics())
+        assertThat(wiped.userTopics())
                 .hasSize(20)
                 .flatExtracting(Topic::partitions)
                 .allSatisfy(p -> assertThat(p.isr()).doesNotContain(4));

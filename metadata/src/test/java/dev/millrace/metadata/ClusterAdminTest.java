@@ -43,7 +43,7 @@ class ClusterAdminTest {
                 cluster.call(done -> cluster.node(1).admin().createTopic(ORDERS, true, 1000, done));
         assertThat(result.value().replicationFactor()).isEqualTo(3);
         cluster.sim.runFor(500);
-        assertThat(cluster.controller().image().topics()).isEmpty();
+        assertThat(cluster.controller().userTopics()).isEmpty();
     }
 
     @Test
@@ -85,7 +85,7 @@ class ClusterAdminTest {
         UUID deleted = acrossFailover(cluster, done -> admin.deleteTopic("orders", PATIENCE_MS, done));
 
         assertThat(List.of(grown, deleted)).containsOnly(created.id());
-        assertThat(cluster.node(4).image().topics()).isEmpty();
+        assertThat(cluster.node(4).userTopics()).isEmpty();
     }
 
     @Test
@@ -104,7 +104,7 @@ class ClusterAdminTest {
 
         cluster.sim.heal();
         cluster.sim.runFor(3000);
-        assertThat(deposed.image().topics()).isEmpty();
+        assertThat(deposed.userTopics()).isEmpty();
         assertThat(cluster.create("orders", 1).name()).isEqualTo("orders");
     }
 
@@ -130,7 +130,7 @@ class ClusterAdminTest {
         var cluster = SimulatedCluster.started(1, 3);
         cluster.create("orders", 1);
         cluster.settings =
-                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0);
+                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(Node::isReady);
         assertThat(cluster.node(1).image().topic("orders").settings().isSynced())
@@ -141,7 +141,7 @@ class ClusterAdminTest {
     void aFileMakesTopicsSyncedOnlyOnceEarlierCrashesAreKnown() {
         var cluster = new SimulatedCluster(1, 3);
         cluster.settings =
-                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0);
+                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);
@@ -157,7 +157,7 @@ class ClusterAdminTest {
     @Test
     void liveSettingsOutrankTheFileAndOutliveTheirController() {
         var cluster = new SimulatedCluster(1, 4);
-        cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("retention.ms", "1"), 0);
+        cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("retention.ms", "1"), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);

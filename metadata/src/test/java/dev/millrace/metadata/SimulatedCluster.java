@@ -84,6 +84,12 @@ final class SimulatedCluster {
             return metadata.view().image();
         }
 
+        List<Topic> userTopics() {
+            return image().topics().stream()
+                    .filter(topic -> !topic.isInternal())
+                    .toList();
+        }
+
         ClusterAdmin admin() {
             return metadata.admin();
         }
@@ -113,9 +119,12 @@ final class SimulatedCluster {
         }
     }
 
+    /** The voters start first, and so hold the offsets topic. */
     static SimulatedCluster started(long seed, int size) {
         SimulatedCluster cluster = new SimulatedCluster(seed, size);
-        cluster.nodes.forEach(node -> node.start(true));
+        cluster.nodes.stream().limit(3).forEach(node -> node.start(true));
+        cluster.sim.runUntil(() -> cluster.node(1).image().topic(TopicNames.OFFSETS) != null, PATIENCE_MS);
+        cluster.nodes.stream().skip(3).forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         return cluster;
     }

@@ -1,6 +1,7 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.broker.AppendOutcome;
+import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
@@ -44,7 +45,8 @@ final class Load {
         plan.topics().forEach(topic -> partitions.addAll(cluster.createTopic(topic)));
         SdkClient writing = newClient("producer");
         SdkClient reading = newClient("consumer");
-        for (Topic topic : cluster.image().topics()) {
+        for (NewTopic planned : plan.topics()) {
+            Topic topic = Objects.requireNonNull(cluster.image().topic(planned.name()));
             var producer = new SdkProducer(writing, cluster.ledger(), topic, plan.writePeriodMs());
             pipelines.put(topic.id(), new Pipeline(producer, new SdkConsumer(reading, cluster.ledger(), topic)));
         }

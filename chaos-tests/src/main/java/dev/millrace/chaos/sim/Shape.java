@@ -2,6 +2,8 @@ package dev.millrace.chaos.sim;
 
 import dev.millrace.broker.BrokerSettings;
 import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.metadata.NewTopic;
+import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.storage.StoreSettings;
 import java.util.List;
 import java.util.random.RandomGenerator;
@@ -53,7 +55,8 @@ public record Shape(
                 usual.defaultPartitions(),
                 usual.defaultReplicationFactor(),
                 usual.topicDefaults(),
-                random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5));
+                random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5),
+                new OffsetsTopicSettings(random.nextInt(1, 4), NewTopic.DEFAULT));
         var broker = new BrokerSettings(500L << random.nextInt(4));
         return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6), controller, broker);
     }

@@ -7,6 +7,7 @@ import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -223,6 +224,7 @@ public final class SimulatedCluster {
     boolean isSettled() {
         return nodes().stream().allMatch(SimulatedNode::isReady)
                 && brokers.stream().allMatch(this::isCurrent)
+                && image().topic(TopicNames.OFFSETS) != null
                 && areIsrsFull()
                 && controller().filter(this::areVotersWhole).isPresent();
     }

@@ -1,6 +1,7 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.chaos.sim.rpc.GrpcPort;
+import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.DiskHealth;
@@ -59,6 +60,7 @@ public final class SimulatedNode {
                 shape.controller(),
                 shape.store(),
                 shape.broker(),
+                GroupSettings.DEFAULTS,
                 false,
                 Map.of());
         machine.kill();
@@ -159,7 +161,7 @@ public final class SimulatedNode {
         stopped = false;
         meters = new SimpleMeterRegistry();
         machine.restart();
-        return machine.run(() -> node = Node.open(machine.loop(), machine.disk(), machine.network(), settings, meters));
+        return machine.run(() -> node = Node.open(machine.loop(), machine.disk(), machine.stores(), machine.network(), settings, meters));
     }
 
     private void serve() {

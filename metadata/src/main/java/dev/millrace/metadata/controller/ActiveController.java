@@ -33,6 +33,7 @@ final class ActiveController {
     private final ElectionCalls elections;
     private final BrokerCalls brokers;
     private final TopicCalls topics;
+    private final OffsetsTopicUpkeep offsetsTopic;
 
     ActiveController(Controller.Parts parts, ClusterState committed, ControllerMeters meters) {
         quorum = parts.quorum();
@@ -49,6 +50,7 @@ final class ActiveController {
         brokers = new BrokerCalls(tenure, parts.peers(), settings, ledger, new BrokerDecisions(leaders));
         TopicDecisions topicDecisions = new TopicDecisions(settings, parts.expectedBrokers(), topicSettings);
         topics = new TopicCalls(tenure, ledger, topicDecisions, brokers::anyCatchingUp);
+        offsetsTopic = new OffsetsTopicUpkeep(parts, tenure, ledger, brokers::anyCatchingUp);
     }
 
     void takeOver(long term, int formerLeaderId, long silentMs) {
@@ -66,6 +68,7 @@ final class ActiveController {
         brokers.takeOver(formerLeaderId, silentMs);
         handOvers.takeOver();
         rebalancer.start();
+        offsetsTopic.start();
         new OfflineWarnings(tenure, ledger).start();
     }
 
@@ -75,6 +78,7 @@ final class ActiveController {
             case REGISTER_BROKER -> brokers.register(caller, request.getRegisterBroker());
             case HEARTBEAT -> {
                 if (brokers.heartbeat(caller.nodeId(), request.getHeartbeat())) {
+                    offsetsTopic.review();
                     topics.brokerActivated();
                 }
             }
@@ -120,7 +124,7 @@ final class ActiveController {
     private boolean fileMakesTopicsSynced() {
         MetadataImage image = ledger.state().image();
         MetadataImage next = image.withTopicDefaults(image.liveTopicDefaults(), settings.topicDefaults());
-        return !image.topics().isEmpty()
+        return image.topics().stream().anyMatch(topic -> !topic.isInternal())
                 && !image.settingsOf(Map.of()).isSynced()
                 && next.settingsOf(Map.of()).isSynced();
     }

@@ -72,6 +72,24 @@ final class Draft {
         }
     }
 
+    /** Adds replicas, outside the ISR. The leader stays, in a new leader epoch, since its followers are others. */
+    void reassign(PartitionId id, List<Integer> replicas) {
+        PartitionState before = partition(id);
+        add(Records.replicasAdded(
+                id,
+                new PartitionState(
+                        replicas,
+                        before.isr(),
+                        before.eligible(),
+                        before.doubtful(),
+                        before.leader(),
+                        before.leaderEpoch() + 1,
+                        before.partitionEpoch() + 1,
+                        PartitionState.NO_LEADER,
+                        before.latelyUnsynced(),
+                        before.uncleanEpoch())));
+    }
+
     /** Only for a partition that exists, as are {@link #partition} and {@link #minIsr}. */
     Topic topic(PartitionId id) {
         return requireNonNull(image().topic(id.topicId()));

@@ -18,12 +18,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.pcollections.TreePMap;
 
 /**
  * Changes to the settings of topics, and what they do to partitions. What the replica sets must give up is recorded
  * before the change, and the elections that it allows after it, so a draft is safe wherever it is cut.
  */
 final class SettingDecisions {
+    /** An internal topic has these as its own, so that no cluster-wide default weakens it. They cannot be changed. */
+    static final Map<String, String> INTERNAL_SETTINGS = TreePMap.from(Map.of(
+            TopicSetting.CLEANUP_POLICY.topicName(), "compact",
+            TopicSetting.DURABILITY.topicName(), "synced",
+            TopicSetting.UNCLEAN_LEADER_ELECTION_ENABLE.topicName(), "false"));
+
     private final LeaderDecisions leaders;
 
     SettingDecisions(LeaderDecisions leaders) {
@@ -43,7 +50,8 @@ final class SettingDecisions {
     Result<Topic> alterTopic(Draft draft, Topic topic, SettingChanges changes) {
         return changes.validate().flatMap(valid -> {
             Map<String, String> given = valid.applyTo(topic.settings().given());
-            Optional<Failure> fault = checkMinIsr(given, replicationFactor(topic));
+            Optional<Failure> fault = checkMinIsr(given, replicationFactor(topic))
+                    .or(() -> topic.isInternal() ? checkInternal(topic, given) : Optional.empty());
             if (fault.isPresent()) {
                 return fault.get().asResult();
             }
@@ -65,6 +73,19 @@ final class SettingDecisions {
                     topic -> next.settingsOf(topic.settings().given()),
                     Records.topicDefaultsSet(live, file));
         }
+    }
+
+    private static Optional<Failure> checkInternal(Topic topic, Map<String, String> given) {
+        String minIsr = TopicSetting.MIN_INSYNC_REPLICAS.topicName();
+        int majority = replicationFactor(topic) / 2 + 1;
+        Optional<String> rule = given.containsKey(minIsr) && Integer.parseInt(given.get(minIsr)) < majority
+                ? Optional.of(minIsr + " is at least " + majority)
+                : INTERNAL_SETTINGS.entrySet().stream()
+                        .filter(fixed -> !fixed.getValue().equals(given.get(fixed.getKey())))
+                        .findFirst()
+                        .map(fixed -> fixed.getKey() + " stays " + fixed.getValue());
+        return rule.map(broken -> ErrorCode.INVALID_SETTING.because(
+                "Topic '" + topic.name() + "' is internal: so that no committed offset is lost, its " + broken));
     }
 
     private void change(

@@ -28,7 +28,7 @@ import java.util.UUID;
 
 /** Creating, growing, altering and deleting topics. A refused call adds nothing to its draft. */
 final class TopicDecisions {
-    private static final int USUAL_REPLICATION_FACTOR = 3;
+    static final int USUAL_REPLICATION_FACTOR = 3;
 
     private final ControllerSettings settings;
     private final Set<Integer> expectedBrokers;
@@ -51,8 +51,8 @@ final class TopicDecisions {
         Result<TopicOutcome> outcome = switch (call.getKindCase()) {
             case CREATE -> create(draft, callId, call.getCreate());
             case GROW -> named(draft, call.getGrow().getName()).flatMap(t -> grow(draft, t, call.getGrow()));
-            case DELETE_NAME -> named(draft, call.getDeleteName()).map(topic -> delete(draft, topic));
-            case DELETE_ID -> withId(draft, Protos.decode(call.getDeleteId())).map(t -> delete(draft, t));
+            case DELETE_NAME -> named(draft, call.getDeleteName()).flatMap(topic -> delete(draft, topic));
+            case DELETE_ID -> withId(draft, Protos.decode(call.getDeleteId())).flatMap(t -> delete(draft, t));
             case ALTER ->
                 named(draft, call.getAlter().getName())
                         .flatMap(topic -> alterations.alterTopic(
@@ -92,6 +92,7 @@ final class TopicDecisions {
         }
         ClusterState state = draft.state();
         Optional<Failure> fault = TopicNames.check(request.getName())
+                .or(() -> checkNotInternal(request.getName(), "the cluster creates it by itself"))
                 .or(() -> checkUnused(state, request.getName()))
                 .or(() -> checkCountsOrAssignment(request));
         if (fault.isPresent()) {
@@ -104,7 +105,7 @@ final class TopicDecisions {
                         .flatMap(assignment -> create(draft, id, request.getName(), given, assignment)));
     }
 
-    private static Result<TopicOutcome> create(
+    static Result<TopicOutcome> create(
             Draft draft, UUID id, String name, Map<String, String> given, List<List<Integer>> assignment) {
         Optional<Failure> fault =
                 SettingDecisions.checkMinIsr(given, assignment.get(0).size());
@@ -116,14 +117,23 @@ final class TopicDecisions {
     }
 
     private static Result<TopicOutcome> grow(Draft draft, Topic topic, TopicToGrow request) {
+        Optional<Failure> fault =
+                checkNotInternal(topic.name(), "its partition count decides where each group lives, and cannot change");
+        if (fault.isPresent()) {
+            return fault.get().asResult();
+        }
         return new Assignments(draft.state(), topic.partitions())
                 .upTo(request.getTotal(), outcome(topic).getReplicationFactor(), request.getAssignmentList())
                 .flatMap(assignment -> addPartitions(draft, topic, assignment));
     }
 
-    private static TopicOutcome delete(Draft draft, Topic topic) {
+    private static Result<TopicOutcome> delete(Draft draft, Topic topic) {
+        Optional<Failure> fault = checkNotInternal(topic.name(), "it holds every group's offsets; delete groups instead");
+        if (fault.isPresent()) {
+            return fault.get().asResult();
+        }
         draft.add(Records.topicDeleted(topic.id()));
-        return outcome(topic);
+        return Result.ok(outcome(topic));
     }
 
     private static Result<TopicOutcome> addPartitions(Draft draft, Topic topic, List<List<Integer>> assignment) {
@@ -163,6 +173,12 @@ final class TopicDecisions {
         }
         int brokers = state.image().brokers().size() + unregisteredBrokers(state);
         return Math.max(1, Math.min(USUAL_REPLICATION_FACTOR, brokers));
+    }
+
+    private static Optional<Failure> checkNotInternal(String name, String reason) {
+        return TopicNames.isInternal(name)
+                ? Optional.of(ErrorCode.INVALID_REQUEST.because("Topic '" + name + "' is internal: " + reason))
+                : Optional.empty();
     }
 
     private static Optional<Failure> checkUnused(ClusterState state, String name) {

@@ -30,6 +30,10 @@ public record Holdings(PSortedMap<UUID, PVector<Integer>> indexes, int replicas,
                 indexes.plus(id.topicId(), held.plus(id.index())), replicas + 1, preferred + (isPreferred ? 1 : 0));
     }
 
+    Holdings minusPreferred() {
+        return new Holdings(indexes, replicas, preferred - 1);
+    }
+
     /** Partitions go only with their topic, so the first to go takes all of its indexes along. */
     Holdings minus(UUID topicId, boolean isPreferred) {
         return new Holdings(indexes.minus(topicId), replicas - 1, preferred - (isPreferred ? 1 : 0));

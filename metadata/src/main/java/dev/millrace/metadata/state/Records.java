@@ -115,6 +115,13 @@ public final class Records {
                 .build();
     }
 
+    public static MetadataRecord replicasAdded(PartitionId id, PartitionState state) {
+        MetadataRecord.Builder record =
+                partitionChanged(id, state, ElectionReason.ELECTION_REASON_UNSPECIFIED, null).toBuilder();
+        record.getPartitionChangedBuilder().getStateBuilder().addAllReplicas(state.replicas());
+        return record.build();
+    }
+
     static PartitionId partitionOf(PartitionChanged record) {
         return new PartitionId(Protos.decode(record.getTopicId()), record.getIndex());
     }

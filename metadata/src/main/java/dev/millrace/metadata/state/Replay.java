@@ -18,6 +18,7 @@ import dev.millrace.proto.metadata.TopicCreated;
 import dev.millrace.proto.metadata.TopicDefaultsSet;
 import dev.millrace.proto.metadata.TopicSettingsSet;
 import dev.millrace.runtime.BrokenInvariant;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -120,7 +121,8 @@ final class Replay {
         PartitionId id = Records.partitionOf(record);
         Topic topic = topic(state, id.topicId());
         PartitionState before = known(topic.partition(id.index()), "partition", id);
-        PartitionState after = Protos.decode(record.getState(), before.replicas());
+        List<Integer> replicas = record.getState().getReplicasList();
+        PartitionState after = Protos.decode(record.getState(), replicas.isEmpty() ? before.replicas() : replicas);
         // A vector of this kind is not copied by from().
         return withPartitions(state, topic, TreePVector.from(topic.partitions()).with(id.index(), after))
                 .with(state.index().changed(id, before, after));

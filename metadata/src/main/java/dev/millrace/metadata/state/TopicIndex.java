@@ -41,7 +41,22 @@ public record TopicIndex(
     }
 
     TopicIndex changed(PartitionId id, PartitionState before, PartitionState after) {
-        return new TopicIndex(byBroker, namesByKey, counts.minus(before).plus(after), watchlists.with(id, after));
+        PSortedMap<Integer, Holdings> held =
+                after.replicas().size() == before.replicas().size() ? byBroker : withAddedReplicas(id, before, after);
+        return new TopicIndex(held, namesByKey, counts.minus(before).plus(after), watchlists.with(id, after));
+    }
+
+    private PSortedMap<Integer, Holdings> withAddedReplicas(PartitionId id, PartitionState before, PartitionState after) {
+        PSortedMap<Integer, Holdings> held = byBroker;
+        for (int nodeId : after.replicas()) {
+            boolean isPreferred = nodeId == after.preferredLeader();
+            if (!before.replicas().contains(nodeId)) {
+                held = held.plus(nodeId, holdings(nodeId).plus(id, isPreferred));
+            } else if (nodeId == before.preferredLeader() && !isPreferred) {
+                held = held.plus(nodeId, holdings(nodeId).minusPreferred());
+            }
+        }
+        return held;
     }
 
     TopicIndex minus(Topic topic) {

@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -148,13 +149,12 @@ class ElectionsTest {
             assertThat(admin.electLeaders(ElectionType.PREFERRED, null)
                             .partitions()
                             .get())
-                    .containsOnlyKeys(KAFKA_PARTITION)
-                    .allSatisfy((partition, failure) -> assertThat(failure).isEmpty());
+                    .containsEntry(KAFKA_PARTITION, Optional.empty());
         }
         await(partition -> partition.getLeader() == 1);
         send("d");
         assertThat(take(1, this::pollSdk)).containsExactly("d");
-        assertThat(run("cluster elect").succeeded()).startsWith("No election is needed");
+        assertThat(run("cluster elect t").succeeded()).startsWith("No election is needed");
     }
 
     private List<CompletableFuture<Receipt>> send(String... values) {

@@ -58,7 +58,8 @@ final class Descriptions {
                 .setId(topic.id().toString())
                 .setPartitionCount(topic.partitions().size())
                 .setReplicationFactor(replicationFactor(topic))
-                .setMaxBatchBytes(topic.settings().maxBatchBytes());
+                .setMaxBatchBytes(topic.settings().maxBatchBytes())
+                .setInternal(topic.isInternal());
     }
 
     static dev.millrace.proto.v1.Topic.Builder inFull(Topic topic) {

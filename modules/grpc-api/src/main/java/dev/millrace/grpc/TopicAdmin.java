@@ -113,6 +113,9 @@ final class TopicAdmin {
                 .topicsByName()
                 .tailMap(request.getPageToken(), true)
                 .values()) {
+            if (topic.isInternal() && !request.getIncludeInternal()) {
+                continue;
+            }
             if (response.getTopicsCount() == pageSize) {
                 response.setNextPageToken(topic.name());
                 break;

@@ -55,6 +55,7 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
             int start = name.equals(firstName) ? Math.min(firstIndex, size) : 0;
             int end = Math.min(size, start + room);
             answer.setTopicId(Uuids.toWire(topic.id()))
+                    .setIsInternal(topic.isInternal())
                     .setTopicAuthorizedOperations(ClusterView.TOPIC_OPERATIONS)
                     .setPartitions(IntStream.range(start, end)
                             .mapToObj(index -> describe(topic, index, cluster))

@@ -86,6 +86,7 @@ final class MetadataHandler implements Handler<MetadataRequestData> {
 
         private void createIfMissing(String name, Countdown creations) {
             if (service.metadata().image().topic(name) != null
+                    || TopicNames.isInternal(name)
                     || TopicNames.check(name).isPresent()) {
                 return;
             }
@@ -155,7 +156,10 @@ final class MetadataHandler implements Handler<MetadataRequestData> {
         }
 
         private MetadataResponseTopic describe(Topic topic, ClusterView cluster) {
-            var answer = new MetadataResponseTopic().setName(topic.name()).setTopicId(Uuids.toWire(topic.id()));
+            var answer = new MetadataResponseTopic()
+                    .setName(topic.name())
+                    .setTopicId(Uuids.toWire(topic.id()))
+                    .setIsInternal(topic.isInternal());
             if (request.includeTopicAuthorizedOperations()) {
                 answer.setTopicAuthorizedOperations(ClusterView.TOPIC_OPERATIONS);
             }

@@ -5,6 +5,8 @@ public enum Lane {
     RAFT,
     CONTROL,
     REPLICATION,
+    /** Of internal topics, so that an offset commit does not queue behind producers' batches. */
+    INTERNAL_REPLICATION,
     FORWARDING,
     REPAIR,
     GROUPS

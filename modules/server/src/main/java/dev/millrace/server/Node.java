@@ -2,19 +2,25 @@ package dev.millrace.server;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Repairs;
+import dev.millrace.coordinator.shard.GroupCoordinator;
+import dev.millrace.coordinator.table.Tables;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.ClusterMetadata;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.TopicNames;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.LostLogs;
+import dev.millrace.raft.Quorum;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.raft.RaftQuorum;
 import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.KeyValueStores;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Network;
 import dev.millrace.runtime.PeerLinks;
 import dev.millrace.runtime.Worker;
+import dev.millrace.service.RoutedGroups;
 import dev.millrace.service.RoutedLogs;
 import dev.millrace.service.Service;
 import dev.millrace.storage.DataFolder;
@@ -38,6 +44,7 @@ public final class Node {
     private static final long LINGER_MS = 200;
 
     private final Loop loop;
+    private final KeyValueStores stores;
     private final NodeSettings settings;
     private final MeterRegistry meters;
     private final DataFolder folder;
@@ -47,15 +54,24 @@ public final class Node {
     private final @Nullable JournaledStore store;
     private @Nullable Broker broker;
     private @Nullable Repairs repairs;
+    private @Nullable Tables tables;
     private @Nullable Service service;
     private @Nullable BrokerSession session;
     private MetadataView.@Nullable Watch registrationWatch;
     private boolean stopping;
     private volatile boolean ready;
 
-    private Node(Loop loop, Disk disk, Network network, NodeSettings settings, MeterRegistry meters, DataFolder folder)
+    private Node(
+            Loop loop,
+            Disk disk,
+            KeyValueStores stores,
+            Network network,
+            NodeSettings settings,
+            MeterRegistry meters,
+            DataFolder folder)
             throws IOException {
         this.loop = loop;
+        this.stores = stores;
         this.settings = settings;
         this.meters = meters;
         this.folder = folder;
@@ -72,11 +88,12 @@ public final class Node {
     }
 
     /** On the loop, which it blocks: locks the data folder, recovers it, and opens the peer port. */
-    public static Node open(Loop loop, Disk disk, Network network, NodeSettings settings, MeterRegistry meters)
+    public static Node open(
+            Loop loop, Disk disk, KeyValueStores stores, Network network, NodeSettings settings, MeterRegistry meters)
             throws IOException {
         DataFolder folder = DataFolder.open(disk, settings.dataFolder(), settings.nodeId(), loop::randomUuid);
         try {
-            return new Node(loop, disk, network, settings, meters, folder);
+            return new Node(loop, disk, stores, network, settings, meters, folder);
         } catch (IOException e) {
             folder.close();
             throw e;
@@ -166,6 +183,10 @@ public final class Node {
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
         var routedLogs = new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs());
+        var groups =
+                new GroupCoordinator(nodeId, loop, metadata.view(), routedLogs, settings.groups(), this::isReady, meters);
+        tables = new Tables(loop, stores, folder.tablesFolder(), this::hearsController, meters);
+        tables.follow(broker.internalLogs(), TopicNames.OFFSETS, groups);
         service = new Service(
                 nodeId,
                 loop,
@@ -174,9 +195,9 @@ public final class Node {
                 broker.logs(),
                 routedLogs,
                 routedLogs,
-                null,
-                null,
-                null,
+                groups,
+                groups,
+                new RoutedGroups(nodeId, loop, peers, metadata.view(), groups),
                 settings.autoCreateTopics(),
                 settings.raft().voters(),
                 settings.described(),
@@ -214,6 +235,10 @@ public final class Node {
         return session != null && session.brokerEpoch() != BrokerSession.NO_EPOCH;
     }
 
+    private boolean hearsController() {
+        return metadata.view().controllerId() != Quorum.NO_LEADER;
+    }
+
     private void close(Runnable onClosed) {
         if (repairs != null) {
             repairs.close();
@@ -232,8 +257,16 @@ public final class Node {
             if (store == null) {
                 unlock.run();
             } else {
-                store.close(store.wasStoppedCleanly() || hasRegistered(), unlock);
+                closeTables(() -> store.close(store.wasStoppedCleanly() || hasRegistered(), unlock));
             }
         });
+    }
+
+    private void closeTables(Runnable onClosed) {
+        if (tables == null) {
+            onClosed.run();
+        } else {
+            tables.close(onClosed);
+        }
     }
 }

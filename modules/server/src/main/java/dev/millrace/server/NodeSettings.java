@@ -1,6 +1,7 @@
 package dev.millrace.server;
 
 import dev.millrace.broker.BrokerSettings;
+import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.proto.Address;
@@ -25,6 +26,7 @@ public record NodeSettings(
         ControllerSettings controller,
         StoreSettings store,
         BrokerSettings broker,
+        GroupSettings groups,
         boolean autoCreateTopics,
         Map<String, Service.SettingValue> described) {
     public int nodeId() {

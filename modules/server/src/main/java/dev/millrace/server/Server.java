@@ -5,6 +5,7 @@ import dev.millrace.console.ConsoleServer;
 import dev.millrace.runtime.Text;
 import dev.millrace.runtime.real.NettyLoop;
 import dev.millrace.runtime.real.RealDisk;
+import dev.millrace.runtime.real.RocksStores;
 import dev.millrace.runtime.real.TcpNetwork;
 import dev.millrace.server.settings.ServerSettings;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -140,7 +141,8 @@ public final class Server implements AutoCloseable {
 
     private void openNode() {
         try {
-            Node node = Node.open(loop, new RealDisk(), new TcpNetwork(loop), settings.node(), meters);
+            Node node =
+                    Node.open(loop, new RealDisk(), new RocksStores(), new TcpNetwork(loop), settings.node(), meters);
             node.start(() -> caughtUp.complete(null));
             opened.complete(node);
         } catch (IOException e) {

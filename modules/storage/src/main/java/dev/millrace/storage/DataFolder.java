@@ -106,6 +106,11 @@ public final class DataFolder implements Closeable {
         return metadataIn(path);
     }
 
+    /** Where the tables that are built from internal topics go. It may not exist. */
+    public Path tablesFolder() {
+        return path.resolve("tables");
+    }
+
     /** Gives up the lock. */
     @Override
     public void close() throws IOException {

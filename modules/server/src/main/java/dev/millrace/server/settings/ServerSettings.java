@@ -1,9 +1,11 @@
 package dev.millrace.server.settings;
 
 import dev.millrace.broker.BrokerSettings;
+import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.kafka.KafkaSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
+import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.server.NodeSettings;
@@ -11,6 +13,7 @@ import dev.millrace.storage.StoreSettings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +41,8 @@ public record ServerSettings(
         topology.check();
         checkHeartbeat(values, Settings.BROKER_HEARTBEAT_MS, Settings.BROKER_SESSION_MS);
         checkHeartbeat(values, Settings.QUORUM_HEARTBEAT_MS, Settings.QUORUM_ELECTION_MS);
+        checkHeartbeat(values, Settings.GROUP_HEARTBEAT_MS, Settings.GROUP_SESSION_MS);
+        checkSessionLimits(values);
         values.throwIfRefused();
         return new ServerSettings(
                 node(values, topology),
@@ -59,12 +64,21 @@ public record ServerSettings(
         return ports;
     }
 
-    private static void checkHeartbeat(Values values, Setting<Long> heartbeatMs, Setting<Long> timeoutMs) {
-        if (values.areReadable(heartbeatMs, timeoutMs) && values.get(heartbeatMs) > values.get(timeoutMs) / 2) {
+    private static <T extends Number> void checkHeartbeat(Values values, Setting<T> heartbeatMs, Setting<T> timeoutMs) {
+        if (values.areReadable(heartbeatMs, timeoutMs)
+                && values.get(heartbeatMs).longValue() > values.get(timeoutMs).longValue() / 2) {
             values.refuse(
                     heartbeatMs,
                     "give at most half of " + timeoutMs.name() + ", which is " + values.get(timeoutMs)
                             + ", or raise that");
+        }
+    }
+
+    private static void checkSessionLimits(Values values) {
+        Setting<Integer> least = Settings.GROUP_SESSION_MS_MIN;
+        Setting<Integer> most = Settings.GROUP_SESSION_MS_MAX;
+        if (values.areReadable(least, most) && values.get(least) > values.get(most)) {
+            values.refuse(least, "give at most " + most.name() + ", which is " + values.get(most) + ", or raise that");
         }
     }
 
@@ -85,7 +99,10 @@ public record ServerSettings(
                         values.get(Settings.DEFAULT_PARTITIONS),
                         values.ifGiven(Settings.DEFAULT_REPLICAS).orElse(NewTopic.DEFAULT),
                         values.topicDefaults(),
-                        values.get(Settings.REBALANCE_LEADERS) ? values.get(Settings.REBALANCE_SECONDS) * 1000 : 0),
+                        values.get(Settings.REBALANCE_LEADERS) ? values.get(Settings.REBALANCE_SECONDS) * 1000 : 0,
+                        new OffsetsTopicSettings(
+                                values.get(Settings.OFFSETS_PARTITIONS),
+                                values.ifGiven(Settings.OFFSETS_REPLICAS).orElse(NewTopic.DEFAULT))),
                 new StoreSettings(
                         values.get(Settings.JOURNAL_BYTES),
                         values.get(Settings.CACHE_BYTES),
@@ -94,7 +111,21 @@ public record ServerSettings(
                         values.get(Settings.SCRUB_BYTES_PER_SECOND),
                         StoreSettings.DEFAULTS.scrubRestMs()),
                 new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
+                groups(values),
                 values.get(Settings.AUTO_CREATE_TOPICS),
                 values.described());
+    }
+
+    private static GroupSettings groups(Values values) {
+        return new GroupSettings(
+                values.get(Settings.GROUP_SESSION_MS_MIN),
+                values.get(Settings.GROUP_SESSION_MS_MAX),
+                values.get(Settings.GROUP_SESSION_MS),
+                values.get(Settings.GROUP_HEARTBEAT_MS),
+                values.get(Settings.GROUP_INITIAL_DELAY_MS),
+                values.get(Settings.GROUP_MEMBERS_MAX),
+                values.get(Settings.OFFSET_METADATA_BYTES_MAX),
+                TimeUnit.MINUTES.toMillis(values.get(Settings.OFFSETS_RETENTION_MINUTES)),
+                values.get(Settings.OFFSETS_RETENTION_CHECK_MS));
     }
 }

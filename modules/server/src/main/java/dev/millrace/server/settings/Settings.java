@@ -5,9 +5,11 @@ import static dev.millrace.server.settings.Syntax.milliseconds;
 import static dev.millrace.server.settings.Syntax.whole;
 
 import dev.millrace.broker.BrokerSettings;
+import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.kafka.KafkaSettings;
 import dev.millrace.metadata.ClusterLimits;
 import dev.millrace.metadata.ControllerSettings;
+import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.storage.StoreSettings;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,7 @@ final class Settings {
     private static final RaftSettings RAFT = RaftSettings.defaults(1, Map.of());
     private static final ControllerSettings CONTROLLER = ControllerSettings.DEFAULTS;
     private static final StoreSettings STORE = StoreSettings.DEFAULTS;
+    private static final GroupSettings GROUPS = GroupSettings.DEFAULTS;
 
     static final Setting<Integer> NODE_ID = row(
             "node.id", 1, integer(0), "This node's number, unique in its cluster. Required if there are other nodes.");
@@ -99,6 +103,59 @@ final class Settings {
             null,
             integer(1, ClusterLimits.REPLICATION_FACTOR_MAX),
             "The replicas of a topic that is created without a count. Unless set, 3, or the number of brokers in a smaller cluster.");
+
+    static final Setting<Integer> OFFSETS_PARTITIONS = row(
+            "offsets.topic.num.partitions",
+            CONTROLLER.offsetsTopic().partitions(),
+            integer(1, OffsetsTopicSettings.PARTITIONS_MAX),
+            "The partitions of `__consumer_offsets`, over which groups are spread. It counts only when the cluster is founded.");
+    static final Setting<Integer> OFFSETS_REPLICAS = row(
+            "offsets.topic.replication.factor",
+            null,
+            integer(1, ClusterLimits.REPLICATION_FACTOR_MAX),
+            "The replicas of `__consumer_offsets`; groups wait for that many brokers. Unless set, one for each broker that has joined, up to 3 or a higher `default.replication.factor`. Raising it adds replicas; lowering it removes none.");
+    static final Setting<Long> OFFSETS_RETENTION_MINUTES = row(
+            "offsets.retention.minutes",
+            TimeUnit.MILLISECONDS.toMinutes(GROUPS.offsetsRetentionMs()),
+            whole(1, Integer.MAX_VALUE),
+            "How long a group's offsets are kept once no member subscribes to their topic.");
+    static final Setting<Long> OFFSETS_RETENTION_CHECK_MS = row(
+            "offsets.retention.check.interval.ms",
+            GROUPS.retentionCheckIntervalMs(),
+            milliseconds(),
+            "How often a coordinator looks for offsets that have expired.");
+    static final Setting<Integer> OFFSET_METADATA_BYTES_MAX = row(
+            "offset.metadata.max.bytes",
+            GROUPS.metadataBytesMax(),
+            integer(0, Short.MAX_VALUE),
+            "The most metadata that a commit may carry for one partition.");
+    static final Setting<Integer> GROUP_SESSION_MS_MIN = row(
+            "group.min.session.timeout.ms",
+            GROUPS.sessionTimeoutMsMin(),
+            integer(1),
+            "The shortest session that a member of a group may ask for.");
+    static final Setting<Integer> GROUP_SESSION_MS_MAX = row(
+            "group.max.session.timeout.ms",
+            GROUPS.sessionTimeoutMsMax(),
+            integer(1),
+            "The longest session that a member of a group may ask for.");
+    static final Setting<Integer> GROUP_SESSION_MS = row(
+            "group.consumer.session.timeout.ms",
+            GROUPS.sessionTimeoutMs(),
+            integer(1),
+            "How long a member of the consumer protocol may be silent before its partitions go to others, unless it names a time itself.");
+    static final Setting<Integer> GROUP_HEARTBEAT_MS = row(
+            "group.consumer.heartbeat.interval.ms",
+            GROUPS.heartbeatIntervalMs(),
+            integer(1),
+            "The time between such a member's heartbeats, while its group is settled.");
+    static final Setting<Integer> GROUP_INITIAL_DELAY_MS = row(
+            "group.initial.rebalance.delay.ms",
+            GROUPS.initialRebalanceDelayMs(),
+            integer(0),
+            "How long an empty group of the classic protocol waits for more members after the first.");
+    static final Setting<Integer> GROUP_MEMBERS_MAX =
+            row("group.max.size", GROUPS.membersMax(), integer(1), "The most members of a group, of any protocol.");
 
     static final Setting<Boolean> REBALANCE_LEADERS = row(
             "auto.leader.rebalance.enable",

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.broker.BrokerSettings;
+import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
+import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.service.Service;
@@ -54,6 +56,27 @@ class ServerSettingsTest {
         assertThat(tuned.node().store().scrubBytesPerSecond()).isZero();
         assertThat(tuned.withoutEffect()).isEmpty();
         assertThat(off.node().controller().rebalanceIntervalMs()).isZero();
+    }
+
+    @Test
+    void groupsFollowKafkasSettings() {
+        ServerSettings tuned = read(
+                "group.min.session.timeout.ms=1",
+                "group.max.session.timeout.ms=2",
+                "group.consumer.session.timeout.ms=30",
+                "group.consumer.heartbeat.interval.ms=4",
+                "group.initial.rebalance.delay.ms=5",
+                "group.max.size=6",
+                "offset.metadata.max.bytes=7",
+                "offsets.retention.minutes=8",
+                "offsets.retention.check.interval.ms=9",
+                "offsets.topic.num.partitions=10",
+                "offsets.topic.replication.factor=11");
+
+        assertThat(tuned.node().groups()).isEqualTo(new GroupSettings(1, 2, 30, 4, 5, 6, 7, 480_000, 9));
+        assertThat(tuned.node().controller().offsetsTopic()).isEqualTo(new OffsetsTopicSettings(10, 11));
+        assertThat(tuned.withoutEffect()).isEmpty();
+        assertThat(read().node().groups()).isEqualTo(GroupSettings.DEFAULTS);
     }
 
     @Test
@@ -121,7 +144,7 @@ class ServerSettingsTest {
 
         assertThat(settings.node().controller())
                 .isEqualTo(new ControllerSettings(
-                        300, 9000, 6, 2, Map.of("durability", "replicated", "max.message.bytes", "500"), 30_000));
+                        300, 9000, 6, 2, Map.of("durability", "replicated", "max.message.bytes", "500"), 30_000, OffsetsTopicSettings.DEFAULTS));
         assertThat(settings.node().broker().replicaLagMs()).isEqualTo(30_000);
         assertThat(settings.kafka().maxRequestBytes()).isEqualTo(1000);
         assertThat(settings.node().autoCreateTopics()).isTrue();
