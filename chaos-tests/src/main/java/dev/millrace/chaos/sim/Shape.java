@@ -48,6 +48,9 @@ public record Shape(
                 SEGMENT_BYTES,
                 200L << random.nextInt(7),
                 random.nextInt(8) == 0 ? 0 : (512L << 10) << random.nextInt(5));
+        if (random.nextBoolean()) {
+            store = store.withBypassBytes(128 << random.nextInt(8));
+        }
         var usual = ControllerSettings.DEFAULTS;
         var controller = new ControllerSettings(
                 usual.heartbeatMs(),

@@ -8,8 +8,10 @@ enum PlantedBug {
     ACKNOWLEDGE_BEFORE_SYNC(
             "modules/storage",
             "storage.JournaledStore",
-            "new SyncWaiter(journal.lastSequence(), task)",
-            "new SyncWaiter(0, task)"),
+            "waiter.sequence() <= journal.durableSequence()",
+            "true"),
+    ACKNOWLEDGE_A_BYPASS_BEFORE_ITS_CHECKPOINT(
+            "modules/storage", "storage.JournaledStore", "waiter.checkpoint() <= changes.lastCommitted()", "true"),
     NEVER_SYNC_THE_JOURNAL("modules/storage", "storage.JournalFile", "Disk.Mode.DIRECT_SYNCED", "Disk.Mode.DIRECT"),
     TRUNCATE_TO_THE_HIGH_WATERMARK(
             "broker",

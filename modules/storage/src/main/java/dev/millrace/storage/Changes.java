@@ -11,7 +11,9 @@ final class Changes {
     private final List<PartitionLog> changed = new ArrayList<>();
     private final List<PartitionId> deleted = new ArrayList<>();
     private final List<Segment> dropped = new ArrayList<>();
+    private long lastBegun;
     private long lastCommitted;
+    private long lastWithBypass;
 
     /** Once for each log and checkpoint. */
     void addChanged(PartitionLog log) {
@@ -26,6 +28,21 @@ final class Changes {
         dropped.addAll(segments);
     }
 
+    /** A batch has skipped the journal. Returns the checkpoint that will make it durable. */
+    long addBypassed() {
+        lastWithBypass = lastBegun + 1;
+        return lastWithBypass;
+    }
+
+    /** The checkpoint that makes durable all that has skipped the journal so far. */
+    long lastWithBypass() {
+        return lastWithBypass;
+    }
+
+    boolean hasBypassedBatches() {
+        return lastWithBypass > lastBegun;
+    }
+
     boolean isEmpty() {
         return changed.isEmpty() && deleted.isEmpty();
     }
@@ -37,6 +54,7 @@ final class Changes {
 
     void onCommitted(long checkpoint) {
         lastCommitted = checkpoint;
+        lastBegun = checkpoint;
     }
 
     int changedLogs() {
@@ -49,6 +67,7 @@ final class Changes {
 
     /** Hands everything to a checkpoint, and starts afresh. */
     Checkpoint drainInto(CheckpointHead head, long cacheLevel) {
+        lastBegun = head.getNumber();
         var writes = new ArrayList<SegmentWrite>();
         ManifestChanges.Builder manifest = ManifestChanges.newBuilder();
         deleted.forEach(id -> manifest.addDeleted(id.toProto()));

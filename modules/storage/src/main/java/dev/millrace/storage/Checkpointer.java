@@ -119,10 +119,10 @@ final class Checkpointer {
         Jobs.attempt(worker, files::close, whenClosed);
     }
 
-    /** Half full, so that the other half can fill while the checkpoint runs. */
+    /** Batches wait for it; or something is half full, so that the other half can fill while the checkpoint runs. */
     private boolean isPressed() {
         Journal journal = parts.journal();
-        return journal.isHalfFull() || journal.isFull() || parts.cache().isHalfFull() || space.isTight();
+        return parts.changes().hasBypassedBatches() || journal.isHalfFull() || journal.isFull() || parts.cache().isHalfFull() || space.isTight();
     }
 
     private void onMeasured(FreeSpace.Reading reading) {
@@ -175,7 +175,10 @@ final class Checkpointer {
         space.onCheckpointEnded(outcome.committed(), outcome.reading());
         unfinished = outcome.committed() ? null : checkpoint;
         if (outcome.committed()) {
-            meters.recordCheckpoint(checkpoint.segmentBytes(), loop.nanos() - startNanos);
+            long nowNanos = loop.nanos();
+            long bytes = checkpoint.segmentBytes();
+            meters.recordCheckpoint(bytes, nowNanos - startNanos);
+            parts.bypass().onCheckpoint(bytes, checkpoint.writes().size(), nowNanos - startNanos, nowNanos);
             parts.changes().onCommitted(checkpoint.head().getNumber());
             parts.cache().markStored(checkpoint.cacheLevel());
             parts.journal().onCheckpointed(checkpoint.head().getJournal());

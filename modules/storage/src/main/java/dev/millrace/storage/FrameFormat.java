@@ -26,6 +26,9 @@ final class FrameFormat {
     static final byte TRUNCATE = 2;
     static final byte DELETE = 3;
 
+    /** An append behind batches that bypassed the journal, and whose checkpoint had yet to commit. */
+    static final byte APPEND_AFTER_BYPASS = 4;
+
     private static final int MAGIC = 0x4D524A46; // "MRJF"
     private static final int VERSION = 1;
 
@@ -121,11 +124,11 @@ final class FrameFormat {
             var log = new PartitionId(topic, frame.getInt(index + PARTITION_AT));
             byte type = frame.get(index);
             ByteBuffer body = frame.slice(index + ENTRY_HEADER_BYTES, bodyBytes);
-            if (type == APPEND && !Batch.fitsAt(body, 0)) {
+            if (holdsBatch(type) && !Batch.fitsAt(body, 0)) {
                 return Optional.empty();
             }
             entries.add(new Entry(
-                    type, log, body, type != APPEND || Batch.at(body, 0).isIntact()));
+                    type, log, body, !holdsBatch(type) || Batch.at(body, 0).isIntact()));
             index += ENTRY_HEADER_BYTES + bodyBytes;
         }
         boolean intact = header.entriesChecksum() == checksumOfEntries(frame, frame.limit());
@@ -141,10 +144,14 @@ final class FrameFormat {
         ByteBuffer covered = frame.duplicate();
         for (int index = HEADER_BYTES; index < lengthBytes; ) {
             int bodyBytes = frame.getInt(index + BODY_LENGTH_AT);
-            int coveredBytes = frame.get(index) == APPEND ? BATCH_LEAD_BYTES : bodyBytes;
+            int coveredBytes = holdsBatch(frame.get(index)) ? BATCH_LEAD_BYTES : bodyBytes;
             crc.update(covered.limit(index + ENTRY_HEADER_BYTES + coveredBytes).position(index));
             index += ENTRY_HEADER_BYTES + bodyBytes;
         }
         return (int) crc.getValue();
+    }
+
+    private static boolean holdsBatch(byte type) {
+        return type == APPEND || type == APPEND_AFTER_BYPASS;
     }
 }

@@ -27,7 +27,10 @@ final class Journal {
         /** There is something to {@link Journal#flush}, at the end of the loop's turn. */
         void onChanged();
 
-        /** {@link Journal#durableSequence} has grown. */
+        /** A frame with changes has been written, which took this long. */
+        void onWritten(int bytes, long nanos);
+
+        /** {@link Journal#durableSequence} has grown, or a checkpoint has committed. */
         void onDurable();
 
         /** A write has failed, and none will succeed any more. */
@@ -41,7 +44,6 @@ final class Journal {
     private final Worker worker;
     private final JournalFile file;
     private final SlabCache cache;
-    private final StoreMeters meters;
     private final Listener listener;
     private final long generation;
     private final int sizeBytes;
@@ -74,7 +76,6 @@ final class Journal {
             long generation,
             int sizeBytes,
             SlabCache cache,
-            StoreMeters meters,
             Listener listener) {
         this.loop = loop;
         this.worker = loop.newWorker("journal");
@@ -82,18 +83,23 @@ final class Journal {
         this.generation = generation;
         this.sizeBytes = sizeBytes;
         this.cache = cache;
-        this.meters = meters;
         this.listener = listener;
     }
 
     /** Makes the one copy of the batch, and adds that to the log's cached batches. */
-    void append(PartitionId log, Batch batch, CachedTail cached) {
-        int length = batch.sizeBytes();
-        Slab slab = beginEntry(FrameFormat.APPEND, log, length);
-        int index = slab.take(length);
-        slab.memory().bytes().put(index, batch.bytes(), 0, length);
-        cached.add(batch, slab, index);
-        uncutBytes += length;
+    void append(byte type, PartitionId log, Batch batch, CachedTail cached) {
+        Slab slab = beginEntry(type, log, batch.sizeBytes());
+        copy(batch, slab, slab.take(batch.sizeBytes()), cached);
+    }
+
+    /** As {@link #append}, but into no frame: only a checkpoint can make the batch durable. */
+    void bypass(Batch batch, CachedTail cached) {
+        Slab slab = cache.slabWithRoom(Sizes.wholeBlocks(batch.sizeBytes()));
+        if (slab != openSlab) {
+            finishFrame(); // Only the newest slab may grow.
+        }
+        copy(batch, slab, slab.takeFromBack(batch.sizeBytes()), cached);
+        listener.onChanged();
     }
 
     void truncate(PartitionId log, long end) {
@@ -183,6 +189,12 @@ final class Journal {
         Jobs.attempt(worker, file::close, onClosed);
     }
 
+    private void copy(Batch batch, Slab slab, int index, CachedTail cached) {
+        slab.memory().bytes().put(index, batch.bytes(), 0, batch.sizeBytes());
+        cached.add(batch, slab, index);
+        uncutBytes += batch.sizeBytes();
+    }
+
     /** Returns the slab in which the entry's body comes next. */
     private Slab beginEntry(byte type, PartitionId log, int bodyBytes) {
         int entryBytes = FrameFormat.ENTRY_HEADER_BYTES + bodyBytes;
@@ -246,7 +258,7 @@ final class Journal {
         frame.memory().release();
         advanceTo(frame.sequence());
         if (frame.lengthBytes() > FrameFormat.HEADER_BYTES) {
-            meters.recordSync(frame.paddedBytes(), nanos);
+            listener.onWritten(frame.paddedBytes(), nanos);
             sealWhenQuiet();
         }
     }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * tail cache; a checkpoint later moves it from there into a segment. A failed write or sync takes the folder offline.
  */
 public final class JournaledStore implements LogStore {
-    private record SyncWaiter(long sequence, Runnable task) {}
+    private record SyncWaiter(long sequence, long checkpoint, Runnable task) {}
 
     /** How long a stop waits for the workers of a failed disk, which may never answer. */
     private static final long OFFLINE_CLOSE_MS = 1_000;
@@ -31,12 +31,17 @@ public final class JournaledStore implements LogStore {
     private final Loop loop;
     private final SlabCache cache;
     private final Journal journal;
+    private final Bypass bypass;
+    private final Changes changes = new Changes();
+    private final FreeSpace space;
+    private final StoreMeters meters;
     private final LogTable logs;
     private final Checkpointer checkpointer;
     private final FolderHealth health;
     private final StoredDamage damage;
     private final boolean wasStoppedCleanly;
     private final Deque<SyncWaiter> syncWaiters = new ArrayDeque<>();
+    private final Deque<SyncWaiter> journalWaiters = new ArrayDeque<>();
     private final Deque<Runnable> roomWaiters = new ArrayDeque<>();
     private final List<Timer> timers = new ArrayList<>();
     private @Nullable Runnable onClosed;
@@ -56,29 +61,31 @@ public final class JournaledStore implements LogStore {
         this.loop = loop;
         Worker reading = loop.newWorker("read");
         cache = new SlabCache(loop, reading, sizes);
-        var meters = new StoreMeters(registry, cache);
+        bypass = new Bypass(sizes.settings().bypassBytes(), loop.nanos());
+        meters = new StoreMeters(registry, cache, bypass);
         // An odd step is never 0, so this run's frames cannot be taken for the last one's.
         long generation =
                 manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
-        journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, meters, new JournalEvents());
+        journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, new JournalEvents());
         var reads = new ColdReads(loop, reading, disk, sizes);
         var parts = new StoreParts(
                 loop,
                 folder,
                 sizes,
                 journal,
+                bypass,
                 cache,
-                new Changes(),
+                changes,
                 reads,
                 loop.newWorker("checkpoint"),
                 files,
                 this::goOffline);
         logs = new LogTable(parts);
-        var space = new FreeSpace(parts);
+        space = new FreeSpace(parts);
         checkpointer = new Checkpointer(manifest.head().getNumber(), parts, logs, space, meters);
         List<Watchdog> watchdogs = List.of(
                 new Watchdog(journal::isWriting, journal::finishedWrites),
-                new Watchdog(() -> checkpointer.isRunning() && !hasRoom(), files::progress));
+                new Watchdog(() -> checkpointer.isRunning() && (!hasRoom() || awaitsBypass()), files::progress));
         health = new FolderHealth(folder.path(), sizes, space, watchdogs);
         StoreMeters.showHealth(registry, health, space);
         damage = new StoredDamage(parts, logs, disk, registry);
@@ -144,18 +151,17 @@ public final class JournaledStore implements LogStore {
 
     @Override
     public void afterSync(Runnable task) {
-        if (isOffline()) {
-            return;
-        }
-        syncWaiters.add(new SyncWaiter(journal.lastSequence(), task));
-        if (journal.lastSequence() == journal.durableSequence()) {
-            scheduleTurnEnd();
-        }
+        await(syncWaiters, new SyncWaiter(journal.lastSequence(), changes.lastWithBypass(), task));
+    }
+
+    @Override
+    public void afterJournalSync(Runnable task) {
+        await(journalWaiters, new SyncWaiter(journal.lastSequence(), 0, task));
     }
 
     @Override
     public boolean hasRoom() {
-        return !cache.isFull() && !journal.isFull();
+        return !cache.isFull() && !journal.isFull() && !(awaitsBypass() && space.isBlocked());
     }
 
     @Override
@@ -190,6 +196,7 @@ public final class JournaledStore implements LogStore {
         stopTimers();
         damage.close();
         syncWaiters.clear();
+        journalWaiters.clear();
         if (closing) {
             abandonFiles();
         } else {
@@ -267,6 +274,24 @@ public final class JournaledStore implements LogStore {
         checkpointer.onInterval();
     }
 
+    private boolean awaitsBypass() {
+        return changes.lastWithBypass() > changes.lastCommitted();
+    }
+
+    private boolean isDurable(SyncWaiter waiter) {
+        return waiter.sequence() <= journal.durableSequence() && waiter.checkpoint() <= changes.lastCommitted();
+    }
+
+    private void await(Deque<SyncWaiter> waiters, SyncWaiter waiter) {
+        if (isOffline()) {
+            return;
+        }
+        waiters.add(waiter);
+        if (isDurable(waiter)) {
+            scheduleTurnEnd();
+        }
+    }
+
     private void scheduleTurnEnd() {
         if (!turnEndScheduled) {
             turnEndScheduled = true;
@@ -285,14 +310,16 @@ public final class JournaledStore implements LogStore {
 
     /** Tasks that these tasks register wait for a later turn. */
     private void runWaiters() {
-        for (int left = syncWaiters.size(); left > 0 && !syncWaiters.isEmpty(); left--) {
-            if (syncWaiters.getFirst().sequence() > journal.durableSequence()) {
-                break;
-            }
-            syncWaiters.removeFirst().task().run();
-        }
+        runDurable(journalWaiters);
+        runDurable(syncWaiters);
         for (int left = roomWaiters.size(); left > 0 && !roomWaiters.isEmpty() && hasRoom(); left--) {
             roomWaiters.removeFirst().run();
+        }
+    }
+
+    private void runDurable(Deque<SyncWaiter> waiters) {
+        for (int left = waiters.size(); left > 0 && !waiters.isEmpty() && isDurable(waiters.getFirst()); left--) {
+            waiters.removeFirst().task().run();
         }
     }
 
@@ -300,6 +327,12 @@ public final class JournaledStore implements LogStore {
         @Override
         public void onChanged() {
             scheduleTurnEnd();
+        }
+
+        @Override
+        public void onWritten(int bytes, long nanos) {
+            meters.recordSync(bytes, nanos);
+            bypass.onJournalWrite(bytes, nanos);
         }
 
         @Override

@@ -56,6 +56,9 @@ public interface Log {
 
     void setSegmentBytes(long bytes);
 
+    /** Before this run's first append: none is to skip the journal, so that {@link LogStore#afterJournalSync} holds. */
+    void keepInJournal();
+
     /** Whether memory holds everything from this offset on. True at the end. */
     boolean isCached(long offset);
 

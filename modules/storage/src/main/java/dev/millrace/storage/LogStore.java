@@ -20,6 +20,9 @@ public interface LogStore {
     /** Runs the task once every append, truncation and deletion made so far is durable. Tasks run in order. */
     void afterSync(Runnable task);
 
+    /** The same for the logs that are {@link Log#keepInJournal kept in the journal}. It does not wait for others' bulk. */
+    void afterJournalSync(Runnable task);
+
     /**
      * False while the disk is behind and the cache is full. Appends still succeed, in memory: the callers bound them.
      */

@@ -43,7 +43,11 @@ final class PartitionLog implements Log {
     private long plannedBy;
 
     private long committedBeforePlan;
+    /** The checkpoint that makes durable the last of its batches that skipped the journal. */
+    private long lastWithBypass;
+
     private @Nullable Failure stopped;
+    private boolean keptInJournal;
     private boolean cutSinceSave;
     private boolean changed;
     private boolean deleted;
@@ -108,7 +112,13 @@ final class PartitionLog implements Log {
                     + ", but was given offsets " + batch.baseOffset() + " to " + batch.endOffset() + " of epoch "
                     + batch.leaderEpoch());
         }
-        store.journal().append(id, batch, tail);
+        if (!keptInJournal && store.bypass().takes(batch.sizeBytes())) {
+            lastWithBypass = store.changes().addBypassed();
+            store.journal().bypass(batch, tail);
+        } else {
+            boolean afterBypass = lastWithBypass > store.changes().lastCommitted();
+            store.journal().append(afterBypass ? FrameFormat.APPEND_AFTER_BYPASS : FrameFormat.APPEND, id, batch, tail);
+        }
         leaderEpochs = leaderEpochs.plus(batch);
         producers.add(batch);
         markChanged();
@@ -140,6 +150,11 @@ final class PartitionLog implements Log {
     @Override
     public void setSegmentBytes(long bytes) {
         segmentBytes = bytes;
+    }
+
+    @Override
+    public void keepInJournal() {
+        keptInJournal = true;
     }
 
     @Override

@@ -23,10 +23,10 @@ final class ReplayedLogs implements JournalReplay.Target {
     public void apply(FrameFormat.Entry entry) throws IOException {
         PartitionId id = entry.log();
         switch (entry.type()) {
-            case FrameFormat.APPEND -> {
+            case FrameFormat.APPEND, FrameFormat.APPEND_AFTER_BYPASS -> {
                 if (!entry.isIntact()) {
                     stoppedShort.add(id);
-                } else if (!stoppedShort.contains(id)) {
+                } else if (!stoppedShort.contains(id) && !followsLostBypass(entry)) {
                     logs.get(id).append(Batch.at(entry.body(), 0));
                 }
             }
@@ -43,6 +43,12 @@ final class ReplayedLogs implements JournalReplay.Target {
             }
             default -> throw new OtherReleaseException(journal, "an entry of type " + entry.type());
         }
+    }
+
+    /** The checkpoint of the batches before it never committed, so neither they nor this one were ever called durable. */
+    private boolean followsLostBypass(FrameFormat.Entry entry) {
+        return entry.type() == FrameFormat.APPEND_AFTER_BYPASS
+                && Batch.at(entry.body(), 0).baseOffset() > logs.get(entry.log()).end();
     }
 
     /** The logs that lack batches which the journal was given. */

@@ -15,7 +15,7 @@ final class StoreMeters {
     private final Timer checkpointTime;
     private final Counter segmentBytes;
 
-    StoreMeters(MeterRegistry registry, SlabCache cache) {
+    StoreMeters(MeterRegistry registry, SlabCache cache, Bypass bypass) {
         syncTime = Timer.builder("millrace.storage.sync")
                 .description("Synced writes to the journal")
                 .register(registry);
@@ -24,6 +24,9 @@ final class StoreMeters {
                 .register(registry);
         journalBytes = writtenTo("journal", registry);
         segmentBytes = writtenTo("segments", registry);
+        Gauge.builder("millrace.storage.congested", bypass, each -> each.isCongested() ? 1 : 0)
+                .description("1 while the disk is the limit, and large batches skip the journal")
+                .register(registry);
         Gauge.builder("millrace.storage.cache", cache, SlabCache::heldBytes)
                 .description("Memory that the tail cache holds")
                 .baseUnit("bytes")

@@ -16,6 +16,7 @@ record StoreParts(
         DataFolder folder,
         Sizes sizes,
         Journal journal,
+        Bypass bypass,
         SlabCache cache,
         Changes changes,
         ColdReads reads,

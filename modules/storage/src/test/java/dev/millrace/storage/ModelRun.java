@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
 /**
  * One seed's random use of a store, beside a model. After a crash the store, all its logs together, must be as the
  * model was at some moment that is no earlier than the last one reported synced. Only a log that
- * recovery reports as lost may be further back.
+ * recovery reports as lost may be further back. Where batches bypass the journal, each log has a moment of its own.
  */
 final class ModelRun {
     private static final int LOGS = 3;
@@ -40,6 +40,7 @@ final class ModelRun {
     private final List<List<ModelLog>> history = new ArrayList<>();
     private final int[] cuts = new int[LOGS];
     private final Set<PartitionId> doomed = new LinkedHashSet<>();
+    private final boolean bypassing;
     private boolean wasFull;
     private int syncedMoment;
     private int leaderEpoch;
@@ -50,6 +51,7 @@ final class ModelRun {
         this.seen = seen;
         this.node = new SimulatedStore(seed, SimulatedStore.TINY);
         this.random = node.sim.random();
+        this.bypassing = seed % 2 == 1;
         node.machine.allowStopOn(InjectedError.class);
         history.add(Collections.nCopies(LOGS, ModelLog.EMPTY));
     }
@@ -262,6 +264,9 @@ final class ModelRun {
             // A larger journal is something that a full disk has no room for.
             int journalBytes = wasFull ? node.settings.journalBytes() : 64 << 10 << random.nextInt(3);
             node.settings = new StoreSettings(journalBytes, 32 << 10 << random.nextInt(3), 16 << 10, 1_000, 0);
+            if (bypassing) {
+                node.settings = node.settings.withBypassBytes(200 << random.nextInt(6));
+            }
             if (random.nextInt(3) == 0) {
                 armCrash(50);
             }
@@ -307,7 +312,10 @@ final class ModelRun {
                     .isNotEmpty();
             recovered.add(history.get(matching.get(0)).get(index));
             if (!lost.all() && !lost.ids().contains(id)) {
-                moments.retainAll(matching);
+                assertThat(matching.get(matching.size() - 1)).isGreaterThanOrEqualTo(syncedMoment);
+                if (!bypassing) {
+                    moments.retainAll(matching);
+                }
             }
         }
         assertThat(moments).as("the moment that was recovered").isNotEmpty();

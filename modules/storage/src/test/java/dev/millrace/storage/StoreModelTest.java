@@ -15,7 +15,7 @@ class StoreModelTest {
     @Tag("A24")
     void keepsAllThatItReportedSyncedAndAnswersLikeTheModel() {
         var seen = new TreeMap<String, Integer>();
-        for (long seed = 0; seed < Long.getLong("millrace.seeds", 40); seed++) {
+        for (long seed = 0; seed < Long.getLong("millrace.seeds", 60); seed++) {
             try {
                 new ModelRun(seed, seen).run();
             } catch (IOException | AssertionError | RuntimeException e) {
