@@ -20,10 +20,16 @@ enum Assignor {
         return Stream.of(values()).filter(each -> each.label().equals(name)).findFirst();
     }
 
-    /** The one that most members ask for; {@code UNIFORM} in a tie. */
+    /**
+     * The one that most members ask for; {@code UNIFORM} in a tie. Classic members have a say only when they are alone,
+     * so that a group that has rolled back is co-partitioned again.
+     */
     static Assignor chosenBy(Collection<Member> members) {
         Multiset<String> votes = HashMultiset.create();
-        members.forEach(member -> votes.add(member.profile().assignor()));
+        boolean allClassic = members.stream().allMatch(Member::isClassic);
+        members.stream()
+                .filter(member -> allClassic || !member.isClassic())
+                .forEach(member -> votes.add(member.profile().assignor()));
         return votes.count(RANGE.label()) > votes.count(UNIFORM.label()) ? RANGE : UNIFORM;
     }
 

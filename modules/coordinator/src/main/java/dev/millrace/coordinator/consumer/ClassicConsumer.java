@@ -40,7 +40,7 @@ record ClassicConsumer(Profile profile, Set<PartitionId> owned) {
                 member.sessionTimeoutMs(),
                 member.rebalanceTimeoutMs(),
                 new Subscription(subscription.topics(), ""),
-                "",
+                Assignor.named(protocol.name()).orElse(Assignor.UNIFORM).label(),
                 new Profile.Classic(protocol.name(), subscription.version(), protocol.metadata()));
         return Result.ok(new ClassicConsumer(profile, ConsumerProtocol.resolve(subscription.owned(), image)));
     }
