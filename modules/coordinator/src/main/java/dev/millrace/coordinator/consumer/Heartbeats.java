@@ -43,7 +43,7 @@ final class Heartbeats {
         if (invalid.isPresent()) {
             group.reply(callback, invalid.get().asResult());
         } else if (heartbeat.member().epoch() < Heartbeat.JOIN) {
-            group.reply(callback, caller(heartbeat).map(member -> leave(member, heartbeat)));
+            group.reply(callback, caller(heartbeat).map(member -> leave(member, heartbeat.member())));
         } else {
             Result<Member> served = heartbeat.member().epoch() == Heartbeat.JOIN
                     ? join(heartbeat)
@@ -134,12 +134,12 @@ final class Heartbeats {
         return moved;
     }
 
-    private Membership leave(Member member, Heartbeat heartbeat) {
-        MemberRef caller = heartbeat.member();
+    /** The rest of the heartbeat is ignored: Kafka's Java client unsubscribes as it leaves, even for now. */
+    private Membership leave(Member member, MemberRef caller) {
         if (caller.epoch() == Heartbeat.LEAVE_FOR_NOW && member.profile().instanceId() != null) {
             group.unpark(member.id())
                     .ifPresent(waiter -> waiter.fail(ErrorCode.FENCED_MEMBER.because("the member has left for now")));
-            group.update(member.with(Holding.AWAY), member.profile().updatedBy(heartbeat));
+            roster.put(member.with(Holding.AWAY).with(member.profile().onStream(caller.stream())));
             group.heardFrom(member);
             group.awaitRebalance(member, false);
             group.log(member, "left for now");

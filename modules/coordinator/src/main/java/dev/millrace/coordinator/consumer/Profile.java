@@ -62,6 +62,20 @@ record Profile(
                 classic);
     }
 
+    Profile onStream(int next) {
+        return new Profile(
+                instanceId,
+                next,
+                clientId,
+                clientHost,
+                rack,
+                sessionTimeoutMs,
+                rebalanceTimeoutMs,
+                subscription,
+                assignor,
+                classic);
+    }
+
     /** Whether the two lead to the same targets. */
     boolean plansLike(Profile other) {
         return subscription.equals(other.subscription)

@@ -64,7 +64,7 @@ final class TopicPattern {
         if (!untried.element().hasNext()) {
             untried.remove();
         }
-        if (image.topic(name) != null && !name.equals(TopicNames.OFFSETS) && pattern.matches(name)) {
+        if (image.topic(name) != null && !TopicNames.isInternal(name) && pattern.matches(name)) {
             matches.add(name);
         }
         return (long) name.length() * pattern.programSize();

@@ -90,6 +90,7 @@ class ComingAndGoingTest {
         assertThat(successor.refusal()).isEqualTo(ErrorCode.INSTANCE_IN_USE);
 
         int earlier = ann.epoch;
+        ann.topics = List.of();
         ann.leave(Heartbeat.LEAVE_FOR_NOW);
         hosted.failOver();
         List<Result<Membership>> toBob = bob.park(10_000);
