@@ -24,6 +24,7 @@ final class ConfigEntries {
     static final byte TOPIC = 2;
 
     static final byte BROKER = 4;
+    static final byte GROUP = 32;
 
     private static final byte FROM_TOPIC = 1;
     private static final byte FROM_ALL_BROKERS = 3;
@@ -87,6 +88,14 @@ final class ConfigEntries {
             }
         });
         return entries;
+    }
+
+    /** Every group has the node's {@code group.consumer.*} settings, under names that lack the first word. */
+    static List<DescribeConfigsResourceResult> ofGroup(Map<String, SettingValue> settings, MetadataImage image) {
+        return ofNode(settings, image).stream()
+                .filter(entry -> entry.name().startsWith("group.consumer."))
+                .map(entry -> entry.setName(entry.name().substring("group.".length())))
+                .toList();
     }
 
     static String brokerName(TopicSetting setting) {

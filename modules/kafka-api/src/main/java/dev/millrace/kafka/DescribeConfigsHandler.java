@@ -15,7 +15,7 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
 import org.jspecify.annotations.Nullable;
 
-/** Describes the settings of topics, of this node, and of all brokers. */
+/** Describes the settings of topics, of groups, of this node, and of all brokers. */
 final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData> {
     private final Service service;
 
@@ -57,9 +57,12 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
         return switch (type) {
             case ConfigEntries.TOPIC -> topicEntries(name);
             case ConfigEntries.BROKER -> brokerEntries(name);
+            case ConfigEntries.GROUP ->
+                Result.ok(ConfigEntries.ofGroup(
+                        service.nodeSettings(), service.metadata().image()));
             default ->
                 ErrorCode.INVALID_REQUEST
-                        .because("only topics and brokers have settings")
+                        .because("only topics, groups and brokers have settings")
                         .asResult();
         };
     }

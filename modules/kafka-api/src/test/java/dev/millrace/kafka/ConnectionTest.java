@@ -24,9 +24,9 @@ import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopicConfig;
 import org.apache.kafka.common.message.CreateTopicsResponseData;
 import org.apache.kafka.common.message.CreateTopicsResponseData.CreatableTopicResult;
+import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
-import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
 import org.apache.kafka.common.message.ProduceRequestData;
@@ -176,7 +176,7 @@ class ConnectionTest extends PortFixture {
     @Test
     void answersThatAreReadyAreSentBeforeHangingUp() {
         client.send(new ApiVersionsRequestData(), 0);
-        client.send(new HeartbeatRequestData(), 0);
+        client.send(new EndTxnRequestData(), 0);
 
         assertThat(client.<ApiVersionsResponseData>receive()
                         .apiKeys()

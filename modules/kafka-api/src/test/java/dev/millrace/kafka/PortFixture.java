@@ -53,15 +53,17 @@ abstract class PortFixture {
     final Simulation simulation = new Simulation(1);
     final Machine machine = simulation.addMachine("node");
     final ScriptedLogs logs = new ScriptedLogs();
+    final ScriptedGroups groups = new ScriptedGroups();
     final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
     final MeterRegistry meters = new SimpleMeterRegistry();
 
     private final Map<Integer, Registration> brokers = new HashMap<>();
     private final Map<String, Topic> topics = new HashMap<>();
+    private final List<Consumer<MetadataChange>> watchers = new ArrayList<>();
     private final List<Client> clients = new ArrayList<>();
     private final Traffic traffic = new Traffic(machine.loop(), meters);
     private final Dispatcher dispatcher = new Dispatcher(
-            new Service(1, machine.loop(), new View(), null, logs, logs, null, null, null, null, false, Map.of(), Map.of(), meters));
+            new Service(1, machine.loop(), new View(), null, logs, logs, null, groups, groups, null, false, Map.of(), Map.of(), meters));
 
     PortFixture() {
         IntStream.rangeClosed(1, 3).forEach(id -> register(id, Standing.ACTIVE));
@@ -89,7 +91,10 @@ abstract class PortFixture {
                 name,
                 Collections.nCopies(partitions, state),
                 new TopicSettings(Map.of(), Map.of(), Map.of()));
+        MetadataImage before = new View().image();
         topics.put(name, topic);
+        var change = new MetadataChange(before, new View().image(), List.of(), List.of());
+        List.copyOf(watchers).forEach(watcher -> watcher.accept(change));
         return topic;
     }
 
@@ -195,7 +200,8 @@ abstract class PortFixture {
 
         @Override
         public Watch watch(Consumer<MetadataChange> watcher) {
-            return () -> {};
+            watchers.add(watcher);
+            return () -> watchers.remove(watcher);
         }
     }
 }

@@ -129,6 +129,35 @@ class StockClientsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"classic", "consumer"})
+    void aGroupReadsOnFromItsCommit(String protocol) throws Exception {
+        var topic = TestTopic.create();
+        Map<String, Object> settings = Map.of(
+                "bootstrap.servers", TestCluster.shared().kafkaBootstrap(),
+                "group.id", name,
+                "group.protocol", protocol,
+                "auto.offset.reset", "earliest",
+                "fetch.max.wait.ms", 50);
+        for (int from : List.of(0, 5)) {
+            try (var producer = producer(TestCluster.shared(), Map.of());
+                    var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+                send(producer, topic.name(), from, from + 5);
+                consumer.subscribe(List.of(topic.name()));
+                assertThat(take(consumer, 5)).isEqualTo(values(from, from + 5));
+                consumer.commitSync();
+            }
+        }
+    }
+
+    @Test
+    void aGroupHasItsCoordinatorsSettings() throws Exception {
+        var group = new ConfigResource(ConfigResource.Type.GROUP, name);
+        var described = admin.describeConfigs(List.of(group)).all().get().get(group);
+
+        assertThat(described.get("consumer.session.timeout.ms").value()).isEqualTo("45000");
+    }
+
     @Test
     void aTransactionalProducerIsToldWhyItCannotStart() {
         try (var producer = producer(TestCluster.shared(), Map.of("transactional.id", "t"))) {

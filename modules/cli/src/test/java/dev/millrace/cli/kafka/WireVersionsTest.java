@@ -192,11 +192,9 @@ class WireVersionsTest {
                     version < 4 ? request.setKey("g") : request.setCoordinatorKeys(List.of("g")),
                     version,
                     new FindCoordinatorResponseData());
-            assertThat(
-                            version < 4
-                                    ? answer.errorCode()
-                                    : answer.coordinators().get(0).errorCode())
-                    .isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE.code());
+            int nodeId = version < 4 ? answer.nodeId() : answer.coordinators().get(0).nodeId();
+            int port = version < 4 ? answer.port() : answer.coordinators().get(0).port();
+            assertThat(port).isEqualTo(TestCluster.shared().kafkaAddress(nodeId).port());
         }
     }
 
