@@ -109,6 +109,11 @@ enum Api {
         return this == PRODUCE ? 0 : minVersion;
     }
 
+    /** The codec writes no answer to OffsetCommit in version 1, but that of version 2 has the same layout. */
+    short responseVersion(short version) {
+        return this == OFFSET_COMMIT && version == 1 ? 2 : version;
+    }
+
     boolean requestHeaderHasTags(short version) {
         return version >= firstFlexibleVersion;
     }

@@ -33,7 +33,8 @@ final class ResponseWriter implements Writable {
         var size = new MessageSizeAccumulator();
         boolean hasTags = header.api().responseHeaderHasTags(header.version());
         size.addBytes(2 * Integer.BYTES + (hasTags ? 1 : 0));
-        body.addSize(size, strings, header.version());
+        short version = header.api().responseVersion(header.version());
+        body.addSize(size, strings, version);
 
         ByteBuf out = allocator.directBuffer(size.sizeExcludingZeroCopy() + copiedBytes);
         try {
@@ -42,7 +43,7 @@ final class ResponseWriter implements Writable {
                 out.writeByte(0);
             }
             var writer = new ResponseWriter(out);
-            body.write(writer, strings, header.version());
+            body.write(writer, strings, version);
             return new Frame(writer.retainedPieces(), size.totalSize());
         } finally {
             out.release();

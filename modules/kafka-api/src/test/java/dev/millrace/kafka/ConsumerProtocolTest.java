@@ -35,7 +35,7 @@ class ConsumerProtocolTest extends PortFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, 1, 2, 3, 4})
+    @ValueSource(ints = {0, 1, 2, 3})
     void readsASubscription(int version) {
         assertThat(ConsumerProtocol.readSubscription(bytes(subscription, version)))
                 .contains(new Subscription(
@@ -62,6 +62,16 @@ class ConsumerProtocolTest extends PortFixture {
         assertThat(written).isEqualTo(bytes(expected, version));
         assertThat(ConsumerProtocol.readAssignment(written).orElseThrow().partitions())
                 .containsExactly(new TopicPartitions("orders", List.of(0, 2)));
+    }
+
+    @Test
+    void aLaterVersionIsReadAsFarAsItIsKnown() {
+        ByteString later = ByteString.fromHex("0009")
+                .concat(bytes(subscription, 3).substring(Short.BYTES))
+                .concat(ByteString.copyFromUtf8("new field"));
+
+        assertThat(ConsumerProtocol.readSubscription(later).map(Subscription::rack))
+                .contains("east");
     }
 
     @Test
