@@ -138,7 +138,7 @@ public final class OffsetFetch {
         if (existing.size() < added.size()) {
             Set<PartitionId> owned = assigned.get();
             added.stream()
-                    .filter(id -> !exists(id) && metadata.image().topic(id.topicId()) != null && owned.contains(id))
+                    .filter(id -> !exists(id) && owned.contains(id))
                     .forEach(unheardOf -> found.put(unheardOf, startAt(0)));
         }
         Callbacks.forEach(existing, this::addStart, outcome -> outcome.ifPresentOrElse(this::fail, this::answer));

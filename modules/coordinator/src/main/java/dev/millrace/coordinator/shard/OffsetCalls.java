@@ -3,8 +3,10 @@ package dev.millrace.coordinator.shard;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.Logs;
+import dev.millrace.coordinator.GroupDescription;
 import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.Offset;
+import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.offsets.OffsetFetch;
 import dev.millrace.coordinator.stored.Baseline;
@@ -32,6 +34,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Commits, fetches and deletes offsets, for those who may. */
@@ -204,11 +207,20 @@ final class OffsetCalls {
         return Objects.requireNonNull(parts.metadata().image().topic(existing.topicId()));
     }
 
-    private static Set<PartitionId> assigned(@Nullable Group group) {
-        return group == null
-                ? Set.of()
-                : group.describe().members().stream()
-                        .flatMap(member -> member.assignment().stream())
-                        .collect(Collectors.toSet());
+    /** What a classic leader has assigned, whether this node has heard of the partitions or not. */
+    private Set<PartitionId> assigned(@Nullable Group group) {
+        List<GroupDescription.Member> members = group == null ? List.of() : group.describe().members();
+        return members.stream()
+                .map(GroupDescription.Member::classic)
+                .filter(Objects::nonNull)
+                .flatMap(data -> ConsumerProtocol.readAssignment(data.assignment()).stream())
+                .flatMap(assignment -> assignment.partitions().stream())
+                .flatMap(this::partitionsOf)
+                .collect(Collectors.toSet());
+    }
+
+    private Stream<PartitionId> partitionsOf(ConsumerProtocol.TopicPartitions named) {
+        Topic topic = parts.metadata().image().topic(named.topic());
+        return topic == null ? Stream.empty() : named.indexes().stream().map(index -> new PartitionId(topic.id(), index));
     }
 }
