@@ -13,6 +13,7 @@ import dev.millrace.proto.v1.Error;
 import dev.millrace.service.Service;
 import dev.millrace.storage.EpochEnd;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 
 /**
  * A reader's place in one partition, kept in a routed subscription. It reads under one leader epoch at a time, and
@@ -36,6 +37,7 @@ final class Bookmark {
     private long offset;
     private int leaderEpoch;
     private long patienceEndMs = Long.MAX_VALUE;
+    private boolean closed;
 
     /** {@code onFailed} hears why the partition cannot be read on. It is out of the subscription by then. */
     Bookmark(Reading reading, PartitionId partition, int callerEpoch, Consumer<Error> onFailed) {
@@ -51,6 +53,17 @@ final class Bookmark {
 
     History history() {
         return history;
+    }
+
+    /** Looks up an offset to start from, by a time as {@link Logs#findOffset} takes it. */
+    void find(long timeMs, LongConsumer onFound) {
+        reading.service.routedLogs().findOffset(partition, callerEpoch, timeMs, found -> step(() -> {
+            if (found.isOk()) {
+                onFound.accept(found.value().offset());
+            } else if (!waitsOut(found.failure(), () -> find(timeMs, onFound))) {
+                fail(found.failure());
+            }
+        }));
     }
 
     void start(long from, History given) {
@@ -80,6 +93,12 @@ final class Bookmark {
     /** Has the next poll read from here. */
     void seek(long next) {
         reading.subscription.seek(partition, leaderEpoch, next, reading.partitionMaxBytes);
+    }
+
+    /** Leaves the subscription, and drops whatever is under way. */
+    void close() {
+        closed = true;
+        reading.subscription.remove(partition);
     }
 
     private void enterLeaderEpoch() {
@@ -121,11 +140,7 @@ final class Bookmark {
         };
         reading.service
                 .routedLogs()
-                .findEpochEnd(
-                        partition,
-                        leaderEpoch,
-                        rest.lastEpoch(),
-                        found -> reading.call.guarded(() -> onAnswer.accept(found)));
+                .findEpochEnd(partition, leaderEpoch, rest.lastEpoch(), found -> step(() -> onAnswer.accept(found)));
     }
 
     private void retryOrFail(Failure failure) {
@@ -137,7 +152,7 @@ final class Bookmark {
     }
 
     /** Has the step run again soon, if the failure may pass. How long to wait for a leader is the call's to say. */
-    boolean waitsOut(Failure failure, Runnable step) {
+    private boolean waitsOut(Failure failure, Runnable step) {
         boolean mayPass = switch (failure.code()) {
             case LEADER_NOT_AVAILABLE, NOT_LEADER, OFFSET_NOT_AVAILABLE, TIMED_OUT -> true;
             case UNKNOWN_LEADER_EPOCH -> callerEpoch == Logs.ANY_LEADER_EPOCH;
@@ -157,7 +172,13 @@ final class Bookmark {
     }
 
     private void retry(long delayMs, Runnable step) {
-        reading.service.loop().schedule(delayMs, () -> reading.call.guarded(step));
+        reading.service.loop().schedule(delayMs, () -> step(step));
+    }
+
+    private void step(Runnable step) {
+        if (!closed) {
+            reading.call.guarded(step);
+        }
     }
 
     private void diverged(long end) {

@@ -6,11 +6,13 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.runtime.Loop;
+import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.netty.buffer.ByteBuf;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -51,6 +53,7 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
     private boolean hadRequest;
     private boolean mayHaveWritten;
     private boolean sentHeaders;
+    private boolean wakeDue;
     private boolean over;
 
     Call(Loop loop, ServerCall<ByteBuf, R> transport, MethodMeters meters, OptionalLong givenMs) {
@@ -88,11 +91,29 @@ final class Call<R extends Message> extends ServerCall.Listener<ByteBuf> {
         onEnd.add(task);
     }
 
+    /** Runs the {@link #onRoom} task once, in a later turn: a stream with much to send must not keep the loop to itself. */
+    void wakeSoon() {
+        if (!wakeDue) {
+            wakeDue = true;
+            loop.execute(() -> {
+                wakeDue = false;
+                guarded(onRoom);
+            });
+        }
+    }
+
     /** Lets one more request in, perhaps inside this call. */
     void readRequest() {
         if (!over) {
             transport.request(1);
         }
+    }
+
+    /** The client's IP address, or nothing if the transport has none. */
+    String clientHost() {
+        return transport.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR) instanceof InetSocketAddress address
+                ? address.getHostString()
+                : "";
     }
 
     boolean isOver() {

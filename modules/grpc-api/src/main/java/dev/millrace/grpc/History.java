@@ -33,6 +33,11 @@ record History(List<EpochStart> steps) {
                 steps.stream().filter(step -> step.getOffset() <= offset).toList());
     }
 
+    /** All that a group's offset tells: the leader epoch of the record before it, or -1. */
+    static History endingIn(int leaderEpoch, long offset) {
+        return leaderEpoch < 0 ? NONE : new History(List.of(step(leaderEpoch, offset)));
+    }
+
     boolean isEmpty() {
         return steps.isEmpty();
     }

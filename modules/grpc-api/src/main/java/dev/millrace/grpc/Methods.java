@@ -2,6 +2,7 @@ package dev.millrace.grpc;
 
 import com.google.protobuf.Message;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
+import dev.millrace.proto.v1.GroupServiceGrpc;
 import dev.millrace.proto.v1.LogServiceGrpc;
 import dev.millrace.proto.v1.TopicServiceGrpc;
 import dev.millrace.service.Service;
@@ -29,7 +30,11 @@ final class Methods {
 
     static List<ServerServiceDefinition> bind(Service service, Calls calls) {
         var topics = new TopicLookup(service);
-        return List.of(logs(service, calls, topics), topics(service, calls, topics), cluster(service, calls, topics));
+        return List.of(
+                logs(service, calls, topics),
+                groups(service, calls, topics),
+                topics(service, calls, topics),
+                cluster(service, calls, topics));
     }
 
     private static ServerServiceDefinition logs(Service service, Calls calls, TopicLookup topics) {
@@ -50,6 +55,19 @@ final class Methods {
                 .addSimple(LogServiceGrpc.getFindOffsetsMethod(), offsets::find)
                 .addSimple(
                         LogServiceGrpc.getCreateProducerIdMethod(), (request, call) -> produce.createProducerId(call))
+                .build();
+    }
+
+    private static ServerServiceDefinition groups(Service service, Calls calls, TopicLookup topics) {
+        var admin = new GroupAdmin(service, topics);
+        return new Methods(calls, GroupServiceGrpc.getServiceDescriptor())
+                .add(GroupServiceGrpc.getConsumeMethod(), call -> Consume.start(service, topics, call))
+                .addSimple(GroupServiceGrpc.getCommitOffsetsMethod(), admin::commitOffsets)
+                .addSimple(GroupServiceGrpc.getFetchOffsetsMethod(), admin::fetchOffsets)
+                .addSimple(GroupServiceGrpc.getDeleteOffsetsMethod(), admin::deleteOffsets)
+                .addSimple(GroupServiceGrpc.getListGroupsMethod(), admin::list)
+                .addSimple(GroupServiceGrpc.getDescribeGroupMethod(), admin::describe)
+                .addSimple(GroupServiceGrpc.getDeleteGroupMethod(), admin::delete)
                 .build();
     }
 

@@ -45,7 +45,7 @@ final class TopicLookup {
         if (id.isEmpty() || id.equalsIgnoreCase(topic.id().toString())) {
             return Result.ok(topic);
         }
-        Failure failure = UUID_TEXT.matcher(id).matches()
+        Failure failure = isId(id)
                 ? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.because("topic " + Text.quote(name) + " has the id " + topic.id()
                         + ", not " + id + "; it may have been deleted and made again")
                 : ErrorCode.INVALID_REQUEST.because("topic_id is " + Text.quote(id) + ", which is not a UUID");
@@ -54,6 +54,10 @@ final class TopicLookup {
 
     Result<PartitionId> find(String name, String id, int index) {
         return find(name, id).flatMap(topic -> partition(topic, index));
+    }
+
+    static boolean isId(String text) {
+        return UUID_TEXT.matcher(text).matches();
     }
 
     static Result<PartitionId> partition(Topic topic, int index) {
