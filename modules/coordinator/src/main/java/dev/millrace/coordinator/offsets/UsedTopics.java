@@ -4,6 +4,7 @@ import dev.millrace.coordinator.stored.Baseline;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -28,8 +29,9 @@ public final class UsedTopics {
         marked.remove(topicId);
     }
 
-    public boolean isSubscribedTo(String topic) {
-        return subscribed.contains(topic);
+    /** As last given to {@link #subscribeTo}. */
+    public Set<String> subscribed() {
+        return Collections.unmodifiableSet(subscribed);
     }
 
     public Optional<Baseline> commitIn(Topic topic, long timeMs) {

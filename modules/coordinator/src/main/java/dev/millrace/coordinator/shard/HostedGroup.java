@@ -1,5 +1,6 @@
 package dev.millrace.coordinator.shard;
 
+import com.google.common.collect.Sets;
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.GroupDescription;
 import dev.millrace.coordinator.GroupListing.Kind;
@@ -118,21 +119,29 @@ final class HostedGroup implements GroupHost {
         return live == null && liveGroup() == null;
     }
 
+    /** A topic that the group has left counts until that is recorded, since its offsets are kept from then. */
+    Group.Subscriptions subscriptions() {
+        Group members = liveGroup();
+        Group.Subscriptions now = members == null ? Group.Subscriptions.NONE : members.subscriptions();
+        return new Group.Subscriptions(Sets.union(now.topics(), topics.subscribed()), now.opaque());
+    }
+
     UsedTopics topics() {
         return topics;
     }
 
     void topicsChanged(MetadataChange change, List<Topic> created) {
         if (group != null) {
-            subscriptionsChanged |= created.stream().anyMatch(topic -> topics.isSubscribedTo(topic.name()));
+            subscriptionsChanged |= created.stream().anyMatch(topic -> topics.subscribed().contains(topic.name()));
             group.topicsChanged(change);
             settle();
         }
     }
 
-    /** Stores what follows from a change of subscriptions, if the group has not recorded anything since. */
+    /** Stores what follows from a first member or a change of subscriptions, if the group has yet to record it. */
     void settle() {
-        if (subscriptionsChanged && closed == null) {
+        boolean hasFirstMember = live == null && liveGroup() != null;
+        if ((subscriptionsChanged || hasFirstMember) && closed == null) {
             writeIfAny(consequences());
         }
     }

@@ -148,8 +148,8 @@ final class Shard {
     }
 
     Group.Subscriptions subscriptions(String name) {
-        Group group = liveGroup(name);
-        return group == null ? Group.Subscriptions.NONE : group.subscriptions();
+        HostedGroup hosted = groups.get(name);
+        return hosted == null ? Group.Subscriptions.NONE : hosted.subscriptions();
     }
 
     Stream<Group> liveGroups() {

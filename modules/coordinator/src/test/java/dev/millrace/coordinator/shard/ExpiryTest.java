@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.MemberRef;
+import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.coordinator.stored.Baseline;
 import dev.millrace.coordinator.stored.StoredOffset;
 import dev.millrace.proto.PartitionId;
@@ -72,6 +73,20 @@ class ExpiryTest {
         node.topics.grow("orders", 3);
         assertThat(node.offsets()).isEmpty();
         assertThat(node.describe().value().members()).hasSize(1);
+    }
+
+    @Test
+    void aTopicWhoseOnlyReaderLeavesKeepsItsOffsetsForNow() {
+        MemberRef reader = node.joinClassic("", "orders");
+        node.commit(reader, first, 5);
+        node.simulation.runFor(2 * RETENTION_MS);
+
+        var newcomer = classicJoin("", "consumer", ConsumerProtocol.writeSubscription(List.of("refunds")));
+        node.groups.join(newcomer, joined -> {});
+        node.leaveClassic(reader);
+        node.simulation.runFor(TWO_SWEEPS_MS);
+
+        assertThat(node.offsets()).containsExactly("orders-0@5");
     }
 
     @Test
