@@ -2,6 +2,7 @@ package dev.millrace.metadata;
 
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.GroupPlacement;
 import dev.millrace.runtime.Text;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -11,7 +12,7 @@ public final class TopicNames {
     public static final int LENGTH_MAX = 249;
 
     /** The internal topic that holds groups and their offsets. */
-    public static final String OFFSETS = "__consumer_offsets";
+    public static final String OFFSETS = GroupPlacement.TOPIC;
 
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
 

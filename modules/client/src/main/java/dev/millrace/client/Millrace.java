@@ -67,6 +67,16 @@ public final class Millrace implements AutoCloseable {
         return new Consumer.Builder(session);
     }
 
+    /** A new member of the group, with the default settings, which will read its share of these topics. */
+    public GroupConsumer groupConsumer(String group, String... topics) {
+        return groupConsumerBuilder(group).topics(topics).build();
+    }
+
+    /** For members of the group with other settings. */
+    public GroupConsumerBuilder groupConsumerBuilder(String group) {
+        return new GroupConsumerBuilder(session, group);
+    }
+
     /** It holds nothing of its own, and needs no closing. */
     public Admin admin() {
         return new Admin(session);

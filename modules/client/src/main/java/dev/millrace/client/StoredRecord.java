@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param key null if it has none, which differs from empty
  * @param value likewise
  * @param headers in the order written; names may repeat
+ * @param leaderEpoch of the leader that wrote it; {@link CommittedOffset#after} keeps it
  */
 @SuppressWarnings("ArrayRecordComponent") // A copy for each record is too dear. Records are not for comparing.
 public record StoredRecord(
@@ -22,7 +23,8 @@ public record StoredRecord(
         long timestampMs,
         byte @Nullable [] key,
         byte @Nullable [] value,
-        List<Header> headers) {
+        List<Header> headers,
+        int leaderEpoch) {
     /**
      * The key, decoded anew by each call; null if there is none.
      *

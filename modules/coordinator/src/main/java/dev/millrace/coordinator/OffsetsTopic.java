@@ -4,6 +4,7 @@ import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.GroupPlacement;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 
@@ -11,7 +12,6 @@ import dev.millrace.proto.Result;
 public final class OffsetsTopic {
     private OffsetsTopic() {}
 
-    /** The partition that Kafka would choose, so that its tools and recipes find the group's records. */
     public static Result<PartitionId> partitionOf(String group, MetadataImage image) {
         Topic topic = image.topic(TopicNames.OFFSETS);
         if (topic == null) {
@@ -19,8 +19,7 @@ public final class OffsetsTopic {
                     .because(TopicNames.OFFSETS + " is created once the cluster's brokers have started")
                     .asResult();
         }
-        int hash = group.hashCode();
-        int positive = hash == Integer.MIN_VALUE ? 0 : Math.abs(hash);
-        return Result.ok(new PartitionId(topic.id(), positive % topic.partitions().size()));
+        int index = GroupPlacement.partitionOf(group, topic.partitions().size());
+        return Result.ok(new PartitionId(topic.id(), index));
     }
 }

@@ -86,6 +86,12 @@ public final class ClusterView {
         watch.crossCheck();
     }
 
+    /** Follows the topic from now on, and returns it if it is known yet. Listeners hear of its partitions when it is. */
+    public @Nullable TopicView follow(String name) {
+        watch.follow(name);
+        return topics.get(name);
+    }
+
     /** Asks a node, and answers once the view is at least as new as that node's. The topic is followed from then on. */
     public CompletableFuture<TopicView> lookUp(String name, boolean autoCreate) {
         var request = GetMetadataRequest.newBuilder()

@@ -1,5 +1,6 @@
 package dev.millrace.client.internal.cluster;
 
+import dev.millrace.client.CommittedOffset;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.proto.ApiErrors;
@@ -7,6 +8,7 @@ import dev.millrace.proto.Failure;
 import dev.millrace.proto.v1.CommitOffsetsRequest;
 import dev.millrace.proto.v1.DeleteOffsetsRequest;
 import dev.millrace.proto.v1.FetchOffsetsRequest;
+import dev.millrace.proto.v1.GroupOffset;
 import dev.millrace.proto.v1.GroupServiceGrpc;
 import dev.millrace.proto.v1.PartitionError;
 import java.util.LinkedHashMap;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and changes a group's offsets from outside the group, through any node. */
@@ -26,13 +29,30 @@ public final class GroupOffsets {
         this.group = group;
     }
 
+    public static CommittedOffset committed(GroupOffset offset) {
+        int leaderEpoch = offset.hasLeaderEpoch() ? offset.getLeaderEpoch() : CommittedOffset.NO_LEADER_EPOCH;
+        return new CommittedOffset(offset.getOffset(), leaderEpoch, offset.getMetadata());
+    }
+
     public CompletableFuture<Map<TopicPartition, Long>> fetch() {
-        var request = FetchOffsetsRequest.newBuilder().setGroup(group).build();
-        return requests.read(GroupServiceGrpc.getFetchOffsetsMethod(), request).thenApply(answer -> {
-            Map<TopicPartition, Long> offsets = new LinkedHashMap<>();
+        return fetch(List.of(), GroupOffset::getOffset);
+    }
+
+    public CompletableFuture<Map<TopicPartition, CommittedOffset>> fetch(List<TopicPartition> partitions) {
+        return partitions.isEmpty()
+                ? CompletableFuture.completedFuture(Map.of())
+                : fetch(partitions, GroupOffsets::committed);
+    }
+
+    private <T> CompletableFuture<Map<TopicPartition, T>> fetch(
+            List<TopicPartition> partitions, Function<GroupOffset, T> value) {
+        var request = FetchOffsetsRequest.newBuilder().setGroup(group);
+        partitions.forEach(partition ->
+                request.addPartitionsBuilder().setTopic(partition.topic()).setPartition(partition.index()));
+        return requests.read(GroupServiceGrpc.getFetchOffsetsMethod(), request.build()).thenApply(answer -> {
+            Map<TopicPartition, T> offsets = new LinkedHashMap<>();
             answer.getOffsetsList()
-                    .forEach(each ->
-                            offsets.put(new TopicPartition(each.getTopic(), each.getPartition()), each.getOffset()));
+                    .forEach(each -> offsets.put(new TopicPartition(each.getTopic(), each.getPartition()), value.apply(each)));
             return offsets;
         });
     }

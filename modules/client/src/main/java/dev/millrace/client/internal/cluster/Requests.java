@@ -34,7 +34,7 @@ public final class Requests {
         this.timeoutMs = timeoutMs;
     }
 
-    long timeoutMs() {
+    public long timeoutMs() {
         return timeoutMs;
     }
 

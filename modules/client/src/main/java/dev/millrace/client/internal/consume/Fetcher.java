@@ -28,10 +28,11 @@ public final class Fetcher implements ClusterView.Listener {
     private Transport.Timer tick;
     private long leaderlessMs;
 
-    public Fetcher(Transport transport, ClusterView cluster, int prefetchBytes) {
+    /** {@code onArrival} runs whenever something is added to the inbox. */
+    public Fetcher(Transport transport, ClusterView cluster, int prefetchBytes, Runnable onArrival) {
         this.transport = transport;
         this.cluster = cluster;
-        this.inbox = new Inbox(prefetchBytes, () -> transport.execute(this::resume));
+        this.inbox = new Inbox(prefetchBytes, onArrival, () -> transport.execute(this::resume));
         this.tick = transport.schedule(QUIET_MS, this::checkForQuiet);
         cluster.addListener(this);
     }

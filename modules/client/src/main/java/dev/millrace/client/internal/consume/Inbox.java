@@ -9,51 +9,77 @@ import dev.millrace.records.Batch;
 import dev.millrace.records.MalformedBatchException;
 import dev.millrace.records.RecordCursor;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** The prefetched chunks, in order of arrival. The transport's thread adds; the polling thread checks and decodes. */
 public final class Inbox {
     private final int limitBytes;
+    private final Runnable onArrival;
     private final Runnable onRoom;
-    private final BlockingQueue<Chunk> chunks = new LinkedBlockingQueue<>();
+    private final Queue<Chunk> chunks = new ConcurrentLinkedQueue<>();
     private final AtomicLong heldBytes = new AtomicLong();
 
+    /** Chunks whose turn came while their readings were paused. They still count towards the limit. */
+    private final Deque<Chunk> setAside = new ArrayDeque<>();
+    /** Those that were set aside, and now go before the others. */
+    private final Deque<Chunk> putBack = new ArrayDeque<>();
+
     private final RecordCursor cursor = new RecordCursor();
+    private int batchLeaderEpoch;
     private @Nullable Chunk current;
     private ByteBuffer batches = ByteBuffer.allocate(0);
     /** What ends the current chunk. It stays until its reading is cancelled, so nothing is skipped unasked. */
     private @Nullable Error failure;
 
     /** {@code onRoom} runs on the polling thread when a full inbox is no longer full. */
-    Inbox(int limitBytes, Runnable onRoom) {
+    Inbox(int limitBytes, Runnable onArrival, Runnable onRoom) {
         this.limitBytes = limitBytes;
+        this.onArrival = onArrival;
         this.onRoom = onRoom;
     }
 
     void add(Chunk chunk) {
         heldBytes.addAndGet(chunk.weightBytes());
         chunks.add(chunk);
+        onArrival.run();
     }
 
     boolean isFull() {
         return heldBytes.get() >= limitBytes;
     }
 
+    boolean hasSetAside() {
+        return !setAside.isEmpty();
+    }
+
+    /** A reading has been resumed or cancelled, so what was set aside is next in line again. */
+    void reconsider() {
+        while (!setAside.isEmpty()) {
+            putBack.addFirst(setAside.removeLast());
+        }
+    }
+
     /**
-     * Waits for a chunk only if there is none. The result may be empty before the wait is over.
+     * What is there, perhaps nothing.
      *
      * @throws MillraceException if a failure is next in line; the records before it are returned first
      */
-    public List<StoredRecord> take(int maxRecords, long waitNanos) throws InterruptedException {
+    public List<StoredRecord> take(int maxRecords) {
         List<StoredRecord> records = new ArrayList<>();
-        for (Chunk chunk = head(waitNanos); chunk != null && records.size() < maxRecords; chunk = head(0)) {
-            if (chunk.reading().isCancelled() || (failure == null && decode(chunk, records, maxRecords))) {
+        for (Chunk chunk = head(); chunk != null && records.size() < maxRecords; chunk = head()) {
+            if (chunk.reading().isCancelled()) {
+                drop(chunk);
+            } else if (chunk.reading().paused) {
+                setAside.add(chunk);
+                putDown();
+            } else if (failure == null && decode(chunk, records, maxRecords)) {
                 drop(chunk);
             } else if (failure != null && records.isEmpty()) {
                 throw MillraceException.of(failure, chunk.reading().partition());
@@ -64,10 +90,9 @@ public final class Inbox {
         return records;
     }
 
-    private @Nullable Chunk head(long waitNanos) throws InterruptedException {
+    private @Nullable Chunk head() {
         if (current == null) {
-            // Only the first look may throw: after it, records have been taken that would be lost.
-            current = waitNanos > 0 ? chunks.poll(waitNanos, TimeUnit.NANOSECONDS) : chunks.poll();
+            current = putBack.isEmpty() ? chunks.poll() : putBack.remove();
             if (current != null) {
                 batches = current.open();
                 failure = current.failure();
@@ -76,9 +101,13 @@ public final class Inbox {
         return current;
     }
 
-    private void drop(Chunk chunk) {
+    private void putDown() {
         current = null;
         cursor.release();
+    }
+
+    private void drop(Chunk chunk) {
+        putDown();
         long left = heldBytes.addAndGet(-chunk.weightBytes());
         if (left < limitBytes && left + chunk.weightBytes() >= limitBytes) {
             onRoom.run();
@@ -88,7 +117,7 @@ public final class Inbox {
     /** True if the chunk is used up; false if the list is full, or a batch is damaged. */
     private boolean decode(Chunk chunk, List<StoredRecord> records, int maxRecords) {
         Reading reading = chunk.reading();
-        reading.position = Math.max(reading.position, chunk.offset());
+        reading.skipTo(chunk.offset());
         try {
             while (records.size() < maxRecords && failure == null) {
                 if (cursor.next()) {
@@ -99,13 +128,15 @@ public final class Inbox {
                                 cursor.timestamp(),
                                 cursor.copyKey(),
                                 cursor.copyValue(),
-                                cursor.headers()));
+                                cursor.headers(),
+                                batchLeaderEpoch));
                         reading.position = cursor.offset() + 1;
+                        reading.leaderEpoch = batchLeaderEpoch;
                     }
                 } else if (batches.hasRemaining()) {
                     openBatch(reading);
                 } else {
-                    reading.position = Math.max(reading.position, chunk.nextOffset());
+                    reading.skipTo(chunk.nextOffset());
                     return true;
                 }
             }
@@ -122,7 +153,8 @@ public final class Inbox {
             return;
         }
         batches.position(batches.position() + batch.sizeBytes());
-        if (!batch.isControl()) {
+        if (!batch.isControl() && batch.endOffset() > reading.position) {
+            batchLeaderEpoch = batch.leaderEpoch();
             cursor.open(batch);
         }
     }

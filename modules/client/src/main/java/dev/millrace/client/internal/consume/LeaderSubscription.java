@@ -160,11 +160,13 @@ final class LeaderSubscription implements Transport.Listener<SubscribeResponse> 
             return;
         }
         patienceMs = LEAST_PATIENCE_MS;
+        reading.highWatermark = news.getHighWatermark();
         if (news.getHistoryCount() > 0) {
             reading.history = news.getHistoryList();
         }
         if (news.getNextOffset() != reading.fetchOffset) {
             long offset = reading.fetchOffset == Reading.START ? news.getOffset() : reading.fetchOffset;
+            cluster.meters().onFetched(news.getBatches().size());
             inbox.add(new Chunk(reading, news.getBatches(), offset, news.getNextOffset(), null));
             reading.fetchOffset = news.getNextOffset();
             if (reopening == null) {

@@ -51,6 +51,11 @@ final class GrpcCall<Q, A> extends ClientCall.Listener<A> implements Transport.C
     }
 
     @Override
+    public void halfClose() {
+        call.halfClose();
+    }
+
+    @Override
     public void pause() {
         paused = true;
     }

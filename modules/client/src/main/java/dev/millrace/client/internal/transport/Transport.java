@@ -19,6 +19,9 @@ public interface Transport extends Executor {
         /** Unless the method takes a stream of requests, the first is also the last. */
         void send(Q request);
 
+        /** No more requests follow. Answers may. */
+        void halfClose();
+
         /** Holds back answers, and in time the node, until {@link #resume}. */
         void pause();
 

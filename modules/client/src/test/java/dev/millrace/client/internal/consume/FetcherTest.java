@@ -31,7 +31,7 @@ class FetcherTest {
     private static final int PREFETCH_BYTES = 2_000;
 
     private final ScriptedCluster cluster = new ScriptedCluster();
-    private final Fetcher fetcher = new Fetcher(cluster.transport, cluster.view, PREFETCH_BYTES);
+    private final Fetcher fetcher = new Fetcher(cluster.transport, cluster.view, PREFETCH_BYTES, () -> {});
     private TopicView orders;
 
     @BeforeEach
@@ -84,8 +84,8 @@ class FetcherTest {
         cluster.transport.advance(0);
     }
 
-    private List<Long> poll(int maxRecords) throws InterruptedException {
-        return fetcher.inbox().take(maxRecords, 0).stream()
+    private List<Long> poll(int maxRecords) {
+        return fetcher.inbox().take(maxRecords).stream()
                 .map(StoredRecord::offset)
                 .toList();
     }
@@ -100,7 +100,7 @@ class FetcherTest {
     }
 
     @Test
-    void aPollMayBeginAndEndInsideABatch() throws InterruptedException {
+    void aPollMayBeginAndEndInsideABatch() {
         Reading reading = read(0, 12);
         answer(batch(0, 10, 5));
 
@@ -111,7 +111,7 @@ class FetcherTest {
     }
 
     @Test
-    void thePositionPassesOffsetsThatHoldNoRecord() throws InterruptedException {
+    void thePositionPassesOffsetsThatHoldNoRecord() {
         Reading reading = read(0, Reading.START);
 
         answer(news(0).setOffset(7).setNextOffset(7));
@@ -124,7 +124,7 @@ class FetcherTest {
     }
 
     @Test
-    void readingGoesOnFromTheSamePlaceAtANewLeaderAndAfterABrokenStream() throws InterruptedException {
+    void readingGoesOnFromTheSamePlaceAtANewLeaderAndAfterABrokenStream() {
         read(0, 0);
         answer(batch(0, 0, 2));
 
@@ -164,7 +164,7 @@ class FetcherTest {
     }
 
     @Test
-    void fetchingPausesWhileTheInboxIsFull() throws InterruptedException {
+    void fetchingPausesWhileTheInboxIsFull() {
         read(0, 0);
         answer(batch(0, 0, 10));
         assertThat(streams().get(0).isPaused()).isFalse();
@@ -177,7 +177,7 @@ class FetcherTest {
     }
 
     @Test
-    void aStreamThatFindsTheInboxFullOpensAsSoonAsThereIsRoom() throws InterruptedException {
+    void aStreamThatFindsTheInboxFullOpensAsSoonAsThereIsRoom() {
         read(0, 0);
         answer(batch(0, 0, 30));
         read(2, 0);
@@ -190,7 +190,7 @@ class FetcherTest {
     }
 
     @Test
-    void aSeekDiscardsWhatWasPrefetched() throws InterruptedException {
+    void aSeekDiscardsWhatWasPrefetched() {
         Reading before = read(0, 0);
         answer(batch(0, 0, 30));
         poll(1);
@@ -205,7 +205,7 @@ class FetcherTest {
     }
 
     @Test
-    void outOfRangeFollowsTheRecordsBeforeItAndStaysUntilASeek() throws InterruptedException {
+    void outOfRangeFollowsTheRecordsBeforeItAndStaysUntilASeek() {
         Reading reading = read(0, 0);
         answer(batch(0, 0, 1));
         answer(news(0).setError(error(ErrorCode.OFFSET_OUT_OF_RANGE)));
@@ -223,7 +223,7 @@ class FetcherTest {
 
     @Test
     @Tag("A4")
-    void aNewLeaderIsShownTheHistoryAndADivergenceFollowsWhatWasRead() throws InterruptedException {
+    void aNewLeaderIsShownTheHistoryAndADivergenceFollowsWhatWasRead() {
         var step = EpochStart.newBuilder().setLeaderEpoch(3).build();
         read(0, 0);
         answer(batch(0, 0, 1).addHistory(step));
@@ -256,7 +256,7 @@ class FetcherTest {
     }
 
     @Test
-    void anUnreadableLogIsToldOfAndWaitedOut() throws InterruptedException {
+    void anUnreadableLogIsToldOfAndWaitedOut() {
         List<String> told = new ArrayList<>();
         cluster.view.obstacles().tell(told::add);
         read(0, 0);
@@ -270,7 +270,7 @@ class FetcherTest {
     }
 
     @Test
-    void aDamagedBatchIsNeitherHandedOutNorSkipped() throws InterruptedException {
+    void aDamagedBatchIsNeitherHandedOutNorSkipped() {
         Reading reading = read(0, 0);
         byte[] damaged = batch(0, 1, 1).getBatches().toByteArray();
         damaged[damaged.length - 9] ^= 1;

@@ -22,6 +22,7 @@ public final class ScriptedTransport implements Transport {
         private final Listener<A> listener;
         private boolean open = true;
         private boolean paused;
+        private boolean halfClosed;
 
         private Exchange(Address node, MethodDescriptor<Q, A> method, Listener<A> listener) {
             this.node = node;
@@ -35,6 +36,15 @@ public final class ScriptedTransport implements Transport {
             requests.add(
                     method.parseRequest(((MessageLite) request).toByteString().newInput()));
             execute(onRequest);
+        }
+
+        @Override
+        public void halfClose() {
+            halfClosed = true;
+        }
+
+        public boolean isHalfClosed() {
+            return halfClosed;
         }
 
         @Override
