@@ -40,7 +40,7 @@ final class SdkConsumer {
         this.ledger = ledger;
         this.topic = topic;
         this.random = client.random();
-        this.fetcher = new Fetcher(client.transport, client.view, (16 << 10) << random.nextInt(8));
+        this.fetcher = new Fetcher(client.transport, client.view, (16 << 10) << random.nextInt(8), () -> {});
         client.insist(
                 () -> client.view.lookUp(topic.name(), false),
                 view -> client.machine.loop().repeat(POLL_PERIOD_MS, () -> poll(view)));
@@ -76,11 +76,7 @@ final class SdkConsumer {
     }
 
     private List<StoredRecord> take() {
-        try {
-            return fetcher.inbox().take(random.nextInt(1, POLL_RECORDS_MAX), 0);
-        } catch (InterruptedException e) {
-            throw new IllegalStateException(e);
-        }
+        return fetcher.inbox().take(random.nextInt(1, POLL_RECORDS_MAX));
     }
 
     private void read(StoredRecord record) {

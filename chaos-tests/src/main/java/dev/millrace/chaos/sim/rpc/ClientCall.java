@@ -50,6 +50,13 @@ final class ClientCall<Q, A> implements Transport.Call<Q> {
     }
 
     @Override
+    public void halfClose() {
+        if (!ended) {
+            channel.send(Frame.of(Kind.HALF_CLOSE, id));
+        }
+    }
+
+    @Override
     public void pause() {
         paused = true;
     }

@@ -24,6 +24,8 @@ record Frame(Kind kind, int callId, long number, ByteString body) {
         OPEN,
         REQUEST,
         LAST_REQUEST,
+        /** No more requests follow. */
+        HALF_CLOSE,
         /** With the bytes of answers that the client has read since it last said. */
         READ,
         CANCEL,

@@ -43,7 +43,7 @@ final class ServedCall<Q, A> extends ServerCall<Q, A> {
 
     void received(Frame frame) {
         switch (frame.kind()) {
-            case REQUEST, LAST_REQUEST -> {
+            case REQUEST, LAST_REQUEST, HALF_CLOSE -> {
                 requests.add(frame);
                 deliver();
             }
@@ -68,11 +68,13 @@ final class ServedCall<Q, A> extends ServerCall<Q, A> {
     }
 
     private void deliver() {
-        while (!over && wanted > 0 && !requests.isEmpty()) {
+        while (!over && !requests.isEmpty() && (wanted > 0 || requests.element().kind() == Kind.HALF_CLOSE)) {
             Frame request = requests.remove();
-            wanted--;
-            listener.onMessage(getMethodDescriptor().parseRequest(request.body().newInput()));
-            if (request.kind() == Kind.LAST_REQUEST) {
+            if (request.kind() != Kind.HALF_CLOSE) {
+                wanted--;
+                listener.onMessage(getMethodDescriptor().parseRequest(request.body().newInput()));
+            }
+            if (request.kind() != Kind.REQUEST) {
                 listener.onHalfClose();
             }
         }
