@@ -115,13 +115,15 @@ final class ClassicCalls {
         group.awaitRebalance(member, false);
         group.awaitRebalance(member, member.isRevoking());
         String protocol = Objects.requireNonNull(member.profile().classic()).protocol();
-        return new JoinOutcome.Joined(member.id(), member.epoch(), ConsumerProtocol.TYPE, protocol, "", false, List.of());
+        return new JoinOutcome.Joined(
+                member.id(), member.epoch(), ConsumerProtocol.TYPE, protocol, "", false, List.of());
     }
 
     private Result<Member> caller(MemberRef caller) {
         return roster.find(caller)
-                .flatMap(member ->
-                        member.isClassic() ? Result.ok(member) : Roster.unknown(caller).asResult());
+                .flatMap(member -> member.isClassic()
+                        ? Result.ok(member)
+                        : Roster.unknown(caller).asResult());
     }
 
     private Result<Member> inGeneration(MemberRef caller) {

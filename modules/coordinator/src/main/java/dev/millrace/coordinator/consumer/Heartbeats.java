@@ -38,7 +38,8 @@ final class Heartbeats {
 
     void serve(Heartbeat heartbeat, Consumer<Result<Membership>> callback) {
         Member known = roster.member(heartbeat.member().memberId());
-        String knownPattern = known == null ? "" : known.profile().subscription().pattern();
+        String knownPattern =
+                known == null ? "" : known.profile().subscription().pattern();
         Optional<Failure> invalid = HeartbeatRules.whyInvalid(heartbeat, knownPattern, host.settings());
         if (invalid.isPresent()) {
             group.reply(callback, invalid.get().asResult());
@@ -58,9 +59,8 @@ final class Heartbeats {
 
     private Result<Member> caller(Heartbeat heartbeat) {
         return roster.find(heartbeat.member())
-                .flatMap(member -> member.isClassic()
-                        ? Roster.unknown(heartbeat.member()).asResult()
-                        : Result.ok(member));
+                .flatMap(member ->
+                        member.isClassic() ? Roster.unknown(heartbeat.member()).asResult() : Result.ok(member));
     }
 
     private Result<Member> join(Heartbeat heartbeat) {
@@ -72,10 +72,7 @@ final class Heartbeats {
         }
         Member namesake = roster.instance(caller.instanceId());
         // A static member of the classic protocol never says that it leaves, so its successor does not wait for that.
-        if (namesake != null
-                && !namesake.id().equals(id)
-                && !namesake.holding().isAway()
-                && !namesake.isClassic()) {
+        if (namesake != null && !namesake.id().equals(id) && !namesake.holding().isAway() && !namesake.isClassic()) {
             return ErrorCode.INSTANCE_IN_USE
                     .because("member " + Text.quote(namesake.id()) + " has this instance id; stop it, or wait the "
                             + namesake.profile().sessionTimeoutMs() + " ms of its session")

@@ -83,6 +83,9 @@ record Holding(int joinEpoch, int epoch, Map<PartitionId, Integer> assigned, Map
     /** A classic member that joins has given up all that it does not name. */
     Holding keeping(Set<PartitionId> owned) {
         return new Holding(
-                joinEpoch, epoch, Maps.filterKeys(assigned, owned::contains), Maps.filterKeys(revoking, owned::contains));
+                joinEpoch,
+                epoch,
+                Maps.filterKeys(assigned, owned::contains),
+                Maps.filterKeys(revoking, owned::contains));
     }
 }

@@ -163,7 +163,8 @@ final class LiveGroup {
         if (closed != null) {
             callback.accept(closed.asResult());
         } else {
-            replies.add(failure -> callback.accept(failure.isPresent() ? failure.get().asResult() : result));
+            replies.add(failure ->
+                    callback.accept(failure.isPresent() ? failure.get().asResult() : result));
         }
     }
 

@@ -55,11 +55,13 @@ record Member(String id, Profile profile, Holding holding, Set<PartitionId> targ
     }
 
     boolean isSettled() {
-        return holding.isAway() || (!isRevoking() && target.equals(holding.assigned().keySet()));
+        return holding.isAway()
+                || (!isRevoking() && target.equals(holding.assigned().keySet()));
     }
 
     GroupDescription.Member describe(MetadataImage image) {
-        Set<PartitionId> assignment = holding.isAway() ? target : holding.assigned().keySet();
+        Set<PartitionId> assignment =
+                holding.isAway() ? target : holding.assigned().keySet();
         Profile.Classic classic = profile.classic();
         return new GroupDescription.Member(
                 new MemberRef(id, profile.instanceId(), epoch()),

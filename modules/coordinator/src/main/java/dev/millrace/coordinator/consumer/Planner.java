@@ -70,10 +70,11 @@ final class Planner {
             host.rebalanced();
         }
         stale = false;
-        long items = cohorts.stream().mapToLong(cohort -> cohort.topics().size()).sum()
-                + roster.members().stream()
-                        .mapToLong(member -> 1L + member.target().size())
-                        .sum();
+        long items =
+                cohorts.stream().mapToLong(cohort -> cohort.topics().size()).sum()
+                        + roster.members().stream()
+                                .mapToLong(member -> 1L + member.target().size())
+                                .sum();
         if (items >= ITEMS_PER_REST_MS) {
             restFor(items / ITEMS_PER_REST_MS);
         }
@@ -103,7 +104,8 @@ final class Planner {
 
     /** The members whose targets should change, with the new ones. */
     private List<Member> retargeted(List<Cohort> cohorts) {
-        Map<String, Set<PartitionId>> targets = Assignor.chosenBy(roster.members()).assign(cohorts);
+        Map<String, Set<PartitionId>> targets =
+                Assignor.chosenBy(roster.members()).assign(cohorts);
         List<Member> changed = new ArrayList<>();
         for (Member member : roster.members()) {
             Set<PartitionId> target = Objects.requireNonNull(targets.get(member.id()));

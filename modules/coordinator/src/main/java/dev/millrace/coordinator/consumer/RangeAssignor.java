@@ -17,8 +17,8 @@ import java.util.UUID;
  * subscribers are cut alike. Static members are ordered by instance id, and so keep their runs when they restart.
  */
 final class RangeAssignor {
-    private static final Comparator<Member> ORDER = Comparator.comparing(
-                    (Member member) -> Objects.requireNonNullElse(member.profile().instanceId(), member.id()))
+    private static final Comparator<Member> ORDER = Comparator.comparing((Member member) ->
+                    Objects.requireNonNullElse(member.profile().instanceId(), member.id()))
             .thenComparing(Member::id);
 
     private RangeAssignor() {}
@@ -36,11 +36,15 @@ final class RangeAssignor {
         }
         Map<List<Integer>, List<Set<PartitionId>>> lineUps = new HashMap<>();
         for (Topic topic : topics.values()) {
-            cut(topic, lineUps.computeIfAbsent(cohortsOf.get(topic.id()), subscribed -> subscribed.stream()
-                    .flatMap(i -> cohorts.get(i).members().stream())
-                    .sorted(ORDER)
-                    .map(member -> targets.get(member.id()))
-                    .toList()));
+            cut(
+                    topic,
+                    lineUps.computeIfAbsent(
+                            cohortsOf.get(topic.id()),
+                            subscribed -> subscribed.stream()
+                                    .flatMap(i -> cohorts.get(i).members().stream())
+                                    .sorted(ORDER)
+                                    .map(member -> targets.get(member.id()))
+                                    .toList()));
         }
         return targets;
     }

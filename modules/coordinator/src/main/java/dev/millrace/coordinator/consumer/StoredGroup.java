@@ -48,14 +48,16 @@ record StoredGroup(int epoch, List<Member> members) {
                                     .keySet()));
                 }
             }
-            return new StoredGroup(ConsumerGroupHead.parseFrom(valueOf.apply(HEAD)).getEpoch(), members);
+            return new StoredGroup(
+                    ConsumerGroupHead.parseFrom(valueOf.apply(HEAD)).getEpoch(), members);
         } catch (InvalidProtocolBufferException e) {
             throw new BrokenInvariant("one of a consumer group's " + entries.size() + " entries is unreadable: " + e);
         }
     }
 
     static Entry epochEntry(int epoch) {
-        return new Entry(HEAD, ConsumerGroupHead.newBuilder().setEpoch(epoch).build().toByteString());
+        return new Entry(
+                HEAD, ConsumerGroupHead.newBuilder().setEpoch(epoch).build().toByteString());
     }
 
     /** The entries of those parts of a member that differ. Null stands for no member. */

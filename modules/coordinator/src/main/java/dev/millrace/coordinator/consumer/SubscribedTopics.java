@@ -78,7 +78,8 @@ final class SubscribedTopics {
 
     boolean contains(String topic) {
         return names.contains(topic)
-                || patterns.values().stream().anyMatch(pattern -> pattern.matches().contains(topic));
+                || patterns.values().stream()
+                        .anyMatch(pattern -> pattern.matches().contains(topic));
     }
 
     /** Those of a member's topics that exist, in order of name. */

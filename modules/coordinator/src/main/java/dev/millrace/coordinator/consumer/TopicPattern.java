@@ -22,12 +22,12 @@ final class TopicPattern {
     static final int INSTRUCTIONS_MAX = 5_000;
 
     /** RE2/J writes repetitions out before their size can be asked, so nested ones are weighed first. */
-    private static final long ESTIMATE_MAX = 500_000;
+    private static final long ESTIMATE_MAX = 100_000;
 
     private static final Pattern REPETITION = Pattern.compile("(\\)|\\\\E)?\\{(?:\\d+,)?(\\d+),?\\}");
 
-    /** No topic name has such characters, and RE2/J never finishes folding the case of some. */
-    private static final Pattern BEYOND_ASCII = Pattern.compile("[^\\x00-\\x7f]|\\\\x\\{");
+    /** No topic name needs these, and RE2/J can take seconds over their classes and their case folding. */
+    private static final Pattern BEYOND_ASCII = Pattern.compile("[^\\x00-\\x7f]|\\\\(x\\{|p|P)");
 
     private final Pattern pattern;
     private final Set<String> matches = new HashSet<>();
@@ -75,10 +75,12 @@ final class TopicPattern {
             return Optional.of("is longer than " + LENGTH_MAX + " characters");
         }
         if (BEYOND_ASCII.matcher(expression).find()) {
-            return Optional.of("may hold only ASCII characters and no \\x{...}, as topic names are ASCII");
+            return Optional.of(
+                    "must be in ASCII, as topic names are; use [a-zA-Z] or \\w in place of \\p and \\x{...}");
         }
         try {
-            return estimate(expression) > ESTIMATE_MAX || Pattern.compile(expression).programSize() > INSTRUCTIONS_MAX
+            return estimate(expression) > ESTIMATE_MAX
+                            || Pattern.compile(expression).programSize() > INSTRUCTIONS_MAX
                     ? Optional.of("is too complex; use + or * in place of counted repetitions")
                     : Optional.empty();
         } catch (PatternSyntaxException e) {

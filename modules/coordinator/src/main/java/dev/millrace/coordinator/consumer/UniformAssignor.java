@@ -1,7 +1,6 @@
 package dev.millrace.coordinator.consumer;
 
 import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
@@ -98,9 +97,11 @@ final class UniformAssignor {
             moved = assignor.level();
         } while (moved);
         return assignor.seats.stream()
-                .collect(Collectors.toMap(seat -> seat.memberId, seat -> seat.partitions.values().stream()
-                        .flatMap(Deque::stream)
-                        .collect(Collectors.toSet())));
+                .collect(Collectors.toMap(
+                        seat -> seat.memberId,
+                        seat -> seat.partitions.values().stream()
+                                .flatMap(Deque::stream)
+                                .collect(Collectors.toSet())));
     }
 
     private void seat(Cohort cohort) {
@@ -132,7 +133,10 @@ final class UniformAssignor {
             for (int index = 0; index < topic.partitions().size(); index++) {
                 PartitionId partition = new PartitionId(topic.id(), index);
                 if (!kept.contains(partition)) {
-                    Seat taker = Iterables.find(takers, seat -> seat.topics.contains(topic.id()));
+                    Seat taker = takers.stream()
+                            .filter(seat -> seat.topics.contains(topic.id()))
+                            .findFirst()
+                            .orElseThrow();
                     change(taker, () -> taker.add(partition));
                 }
             }
@@ -171,7 +175,8 @@ final class UniformAssignor {
                 .limit(TOPICS_COMPARED)
                 .max(Comparator.comparingInt(id -> giver.count(id) - taker.count(id)))
                 .orElseThrow();
-        PartitionId partition = Objects.requireNonNull(giver.partitions.get(topic)).getLast();
+        PartitionId partition =
+                Objects.requireNonNull(giver.partitions.get(topic)).getLast();
         change(giver, () -> giver.dropLastOf(topic));
         change(taker, () -> taker.add(partition));
     }

@@ -59,8 +59,9 @@ class AssignorTest {
     }
 
     private static Stream<PartitionId> partitionsOf(List<Topic> topics) {
-        return topics.stream().flatMap(topic -> IntStream.range(0, topic.partitions().size())
-                .mapToObj(index -> new PartitionId(topic.id(), index)));
+        return topics.stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitions().size())
+                        .mapToObj(index -> new PartitionId(topic.id(), index)));
     }
 
     private static Member member(String id, @Nullable String instanceId, Set<PartitionId> target) {
@@ -105,7 +106,8 @@ class AssignorTest {
             List<PartitionId> subscribed = partitionsOf(cohort.topics()).toList();
             for (Member taker : cohort.members()) {
                 assertThat(membersOf(result))
-                        .filteredOn(giver -> giver.target().size() >= taker.target().size() + 2)
+                        .filteredOn(
+                                giver -> giver.target().size() >= taker.target().size() + 2)
                         .allMatch(giver -> Collections.disjoint(giver.target(), subscribed));
             }
         }
@@ -136,12 +138,14 @@ class AssignorTest {
     void uniformSpreadsEachTopicOverTheNewcomers() {
         List<Topic> topics = topics(6, 6);
         Set<PartitionId> all = partitionsOf(topics).collect(Collectors.toSet());
-        List<Member> members = List.of(member("a", null, all), member("b", null, Set.of()), member("c", null, Set.of()));
+        List<Member> members =
+                List.of(member("a", null, all), member("b", null, Set.of()), member("c", null, Set.of()));
 
         assertThat(Assignor.UNIFORM.assign(List.of(new Cohort(topics, members))).values())
                 .allSatisfy(target -> assertThat(target)
                         .hasSize(4)
-                        .filteredOn(partition -> partition.topicId().equals(topics.get(0).id()))
+                        .filteredOn(partition ->
+                                partition.topicId().equals(topics.get(0).id()))
                         .hasSize(2));
     }
 
@@ -166,8 +170,9 @@ class AssignorTest {
             indexes.addAll(own);
         }
         assertThat(indexes).hasSize(2 * size).isSorted();
-        assertThat(targets.values()).allMatch(target -> target.stream()
-                .allMatch(partition -> topics.stream()
-                        .allMatch(topic -> target.contains(new PartitionId(topic.id(), partition.index())))));
+        assertThat(targets.values())
+                .allMatch(target -> target.stream()
+                        .allMatch(partition -> topics.stream()
+                                .allMatch(topic -> target.contains(new PartitionId(topic.id(), partition.index())))));
     }
 }

@@ -30,8 +30,10 @@ final class ClassicClient {
     private final Hosted hosted;
     private final boolean cooperative;
     String id = "";
+
     @Nullable
     String instanceId;
+
     int generation = -1;
     String protocolType = ConsumerProtocol.TYPE;
     String protocol;
@@ -83,7 +85,10 @@ final class ClassicClient {
 
     static Set<PartitionId> read(Synced synced, MetadataImage image) {
         return ConsumerProtocol.resolve(
-                ConsumerProtocol.readAssignment(synced.assignment()).orElseThrow().partitions(), image);
+                ConsumerProtocol.readAssignment(synced.assignment())
+                        .orElseThrow()
+                        .partitions(),
+                image);
     }
 
     Optional<ErrorCode> heartbeat() {

@@ -19,18 +19,24 @@ import org.jspecify.annotations.Nullable;
 final class Client {
     private final Hosted hosted;
     String id;
+
     @Nullable
     String instanceId;
+
     int epoch;
     int stream;
     int sessionTimeoutMs = -1;
     int rebalanceTimeoutMs = -1;
+
     @Nullable
     List<String> topics;
+
     @Nullable
     String pattern;
+
     @Nullable
     String assignor;
+
     @Nullable
     Set<PartitionId> owned = Set.of();
 

@@ -99,7 +99,10 @@ class HandOverTest {
 
         ann.beat();
         assertThat(ann.commitRefusal(first, orders(0))).isEmpty();
-        assertThat(hosted.group.whyNoCommit(ann.ref(), orders(0, 3)).orElseThrow().message())
+        assertThat(hosted.group
+                        .whyNoCommit(ann.ref(), orders(0, 3))
+                        .orElseThrow()
+                        .message())
                 .contains("has not owned partition 3 of orders");
 
         bob.leave(Heartbeat.LEAVE);

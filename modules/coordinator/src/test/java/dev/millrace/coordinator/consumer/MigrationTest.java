@@ -135,7 +135,8 @@ class MigrationTest {
     void anOperatorRemovesMembersOfEitherProtocol() {
         modern.instanceId = "a";
         modern.beat();
-        List<MemberRef> leavers = List.of(new MemberRef("", "a", -1), eager.join().ref(), new MemberRef("", "b", -1));
+        List<MemberRef> leavers =
+                List.of(new MemberRef("", "a", -1), eager.join().ref(), new MemberRef("", "b", -1));
         Result<List<Optional<Failure>>> outcomes = hosted.await(callback -> hosted.group.leave(leavers, callback));
 
         assertThat(outcomes.value()).map(Optional::isPresent).containsExactly(false, false, true);
@@ -146,7 +147,9 @@ class MigrationTest {
     void whatTheCoordinatorCannotAssignForIsRefusedWithTheReason() {
         ClassicSnapshot.Member first = eager.assigned("e", orders(0));
         assertThat(convert("connect", first).failure().message()).contains("protocol type is 'connect'");
-        assertThat(convert("consumer", first, cooperative.assigned("c", orders(0))).failure().message())
+        assertThat(convert("consumer", first, cooperative.assigned("c", orders(0)))
+                        .failure()
+                        .message())
                 .contains("several members");
 
         eager.userData = "state";

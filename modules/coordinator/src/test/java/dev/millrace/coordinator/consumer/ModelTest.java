@@ -189,7 +189,8 @@ class ModelTest {
             private Set<PartitionId> owned = Set.of();
 
             Modern(@Nullable String instanceId) {
-                boolean taken = actors.stream().anyMatch(actor -> Objects.equals(actor.ref().instanceId(), instanceId));
+                boolean taken = actors.stream()
+                        .anyMatch(actor -> Objects.equals(actor.ref().instanceId(), instanceId));
                 client.instanceId = taken ? null : instanceId;
                 client.sessionTimeoutMs = SESSION_MS;
                 client.assignor = List.of("", "uniform", "range").get(random.nextInt(3));

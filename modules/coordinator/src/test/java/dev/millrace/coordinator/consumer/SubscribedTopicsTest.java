@@ -116,7 +116,8 @@ class SubscribedTopicsTest {
                 "(?i)\\x{1c80}",
                 "(?i)\u1c80",
                 "(a)\\1",
-                "(?=a)"
+                "(?=a)",
+                "\\pL"
             })
     void aPatternThatCannotBeMatchedCheaplyIsRefused(String pattern) {
         assertThat(TopicPattern.whyInvalid(pattern)).map(Failure::code).contains(ErrorCode.INVALID_PATTERN);
@@ -128,12 +129,11 @@ class SubscribedTopicsTest {
         int depth = TopicPattern.LENGTH_MAX / 2 - 1;
         for (String pattern : List.of(
                 "a|t-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
-                "(".repeat(depth) + "a" + ")".repeat(depth),
-                "(a?){1000}",
-                "a{0,1000}b{0,1000}")) {
+                "(".repeat(depth) + "a" + ")".repeat(depth), "(a?){1000}", "a{0,1000}b{0,1000}")) {
             ann.pattern = pattern;
             assertThat(ann.beat().owned).hasSize(1);
         }
-        assertThat(TopicPattern.whyInvalid("a".repeat(TopicPattern.LENGTH_MAX + 1))).isPresent();
+        assertThat(TopicPattern.whyInvalid("a".repeat(TopicPattern.LENGTH_MAX + 1)))
+                .isPresent();
     }
 }
