@@ -16,15 +16,20 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.runtime.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A group whose members all speak the classic protocol. */
 public final class ClassicGroup implements Group {
+    private static final Logger LOG = LoggerFactory.getLogger(ClassicGroup.class);
+
     private final GroupHost host;
     private final GroupState group;
     private final Roster roster;
@@ -200,6 +205,11 @@ public final class ClassicGroup implements Group {
             rebalances.join(member, "has restarted", callback);
             return;
         }
+        LOG.info(
+                "In group {}, member {} has taken the place of {}",
+                Text.quote(host.groupName()),
+                Text.quote(member.id),
+                Text.quote(predecessor.id));
         // A leader that cannot be told to skip the assignment is not told that it leads.
         boolean skips = leads && join.canSkipAssignment();
         String leaderId = leads && !skips ? predecessor.id : group.generation.leaderId();

@@ -28,7 +28,7 @@ record Profile(
                 join.clientId(),
                 join.clientHost(),
                 join.sessionTimeoutMs(),
-                join.rebalanceTimeoutMs() < 0 ? join.sessionTimeoutMs() : join.rebalanceTimeoutMs(),
+                join.rebalanceTimeoutMs(),
                 join.protocols());
     }
 
