@@ -10,8 +10,7 @@ final class GroupErrors {
     static KafkaError of(Failure failure) {
         return switch (failure.code()) {
             case NOT_COORDINATOR, COORDINATOR_LOADING, REBALANCE_IN_PROGRESS -> KafkaError.of(failure);
-            default ->
-                failure.code().isRetriable() ? KafkaError.COORDINATOR_NOT_AVAILABLE : KafkaError.of(failure);
+            default -> failure.code().isRetriable() ? KafkaError.COORDINATOR_NOT_AVAILABLE : KafkaError.of(failure);
         };
     }
 

@@ -49,7 +49,8 @@ final class OffsetCommitHandler implements Handler<OffsetCommitRequestData> {
             Topic topic = find(named, image, exchange);
             if (topic != null) {
                 named.partitions()
-                        .forEach(each -> offsets.put(new PartitionId(topic.id(), each.partitionIndex()), offsetOf(each)));
+                        .forEach(each ->
+                                offsets.put(new PartitionId(topic.id(), each.partitionIndex()), offsetOf(each)));
             }
         }
         exchange.keepRequest();
@@ -136,7 +137,8 @@ final class OffsetCommitHandler implements Handler<OffsetCommitRequestData> {
                         .setPartitionIndex(reader.readInt())
                         .setCommittedOffset(reader.readLong());
                 reader.readLong(); // the time of the commit
-                topic.partitions().add(partition.setCommittedMetadata(reader.readString(Math.max(0, reader.readShort()))));
+                topic.partitions()
+                        .add(partition.setCommittedMetadata(reader.readString(Math.max(0, reader.readShort()))));
             }
             request.topics().add(topic);
         }

@@ -74,7 +74,10 @@ final class OffsetDeleteHandler implements Handler<OffsetDeleteRequestData> {
     }
 
     private static OffsetDeleteResponseData response(
-            Map<String, Set<Integer>> asked, MetadataImage image, Map<PartitionId, Failure> refused, Exchange exchange) {
+            Map<String, Set<Integer>> asked,
+            MetadataImage image,
+            Map<PartitionId, Failure> refused,
+            Exchange exchange) {
         var topics = new OffsetDeleteResponseTopicCollection(TopicRequests.tableSize(asked.size()));
         asked.forEach((name, indexes) -> {
             Topic topic = image.topic(name);

@@ -66,16 +66,15 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequestData> {
                 ? MemberRef.OUTSIDER
                 : new MemberRef(Objects.requireNonNullElse(group.memberId(), ""), null, group.memberEpoch());
         List<PartitionId> partitions = group.topics() == null ? null : List.copyOf(asked.keySet());
-        service.localGroups()
-                .fetchOffsets(group.groupId(), member, partitions, countdown.expect(outcome -> {
-                    if (!outcome.isOk()) {
-                        fail(answer, GroupErrors.of(outcome.failure()), exchange);
-                    } else if (partitions == null) {
-                        answer.setTopics(byTopic(outcome.value()));
-                    } else {
-                        asked.forEach((id, slot) -> fill(slot, outcome.value().getOrDefault(id, NONE)));
-                    }
-                }));
+        service.localGroups().fetchOffsets(group.groupId(), member, partitions, countdown.expect(outcome -> {
+            if (!outcome.isOk()) {
+                fail(answer, GroupErrors.of(outcome.failure()), exchange);
+            } else if (partitions == null) {
+                answer.setTopics(byTopic(outcome.value()));
+            } else {
+                asked.forEach((id, slot) -> fill(slot, outcome.value().getOrDefault(id, NONE)));
+            }
+        }));
     }
 
     /** The topic's answer, as if it had no offsets. Adds the places that the coordinator may fill to {@code asked}. */

@@ -62,8 +62,21 @@ abstract class PortFixture {
     private final List<Consumer<MetadataChange>> watchers = new ArrayList<>();
     private final List<Client> clients = new ArrayList<>();
     private final Traffic traffic = new Traffic(machine.loop(), meters);
-    private final Dispatcher dispatcher = new Dispatcher(
-            new Service(1, machine.loop(), new View(), null, logs, logs, null, groups, groups, null, false, Map.of(), Map.of(), meters));
+    private final Dispatcher dispatcher = new Dispatcher(new Service(
+            1,
+            machine.loop(),
+            new View(),
+            null,
+            logs,
+            logs,
+            null,
+            groups,
+            groups,
+            null,
+            false,
+            Map.of(),
+            Map.of(),
+            meters));
 
     PortFixture() {
         IntStream.rangeClosed(1, 3).forEach(id -> register(id, Standing.ACTIVE));

@@ -130,8 +130,9 @@ class GroupVersionsTest {
         commitInVersion1(1);
         assertThat(fetch(1)).isEqualTo(1);
         for (short version : ApiKeys.OFFSET_COMMIT.allVersions()) {
-            var partition =
-                    new OffsetCommitRequestPartition().setCommittedOffset(version).setCommittedMetadata(null);
+            var partition = new OffsetCommitRequestPartition()
+                    .setCommittedOffset(version)
+                    .setCommittedMetadata(null);
             var request = new OffsetCommitRequestData()
                     .setGroupId(group)
                     .setRetentionTimeMs(version % 2 - 1)

@@ -134,11 +134,16 @@ class StockClientsTest {
     void aGroupReadsOnFromItsCommit(String protocol) throws Exception {
         var topic = TestTopic.create();
         Map<String, Object> settings = Map.of(
-                "bootstrap.servers", TestCluster.shared().kafkaBootstrap(),
-                "group.id", name,
-                "group.protocol", protocol,
-                "auto.offset.reset", "earliest",
-                "fetch.max.wait.ms", 50);
+                "bootstrap.servers",
+                TestCluster.shared().kafkaBootstrap(),
+                "group.id",
+                name,
+                "group.protocol",
+                protocol,
+                "auto.offset.reset",
+                "earliest",
+                "fetch.max.wait.ms",
+                50);
         for (int from : List.of(0, 5)) {
             try (var producer = producer(TestCluster.shared(), Map.of());
                     var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {

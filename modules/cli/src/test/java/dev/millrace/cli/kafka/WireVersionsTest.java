@@ -192,8 +192,10 @@ class WireVersionsTest {
                     version < 4 ? request.setKey("g") : request.setCoordinatorKeys(List.of("g")),
                     version,
                     new FindCoordinatorResponseData());
-            int nodeId = version < 4 ? answer.nodeId() : answer.coordinators().get(0).nodeId();
-            int port = version < 4 ? answer.port() : answer.coordinators().get(0).port();
+            int nodeId =
+                    version < 4 ? answer.nodeId() : answer.coordinators().get(0).nodeId();
+            int port =
+                    version < 4 ? answer.port() : answer.coordinators().get(0).port();
             assertThat(port).isEqualTo(TestCluster.shared().kafkaAddress(nodeId).port());
         }
     }

@@ -61,8 +61,10 @@ final class Admission {
             return Optional.empty();
         }
         return whyTooLarge(roster.members().stream()
-                .mapToLong(each ->
-                        sync.assignments().getOrDefault(each.id, ByteString.EMPTY).size() - each.assignment.size())
+                .mapToLong(each -> sync.assignments()
+                                .getOrDefault(each.id, ByteString.EMPTY)
+                                .size()
+                        - each.assignment.size())
                 .sum());
     }
 

@@ -197,8 +197,8 @@ public final class ClassicGroup implements Group {
         if (leads) {
             group.generation = group.generation.ledBy(member.id);
         }
-        boolean readsTheSame = !group.isOfConsumers()
-                || member.profile.subscriptions().equals(predecessor.profile.subscriptions());
+        boolean readsTheSame =
+                !group.isOfConsumers() || member.profile.subscriptions().equals(predecessor.profile.subscriptions());
         if (group.phase != State.STABLE
                 || !readsTheSame
                 || !roster.electProtocol().equals(group.generation.protocol())) {

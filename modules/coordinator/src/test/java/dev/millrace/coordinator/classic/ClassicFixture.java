@@ -131,7 +131,17 @@ abstract class ClassicFixture {
             joinAnswer = null;
             hasSynced = false;
             var join = new Join(
-                    "billing", id, instanceId, name, "/h", sessionMs, REBALANCE_MS, type, protocols, isModern, isModern);
+                    "billing",
+                    id,
+                    instanceId,
+                    name,
+                    "/h",
+                    sessionMs,
+                    REBALANCE_MS,
+                    type,
+                    protocols,
+                    isModern,
+                    isModern);
             group.join(join, this::onJoin);
             pass(1);
             return this;
