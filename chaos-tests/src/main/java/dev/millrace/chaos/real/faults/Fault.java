@@ -28,6 +28,7 @@ public enum Fault {
     FLIP_IDENTITY,
     FLIP_RAFT_LOG,
     FLIP_SNAPSHOT,
+    FLIP_TABLES,
     WIPE;
 
     /** The fault of this name, or the family whose names begin with it, as {@code flip} does. */
@@ -73,6 +74,7 @@ public enum Fault {
             case FLIP_IDENTITY -> BitFlips.inFile(scene, scene.anyNode(), "identity");
             case FLIP_RAFT_LOG -> BitFlips.inFile(scene, scene.anyNode(), "metadata/log-[ab]");
             case FLIP_SNAPSHOT -> BitFlips.inSnapshot(scene);
+            case FLIP_TABLES -> BitFlips.inFile(scene, scene.anyNode(), "tables/(.*\\.sst|MANIFEST-.*|CURRENT)");
             case WIPE -> DiskFaults.wipe(scene);
         }
     }

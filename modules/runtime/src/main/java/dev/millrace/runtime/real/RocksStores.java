@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.rocksdb.NativeLibraryLoader;
 import org.rocksdb.RocksDB;
@@ -33,22 +32,21 @@ public final class RocksStores implements KeyValueStores {
             return;
         }
         try {
-            loadLibraryThrough(Path.of(System.getProperty("java.io.tmpdir"), "millrace-rocksdb-" + UUID.randomUUID()));
+            loadLibraryThrough(Path.of(System.getProperty("java.io.tmpdir")));
         } catch (IOException e) {
-            deleteTree(storeFolder.resolve("library"));
-            loadLibraryThrough(storeFolder.resolve("library"));
+            loadLibraryThrough(storeFolder);
         }
         libraryLoaded = true;
     }
 
     /** The copy is deleted once it is mapped. RocksDB would keep it until a clean exit, and so leave one at each kill. */
-    private static void loadLibraryThrough(Path scratch) throws IOException {
-        Files.createDirectory(scratch);
+    private static void loadLibraryThrough(Path folder) throws IOException {
+        Path scratch = Files.createTempDirectory(folder, "millrace-rocksdb-");
         try {
             NativeLibraryLoader.getInstance().loadLibrary(scratch.toAbsolutePath().toString());
             RocksDB.loadLibrary();
         } catch (UnsatisfiedLinkError | RuntimeException e) {
-            throw new IOException("cannot load RocksDB's native library through " + scratch + ": " + e.getMessage(), e);
+            throw new IOException("cannot load RocksDB's native library through " + folder + ": " + e.getMessage(), e);
         } finally {
             deleteTree(scratch);
         }
