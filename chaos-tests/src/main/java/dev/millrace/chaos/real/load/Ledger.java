@@ -1,6 +1,7 @@
 package dev.millrace.chaos.real.load;
 
 import dev.millrace.chaos.history.Cursor;
+import dev.millrace.chaos.history.GroupHistory;
 import dev.millrace.chaos.history.History;
 import dev.millrace.chaos.history.Outcome;
 import dev.millrace.chaos.history.Partition;
@@ -68,6 +69,14 @@ public final class Ledger {
 
     synchronized List<Cursor> cursors(String name) {
         return partitions.stream().map(partition -> partition.cursor(name)).toList();
+    }
+
+    GroupHistory group(String name) {
+        return new GroupHistory(history, name, false);
+    }
+
+    Partition partition(int index) {
+        return partitions.get(index);
     }
 
     synchronized int send(Sender sender) {

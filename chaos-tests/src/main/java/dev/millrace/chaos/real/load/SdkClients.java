@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** The SDK, with its default settings. */
 final class SdkClients {
-    private static final List<TopicPartition> PARTITIONS = IntStream.range(0, Ledger.PARTITIONS)
+    static final List<TopicPartition> PARTITIONS = IntStream.range(0, Ledger.PARTITIONS)
             .mapToObj(index -> new TopicPartition(Ledger.TOPIC, index))
             .toList();
 

@@ -3,6 +3,7 @@ package dev.millrace.chaos.real.load;
 import dev.millrace.chaos.real.cluster.ProcessCluster;
 import dev.millrace.chaos.real.cluster.RunClock;
 import dev.millrace.chaos.real.cluster.Teardown;
+import dev.millrace.chaos.real.load.GroupReads.Seat;
 import dev.millrace.chaos.report.Findings;
 import dev.millrace.client.Millrace;
 import java.util.List;
@@ -49,6 +50,21 @@ public final class Workloads {
                         SdkClients.reader(sdk),
                         (double) rate * COLD_READS_PER_WRITE,
                         ledger,
-                        findings)));
+                        findings)),
+                teardown.add(new GroupReads("mixed", mixedSeats(sdk, kafka), sdk.admin(), ledger, clock, findings)),
+                teardown.add(new GroupReads("classic", classicSeats(kafka), sdk.admin(), ledger, clock, findings)));
+    }
+
+    private static List<Seat> mixedSeats(Millrace sdk, String kafka) {
+        return List.of(
+                new Seat("SDK member A", SdkGroupClient.of(sdk)),
+                new Seat("SDK member B", SdkGroupClient.of(sdk)),
+                new Seat("Kafka member", KafkaGroupClient.ofConsumerProtocol(kafka)));
+    }
+
+    private static List<Seat> classicSeats(String kafka) {
+        return List.of(
+                new Seat("classic member A", KafkaGroupClient.ofClassicProtocol(kafka)),
+                new Seat("classic member B", KafkaGroupClient.ofClassicProtocol(kafka)));
     }
 }
