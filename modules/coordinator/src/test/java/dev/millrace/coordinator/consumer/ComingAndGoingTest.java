@@ -75,8 +75,8 @@ class ComingAndGoingTest {
     @Test
     void aCoordinatorThatWasPausedBlamesNobody() {
         ann.beat();
-        hosted.host.machine.pause(2 * Hosted.SESSION_MS);
-        hosted.simulation.runFor(2 * Hosted.SESSION_MS);
+        hosted.host.machine.pause(2L * Hosted.SESSION_MS);
+        hosted.simulation.runFor(2L * Hosted.SESSION_MS);
         assertDroppedAfter(Hosted.SESSION_MS, "ann");
     }
 
