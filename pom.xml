@@ -33,6 +33,7 @@
     <module>modules/bench</module>
     <module>modules/cli</module>
     <module>chaos-tests</module>
+    <module>examples/java</module>
   </modules>
 
   <properties>

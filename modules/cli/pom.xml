@@ -59,6 +59,14 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <execution>
+            <!-- The examples' test takes its cluster from here. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <!-- bin/millrace runs what lands in target/lib, and takes the jar, made after it, as the sign of a whole build. -->

@@ -40,7 +40,7 @@ import picocli.CommandLine.Option;
             "",
             "Exit codes: 0 passed, 1 anomaly, 2 bad options, 3 inconclusive."
         },
-        subcommands = {RestartCommand.class, SimulateCommand.class},
+        subcommands = {RestartCommand.class, FailoverCommand.class, SimulateCommand.class},
         footerHeading = "%nExamples:%n",
         footer = {
             "  millrace chaos",

@@ -35,8 +35,7 @@ public final class Bench {
 
     private final Plan plan;
     private final Supplier<Millrace> connector;
-    private final String topic =
-            "millrace-bench-" + UUID.randomUUID().toString().substring(0, 8);
+    private final String topic = scratchName();
     private final Latencies acknowledged = new Latencies();
     private final Latencies endToEnd = new Latencies();
     private final CompletableFuture<Void> end = new CompletableFuture<>();
@@ -45,6 +44,11 @@ public final class Bench {
     public Bench(Plan plan, Supplier<Millrace> connector) {
         this.plan = plan;
         this.connector = connector;
+    }
+
+    /** For a topic or a group that a bench makes and deletes. */
+    static String scratchName() {
+        return "millrace-bench-" + UUID.randomUUID().toString().substring(0, 8);
     }
 
     public String topic() {
@@ -108,9 +112,9 @@ public final class Bench {
         long startNanos = System.nanoTime() + END_CHECK.toNanos(); // time for the threads to start
         CompletableFuture<Void> written = CompletableFuture.allOf(IntStream.range(0, writers.size())
                 .mapToObj(id ->
-                        spawn("bench-writer-" + id, () -> writers.get(id).run(Schedule.of(plan, id, startNanos))))
+                        spawn("bench-writer-" + id, () -> writers.get(id).run(Schedule.of(plan, id, startNanos)), end))
                 .toArray(CompletableFuture<?>[]::new));
-        CompletableFuture<Void> read = spawn("bench-reader", () -> reader.readUntil(written::isDone));
+        CompletableFuture<Void> read = spawn("bench-reader", () -> reader.readUntil(written::isDone), end);
         double recordsPerSecond = watch(startNanos, progress);
         stop();
         CompletableFuture.allOf(written, read).get();
@@ -151,12 +155,12 @@ public final class Bench {
         }
     }
 
-    /** A task that fails ends the run. */
-    private CompletableFuture<Void> spawn(String name, Runnable task) {
+    /** A task that fails fails {@code end}. */
+    static CompletableFuture<Void> spawn(String name, Runnable task, CompletableFuture<Void> end) {
         return CompletableFuture.runAsync(task, body -> new Thread(body, name).start())
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
-                        end.completeExceptionally(failure);
+                        end.obtrudeException(failure);
                     }
                 });
     }

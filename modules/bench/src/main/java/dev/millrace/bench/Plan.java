@@ -19,9 +19,9 @@ public record Plan(
         int seconds,
         Map<String, String> topicSettings) {
     private static final int RECORD_BYTES_MAX = 16 << 20;
-    private static final int PARTITIONS_MAX = 100_000;
+    static final int PARTITIONS_MAX = 100_000;
     private static final int PRODUCERS_MAX = 64;
-    private static final int SECONDS_MAX = 365 * 24 * 3600;
+    static final int SECONDS_MAX = 365 * 24 * 3600;
 
     /** Throws {@link IllegalArgumentException} for a value out of range. */
     public Plan {
@@ -33,7 +33,7 @@ public record Plan(
         within("The duration", seconds, 1, SECONDS_MAX);
     }
 
-    private static void within(String what, long value, long least, long most) {
+    static void within(String what, long value, long least, long most) {
         if (value < least || value > most) {
             throw new IllegalArgumentException(what + " must be from " + least + " to " + most + ", not " + value);
         }

@@ -1,6 +1,6 @@
 /**
- * Throughput and latency through the SDK. {@link dev.millrace.bench.Bench} runs on its caller's thread, with one more
- * for each producer and one for the reader.
+ * Measurements through the SDK: {@link dev.millrace.bench.Bench} of records, and {@link dev.millrace.bench.GroupBench} of
+ * groups. Each runs on its caller's thread, with one more for each producer or reader that works beside it.
  */
 @NullMarked
 package dev.millrace.bench;

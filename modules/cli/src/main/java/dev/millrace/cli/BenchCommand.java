@@ -1,17 +1,15 @@
 package dev.millrace.cli;
 
-import com.google.common.util.concurrent.Uninterruptibles;
+import static dev.millrace.cli.Words.format;
+
 import dev.millrace.bench.Bench;
 import dev.millrace.bench.Figures;
-import dev.millrace.bench.Percentiles;
 import dev.millrace.bench.Plan;
 import dev.millrace.records.Codec;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -73,9 +71,11 @@ final class BenchCommand extends ClientCommand {
     @Override
     void run() throws IOException, InterruptedException {
         Bench bench = new Bench(plan(), cluster::connect);
-        CountDownLatch finished = new CountDownLatch(1);
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(bench, finished), "stop"));
-        try {
+        var signal = new StopSignal(
+                bench::stop,
+                CLEAN_UP_MAX,
+                () -> terminal.report("The cluster does not answer. Later, run: millrace topic delete " + bench.topic()));
+        try (signal) {
             Figures figures = bench.run((second, isWarmUp, lastSecond) -> {
                 if (second == 1) {
                     terminal.err().println("Writing to " + bench.topic() + ", which is deleted at the end.");
@@ -87,8 +87,6 @@ final class BenchCommand extends ClientCommand {
             }
             terminal.println(
                     format("All %,d acknowledged records were read once and in order.", bench.recordsAcknowledged()));
-        } finally {
-            finished.countDown();
         }
     }
 
@@ -97,14 +95,6 @@ final class BenchCommand extends ClientCommand {
             return new Plan(recordBytes, partitions, producers, rate, codec, warmUpSeconds, seconds, settings);
         } catch (IllegalArgumentException e) {
             throw new Misuse(String.valueOf(e.getMessage()));
-        }
-    }
-
-    /** Holds the JVM after Ctrl-C until the topic is deleted. */
-    private void stop(Bench bench, CountDownLatch finished) {
-        bench.stop();
-        if (!Uninterruptibles.awaitUninterruptibly(finished, CLEAN_UP_MAX)) {
-            terminal.report("The cluster does not answer. Later, run: millrace topic delete " + bench.topic());
         }
     }
 
@@ -121,9 +111,7 @@ final class BenchCommand extends ClientCommand {
     }
 
     private String summary(Figures figures) {
-        Table table = new Table("LATENCY (ms)", "P50", "P99", "P99.9", "MAX");
-        addRow(table, "acknowledged", figures.acknowledged());
-        addRow(table, "end to end", figures.endToEnd());
+        LatencyTable table = new LatencyTable("LATENCY").row("acknowledged", figures.acknowledged()).row("end to end", figures.endToEnd());
         boolean fellBehind = figures.recordsPerSecond() < KEPT_UP_SHARE * rate;
         return format(
                 "\nThroughput: %,.0f records/s, %,.1f MiB/s\n\n%s\n%s",
@@ -135,21 +123,7 @@ final class BenchCommand extends ClientCommand {
                         : "");
     }
 
-    private static void addRow(Table table, String name, Percentiles latency) {
-        table.row(
-                name,
-                format("%.2f", latency.p50Ms()),
-                format("%.2f", latency.p99Ms()),
-                format("%.2f", latency.p999Ms()),
-                format("%.2f", latency.maxMs()));
-    }
-
     private double mebibytesPerSecond(Figures figures) {
         return figures.recordsPerSecond() * recordBytes / (1 << 20);
-    }
-
-    @SuppressWarnings("AnnotateFormatMethod") // the annotation is not on the class path
-    private static String format(String pattern, Object... values) {
-        return String.format(Locale.ROOT, pattern, values);
     }
 }

@@ -4,7 +4,6 @@ import dev.millrace.client.Millrace;
 import dev.millrace.proto.v1.Broker;
 import dev.millrace.proto.v1.Cluster;
 import java.io.IOException;
-import java.util.Locale;
 import picocli.CommandLine.Command;
 
 /** {@code millrace cluster describe}. */
@@ -28,7 +27,7 @@ final class ClusterDescribeCommand extends ClientCommand {
                         broker.getNodeId(),
                         broker.getGrpcAddress(),
                         broker.getLive() ? "live" : "DOWN",
-                        broker.getDisk().name().replace("DISK_STATE_", "").toLowerCase(Locale.ROOT));
+                        Words.lastOf(broker.getDisk()));
             }
             String controller =
                     described.hasControllerId() ? "controller " + described.getControllerId() : "no controller";

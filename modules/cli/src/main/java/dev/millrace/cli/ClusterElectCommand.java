@@ -2,7 +2,6 @@ package dev.millrace.cli;
 
 import dev.millrace.client.Admin;
 import dev.millrace.client.Millrace;
-import dev.millrace.client.TopicPartition;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.v1.Election;
 import dev.millrace.proto.v1.ElectionResult;
@@ -10,7 +9,6 @@ import java.io.IOException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -74,12 +72,7 @@ final class ClusterElectCommand extends ClientCommand {
         if (name == null) {
             return admin.electLeaders(election).await();
         }
-        IntStream chosen = indexes.isEmpty()
-                ? IntStream.range(0, admin.describeTopic(name).await().getTopic().getPartitionCount())
-                : indexes.stream().mapToInt(Integer::intValue);
-        return admin.electLeaders(
-                election,
-                chosen.mapToObj(index -> new TopicPartition(name, index)).toList()).await();
+        return admin.electLeaders(election, PartitionOptions.in(name, indexes, admin)).await();
     }
 
     private void show(List<ElectionResult> results) throws IOException {

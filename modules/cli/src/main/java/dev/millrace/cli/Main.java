@@ -92,10 +92,11 @@ public final class Main {
         commands.put("dev", () -> new DevCommand(terminal));
         commands.put("server", () -> new ServerCommand(terminal));
         commands.put("topic", () -> TopicCommand.withSubcommands(terminal));
+        commands.put("group", () -> GroupCommand.withSubcommands(terminal));
         commands.put("cluster", () -> ClusterCommand.withSubcommands(terminal));
         commands.put("produce", () -> new ProduceCommand(terminal));
         commands.put("consume", () -> new ConsumeCommand(terminal));
-        commands.put("bench", () -> new BenchCommand(terminal));
+        commands.put("bench", () -> new CommandLine(new BenchCommand(terminal)).addSubcommand(new BenchGroupsCommand(terminal)));
         if (Main.class.getResource("/" + CHAOS_COMMAND.replace('.', '/') + ".class") != null) {
             commands.put("chaos", Main::chaosCommand);
         }

@@ -79,7 +79,7 @@ final class ProduceCommand extends ClientCommand {
             producer.partitionCount(topic); // a wrong name fails now, not when the first line comes
             sendAll(new Lines(in), separator, producer);
         }
-        String written = acknowledged.sum() + (acknowledged.sum() == 1 ? " record" : " records") + " to " + topic + ".";
+        String written = Words.count(acknowledged.sum(), "record") + " to " + topic + ".";
         if (firstFailure.get() != null) {
             throw new CommandFailure(firstFailure.get() + ". Stopped, having written " + written);
         }

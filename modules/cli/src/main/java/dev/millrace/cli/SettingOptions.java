@@ -4,7 +4,6 @@ import dev.millrace.proto.v1.Setting;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
@@ -25,7 +24,7 @@ final class SettingOptions {
             table.row(
                     setting.getName(),
                     setting.getValue(),
-                    setting.getSource().name().replace("SETTING_SOURCE_", "").toLowerCase(Locale.ROOT));
+                    Words.lastOf(setting.getSource()));
         }
         return table;
     }

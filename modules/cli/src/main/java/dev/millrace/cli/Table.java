@@ -8,6 +8,9 @@ import java.util.List;
 
 /** Text in aligned columns. */
 final class Table {
+    /** A cell with no value. */
+    static final String NONE = "-";
+
     private final List<List<String>> rows = new ArrayList<>();
 
     Table(String... headings) {

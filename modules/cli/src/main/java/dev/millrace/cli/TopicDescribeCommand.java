@@ -26,8 +26,6 @@ import picocli.CommandLine.Parameters;
         footerHeading = Main.EXAMPLES,
         footer = "  millrace topic describe orders --all-settings")
 final class TopicDescribeCommand extends ClientCommand {
-    private static final String UNKNOWN = "-";
-
     @Parameters(paramLabel = "TOPIC", description = "The topic's name.")
     private String name = "";
 
@@ -41,7 +39,7 @@ final class TopicDescribeCommand extends ClientCommand {
     }
 
     static String shape(Topic topic) {
-        return count(topic.getPartitionCount(), "partition") + ", " + count(topic.getReplicationFactor(), "replica");
+        return Words.count(topic.getPartitionCount(), "partition") + ", " + Words.count(topic.getReplicationFactor(), "replica");
     }
 
     @Override
@@ -84,8 +82,8 @@ final class TopicDescribeCommand extends ClientCommand {
                     partition.getLeaderEpoch(),
                     nodes(partition.getReplicasList()),
                     nodes(partition.getIsrList()),
-                    starts.getOrDefault(key, UNKNOWN),
-                    ends.getOrDefault(key, UNKNOWN));
+                    starts.getOrDefault(key, Table.NONE),
+                    ends.getOrDefault(key, Table.NONE));
         }
         return table;
     }
@@ -98,7 +96,7 @@ final class TopicDescribeCommand extends ClientCommand {
         }
         Partition first = offline.get(0);
         List<Integer> awaited = first.getEligibleCount() > 0 ? first.getEligibleList() : first.getReplicasList();
-        terminal.println("\nOFFLINE: " + count(offline.size(), "partition") + " cannot be written or read. Partition "
+        terminal.println("\nOFFLINE: " + Words.count(offline.size(), "partition") + " cannot be written or read. Partition "
                 + first.getIndex() + " waits for " + (awaited.size() == 1 ? "broker " : "brokers among ")
                 + nodes(awaited)
                 + ".\nTo go on without, and perhaps lose records: millrace cluster elect " + name + " --partition "
@@ -106,10 +104,6 @@ final class TopicDescribeCommand extends ClientCommand {
     }
 
     private static String nodes(List<Integer> ids) {
-        return ids.isEmpty() ? UNKNOWN : ids.stream().map(String::valueOf).collect(joining(","));
-    }
-
-    private static String count(int count, String noun) {
-        return count + " " + noun + (count == 1 ? "" : "s");
+        return ids.isEmpty() ? Table.NONE : ids.stream().map(String::valueOf).collect(joining(","));
     }
 }

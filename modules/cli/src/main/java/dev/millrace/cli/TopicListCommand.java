@@ -1,8 +1,11 @@
 package dev.millrace.cli;
 
+import dev.millrace.client.Admin;
 import dev.millrace.client.Millrace;
+import dev.millrace.proto.v1.Topic;
 import java.io.IOException;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** {@code millrace topic list}. */
 @Command(
@@ -11,6 +14,9 @@ import picocli.CommandLine.Command;
         footerHeading = Main.EXAMPLES,
         footer = "  millrace topic list --server broker-1:9192")
 final class TopicListCommand extends ClientCommand {
+    @Option(names = "--internal", description = "Also the cluster's own, such as __consumer_offsets.")
+    private boolean withInternal;
+
     TopicListCommand(Terminal terminal) {
         super(terminal);
     }
@@ -19,10 +25,10 @@ final class TopicListCommand extends ClientCommand {
     void run() throws IOException {
         try (Millrace client = cluster.connect()) {
             Table table = new Table("TOPIC", "PARTITIONS", "REPLICAS");
-            client.admin()
-                    .listTopics().await()
-                    .forEach(topic ->
-                            table.row(topic.getName(), topic.getPartitionCount(), topic.getReplicationFactor()));
+            Admin admin = client.admin();
+            for (Topic topic : (withInternal ? admin.listAllTopics() : admin.listTopics()).await()) {
+                table.row(topic.getName(), topic.getPartitionCount(), topic.getReplicationFactor());
+            }
             terminal.println(table.toString());
         }
     }

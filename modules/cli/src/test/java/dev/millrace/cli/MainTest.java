@@ -25,9 +25,14 @@ class MainTest {
                 "topic list",
                 "topic describe",
                 "topic delete",
+                "group list",
+                "group describe",
+                "group seek",
+                "group delete",
                 "produce",
                 "consume",
-                "bench"
+                "bench",
+                "bench groups"
             })
     void everyCommandHasHelpWithExamples(String command) {
         assertThat(run(command + " --help").succeeded())
@@ -53,8 +58,17 @@ class MainTest {
             topic list --server nowhere   | host:port
             consume t --folow             | Did you mean --follow?
             consume t --from yesterday    | --from must be start, end or an offset
+            consume t -g g -p 0           | --partition
+            consume t -g g --from 7       | group seek
+            group seek g                  | exactly one of --to, --by and --ago
+            group seek g --to end --by 1  | exactly one of --to, --by and --ago
+            group seek g --to 2026-03-01  | a time with its zone
+            group seek g --ago 5          | such as 90s
+            group seek g --to end -p 1    | --partition needs a --topic
             produce t --codec brotli      | --codec
             bench --size 3                | The record size must be from 20
+            bench groups --members 9 -p 5 | The partition count must be from 10
+            bench -s a:1 groups           | options after 'groups'
             dev --port 70000              | --port must be from 1 to 65000
             server --set node.id          | NAME=VALUE
             server --config no-such-file  | there is no such file

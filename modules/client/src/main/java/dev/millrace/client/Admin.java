@@ -24,6 +24,7 @@ import dev.millrace.proto.v1.ElectLeadersRequest;
 import dev.millrace.proto.v1.ElectLeadersResponse;
 import dev.millrace.proto.v1.Election;
 import dev.millrace.proto.v1.ElectionResult;
+import dev.millrace.proto.v1.GroupOffset;
 import dev.millrace.proto.v1.GroupServiceGrpc;
 import dev.millrace.proto.v1.GroupSummary;
 import dev.millrace.proto.v1.GrowTopicRequest;
@@ -93,15 +94,21 @@ public final class Admin {
         return session.change(() -> changeTopic(topic, TopicServiceGrpc.getAlterTopicMethod(), request.build()));
     }
 
-    /**
-     * In order of name, without their partitions; internal ones too. A long list is read in pages, so it is not of one
-     * instant.
-     */
+    /** In order of name, without their partitions. A long list is read in pages, so it is not of one instant. */
     public Answer<List<Topic>> listTopics() {
+        return list(ListTopicsRequest.newBuilder());
+    }
+
+    /** The same, with the cluster's internal topics among them. */
+    public Answer<List<Topic>> listAllTopics() {
+        return list(ListTopicsRequest.newBuilder().setIncludeInternal(true));
+    }
+
+    private Answer<List<Topic>> list(ListTopicsRequest.Builder request) {
         var pages = new Pages<>(
                 token -> requests.read(
                         TopicServiceGrpc.getListTopicsMethod(),
-                        ListTopicsRequest.newBuilder().setPageToken(token).build()),
+                        request.setPageToken(token).build()),
                 ListTopicsResponse::getTopicsList,
                 ListTopicsResponse::getNextPageToken);
         return session.ask(pages::readAll);
@@ -154,7 +161,12 @@ public final class Admin {
 
     /** Where the group reads on, by topic and partition. Empty for a group that does not exist. */
     public Answer<Map<TopicPartition, Long>> groupOffsets(String group) {
-        return session.ask(new GroupOffsets(requests, group)::fetch);
+        return session.ask(() -> new GroupOffsets(requests, group).fetchAll(GroupOffset::getOffset));
+    }
+
+    /** The same, with the leader epoch and the metadata that were committed with each offset. */
+    public Answer<Map<TopicPartition, CommittedOffset>> groupCommits(String group) {
+        return session.ask(() -> new GroupOffsets(requests, group).fetchAll(GroupOffsets::committed));
     }
 
     /**

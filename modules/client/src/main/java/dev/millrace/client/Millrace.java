@@ -54,6 +54,7 @@ public final class Millrace implements AutoCloseable {
         return producerBuilder().build();
     }
 
+    /** For a producer with other settings. */
     public Producer.Builder producerBuilder() {
         return new Producer.Builder(session);
     }
@@ -63,6 +64,7 @@ public final class Millrace implements AutoCloseable {
         return consumerBuilder().build();
     }
 
+    /** For a consumer with other settings. */
     public Consumer.Builder consumerBuilder() {
         return new Consumer.Builder(session);
     }

@@ -24,7 +24,7 @@ public sealed class MillraceException extends RuntimeException {
         this.outcomeUnknown = outcomeUnknown;
     }
 
-    /** The exception of the type that goes with the failure's code. */
+    /** The exception of the type that goes with the failure's code. Applications need it only to fake a failure. */
     public static MillraceException of(Failure failure, boolean outcomeUnknown) {
         return switch (failure.code()) {
             case TIMED_OUT -> new TimedOut(failure, outcomeUnknown);
@@ -53,6 +53,7 @@ public sealed class MillraceException extends RuntimeException {
         return exception;
     }
 
+    /** The reason, also where there is no subtype for it. More codes may be added. */
     public ErrorCode code() {
         return code;
     }

@@ -9,8 +9,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A record to send. Its arrays are read during {@link Producer#send}, and may be used again once that returns.
  *
- * @param partition or {@link #ANY_PARTITION}
+ * @param topic its name
+ * @param partition an index, or {@link #ANY_PARTITION}
  * @param timestampMs in milliseconds since 1970, or {@link #NOW}
+ * @param key null for none, which differs from empty
+ * @param value likewise
+ * @param headers kept in this order; names may repeat
  */
 @SuppressWarnings("ArrayRecordComponent") // A copy for each record is too dear. Records are not for comparing.
 public record NewRecord(
@@ -26,6 +30,7 @@ public record NewRecord(
     /** The time of the call to {@code send}. */
     public static final long NOW = -1;
 
+    /** Throws {@link IllegalArgumentException} for a partition or a timestamp below -1. */
     public NewRecord {
         Objects.requireNonNull(topic, "topic");
         Arguments.atLeast("the partition", partition, ANY_PARTITION);
@@ -38,10 +43,12 @@ public record NewRecord(
         return new NewRecord(topic, ANY_PARTITION, NOW, key, value, List.of());
     }
 
+    /** For this partition, whatever its key. */
     public NewRecord withPartition(int index) {
         return new NewRecord(topic, index, timestampMs, key, value, headers);
     }
 
+    /** With this time, unless the topic stamps records as it appends them. */
     public NewRecord withTimestampMs(long timeMs) {
         return new NewRecord(topic, partition, timeMs, key, value, headers);
     }

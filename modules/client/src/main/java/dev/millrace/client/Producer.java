@@ -74,6 +74,7 @@ public final class Producer implements AutoCloseable {
                     record.timestampMs() == NewRecord.NOW ? System.currentTimeMillis() : record.timestampMs();
             return topic.append(record, timestampMs, session.transport.isOwnThread() ? 0 : maxBlockMs);
         } catch (MillraceException e) {
+            session.cluster.meters().onWriteFailed(1, e.code());
             return CompletableFuture.failedFuture(e);
         } catch (InterruptedException e) {
             throw Session.interrupted();
@@ -194,6 +195,7 @@ public final class Producer implements AutoCloseable {
             return this;
         }
 
+        /** Connects to nothing until it first sends. The producer closes with its client, if not before. */
         public Producer build() {
             if (lingerMs >= deliveryTimeoutMs) {
                 throw new IllegalArgumentException("linger, " + lingerMs + " ms, must be shorter than deliveryTimeout, "

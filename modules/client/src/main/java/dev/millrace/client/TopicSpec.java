@@ -17,11 +17,13 @@ public final class TopicSpec {
         return new TopicSpec(CreateTopicRequest.newBuilder().setTopic(name));
     }
 
+    /** It can be raised later, but never lowered. */
     public TopicSpec partitions(int count) {
         Arguments.atLeast("the partition count", count, 1);
         return new TopicSpec(request.toBuilder().setPartitionCount(count));
     }
 
+    /** At most the number of brokers. */
     public TopicSpec replicationFactor(int replicas) {
         Arguments.atLeast("the replication factor", replicas, 1);
         return new TopicSpec(request.toBuilder().setReplicationFactor(replicas));

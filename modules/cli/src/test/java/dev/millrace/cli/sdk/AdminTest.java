@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.cli.TestCluster;
 import dev.millrace.client.Admin;
+import dev.millrace.client.Answer;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.TopicPartition;
@@ -12,9 +13,11 @@ import dev.millrace.client.TopicSpec;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.v1.Broker;
 import dev.millrace.proto.v1.DescribeTopicResponse;
+import dev.millrace.proto.v1.GroupSummary;
 import dev.millrace.proto.v1.QuorumMember;
 import dev.millrace.proto.v1.Topic;
 import java.util.List;
+import java.util.Map;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -74,6 +77,46 @@ class AdminTest {
         assertRefused(
                 () -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))).await(),
                 ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+    }
+
+    @Test
+    void aGroupsOffsetsAreSetReadAndDeleted() {
+        var first = new TopicPartition("sdk-offsets", 0);
+        var second = new TopicPartition("sdk-offsets", 1);
+
+        Map<TopicPartition, Long> offsets = admin.createTopic(TopicSpec.named("sdk-offsets").partitions(2))
+                .thenCompose(topic -> admin.setGroupOffsets("sdk-set", Map.of(first, 0L, second, 7L)))
+                .thenCompose(set -> admin.deleteGroupOffsets("sdk-set", List.of(first)))
+                .thenCompose(deleted -> admin.groupOffsets("sdk-set"))
+                .join();
+
+        assertThat(offsets).isEqualTo(Map.of(second, 7L));
+        assertThat(admin.listGroups().await()).map(GroupSummary::getGroup).contains("sdk-set");
+        admin.deleteGroup("sdk-set").await();
+        assertThatThrownBy(admin.describeGroup("sdk-set")::await).isInstanceOf(MillraceException.UnknownGroup.class);
+    }
+
+    @Test
+    void offsetsThatAreSetInPartDoNotPassForUnchanged() {
+        admin.createTopic(TopicSpec.named("sdk-partly")).await();
+        var real = new TopicPartition("sdk-partly", 0);
+        var unreal = new TopicPartition("sdk-partly", 9);
+
+        assertThatThrownBy(admin.setGroupOffsets("sdk-partly", Map.of(real, 0L, unreal, 0L))::await)
+                .hasMessageContainingAll("sdk-partly-9", "1 of 2")
+                .isInstanceOfSatisfying(
+                        MillraceException.UnknownTopic.class,
+                        e -> assertThat(e.isOutcomeUnknown()).isTrue());
+        assertThat(admin.groupOffsets("sdk-partly").await()).containsOnlyKeys(real);
+    }
+
+    @Test
+    void closingWaitsForAChangeThatNobodyAwaits() {
+        Answer<Topic> created = admin.createTopic(TopicSpec.named("sdk-unawaited"));
+        millrace.close();
+
+        assertThat(created.await().getName()).isEqualTo("sdk-unawaited");
+        assertThatThrownBy(admin::listTopics).hasMessage("the client is closed");
     }
 
     @Test

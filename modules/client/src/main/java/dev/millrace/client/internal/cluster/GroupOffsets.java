@@ -34,8 +34,8 @@ public final class GroupOffsets {
         return new CommittedOffset(offset.getOffset(), leaderEpoch, offset.getMetadata());
     }
 
-    public CompletableFuture<Map<TopicPartition, Long>> fetch() {
-        return fetch(List.of(), GroupOffset::getOffset);
+    public <T> CompletableFuture<Map<TopicPartition, T>> fetchAll(Function<GroupOffset, T> value) {
+        return fetch(List.of(), value);
     }
 
     public CompletableFuture<Map<TopicPartition, CommittedOffset>> fetch(List<TopicPartition> partitions) {
