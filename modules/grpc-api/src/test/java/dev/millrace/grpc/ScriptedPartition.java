@@ -5,11 +5,13 @@ import dev.millrace.broker.AppendOutcome;
 import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
+import dev.millrace.coordinator.Groups;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -29,7 +31,7 @@ import java.util.function.Consumer;
 
 /** Partition 0 of the topic "t", whose log a test gives as the leader epoch of each record. */
 final class ScriptedPartition implements Logs, MetadataView {
-    private static final PartitionId ID = new PartitionId(new UUID(1, 1), 0);
+    static final PartitionId ID = new PartitionId(new UUID(1, 1), 0);
     private static final long POLL_MS = 5;
 
     /** If set, every read fails with it. */
@@ -37,6 +39,9 @@ final class ScriptedPartition implements Logs, MetadataView {
 
     /** Whether leaders come from unclean elections. */
     boolean unclean = true;
+
+    /** The first offset that is kept. */
+    long start;
 
     private final Loop loop;
     private MetadataImage image;
@@ -47,7 +52,11 @@ final class ScriptedPartition implements Logs, MetadataView {
     }
 
     Service service() {
-        return new Service(1, loop, this, null, null, this, null, null, null, null, false, Map.of(), Map.of(), null);
+        return service(null);
+    }
+
+    Service service(Groups groups) {
+        return new Service(1, loop, this, null, null, this, null, null, null, groups, false, Map.of(), Map.of(), null);
     }
 
     void lead(int leaderEpoch, List<Integer> log) {
@@ -102,6 +111,9 @@ final class ScriptedPartition implements Logs, MetadataView {
         if (!state.isOk() || trouble != null) {
             return Fetched.failed(ID, state.isOk() ? trouble : state.failure());
         }
+        if (from < start || from > epochs.size()) {
+            return Fetched.failed(ID, ErrorCode.OFFSET_OUT_OF_RANGE.because(from + " is not in the log"));
+        }
         ByteBuf batches = Unpooled.buffer();
         for (int offset = (int) from; offset < epochs.size(); offset++) {
             var builder = new BatchBuilder();
@@ -116,7 +128,7 @@ final class ScriptedPartition implements Logs, MetadataView {
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
-        var found = new FoundOffset(timeMs == LATEST ? epochs.size() : 0, -1, -1);
+        var found = new FoundOffset(timeMs == LATEST ? epochs.size() : start, -1, -1);
         callback.accept(trouble != null && timeMs >= 0 ? trouble.asResult() : Result.ok(found));
     }
 

@@ -41,6 +41,9 @@ final class MemoryLogs implements Logs, MetadataView {
     /** If set, takes each append's callback, for the test to answer. */
     List<Consumer<AppendOutcome>> postponed;
 
+    /** Where every log starts, for those who ask. */
+    long start;
+
     private final int nodeId;
     private final Loop loop;
     private final Map<Integer, List<Batch>> logs;
@@ -104,7 +107,7 @@ final class MemoryLogs implements Logs, MetadataView {
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
-        callback.accept(led(partition, leaderEpoch).map(log -> new FoundOffset(log.size(), timeMs, nodeId)));
+        callback.accept(led(partition, leaderEpoch).map(log -> new FoundOffset(timeMs == EARLIEST ? start : log.size(), timeMs, nodeId)));
     }
 
     @Override

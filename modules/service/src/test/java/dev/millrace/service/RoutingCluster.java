@@ -4,12 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Acks;
 import dev.millrace.broker.AppendOutcome;
-import dev.millrace.broker.Logs;
+import dev.millrace.coordinator.Groups;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
 import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.PartitionId;
@@ -37,10 +38,15 @@ final class RoutingCluster {
 
     final Simulation sim;
 
+    /** The offsets that any coordinator has taken, in order. */
+    final List<Long> commits = new ArrayList<>();
+
     private final Map<Integer, List<Batch>> logs = new HashMap<>();
     private final List<Machine> machines = new ArrayList<>();
     private final List<MemoryLogs> locals = new ArrayList<>();
-    private final List<Logs> routed = new ArrayList<>();
+    private final List<RoutedLogs> routed = new ArrayList<>();
+    private final List<Groups> groups = new ArrayList<>();
+    private final List<NotingGroups> coordinators = new ArrayList<>();
     private final List<PartitionState> partitions = new ArrayList<>();
     private final Map<Integer, Registration> brokers = new TreeMap<>();
 
@@ -56,6 +62,9 @@ final class RoutingCluster {
                 var local = new MemoryLogs(nodeId, machine.loop(), logs);
                 locals.add(local);
                 routed.add(new RoutedLogs(nodeId, machine.loop(), peers, local, local));
+                var coordinator = new NotingGroups(nodeId, local, commits);
+                coordinators.add(coordinator);
+                groups.add(new RoutedGroups(nodeId, machine.loop(), peers, local, coordinator));
             });
             register(id, Registration.Standing.ACTIVE);
             partitions.add(state(id, 0));
@@ -83,7 +92,15 @@ final class RoutingCluster {
         return locals.get(nodeId - 1);
     }
 
-    Logs entry() {
+    NotingGroups coordinator(int nodeId) {
+        return coordinators.get(nodeId - 1);
+    }
+
+    Groups entryGroups() {
+        return groups.get(0);
+    }
+
+    RoutedLogs entry() {
         return routed.get(0);
     }
 
@@ -109,12 +126,12 @@ final class RoutingCluster {
     }
 
     void tell(int... nodeIds) {
-        var topic = new Topic(TOPIC, "t", List.copyOf(partitions), new TopicSettings(Map.of(), Map.of(), Map.of()));
+        var topic = new Topic(TOPIC, TopicNames.OFFSETS, List.copyOf(partitions), new TopicSettings(Map.of(), Map.of(), Map.of()));
         var image = new MetadataImage(
                 0,
                 TreePMap.from(brokers),
                 HashTreePMap.singleton(TOPIC, topic),
-                TreePMap.singleton("t", topic),
+                TreePMap.singleton(topic.name(), topic),
                 Map.of(),
                 Map.of(),
                 0);
