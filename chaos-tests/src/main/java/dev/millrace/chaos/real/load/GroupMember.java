@@ -90,7 +90,9 @@ final class GroupMember implements GroupClient.Listener, AutoCloseable {
         if (owned.contains(partition)) {
             latest.put(
                     partition,
-                    new Read(offset, ledger.read(member, partition, offset, payload).orElse(-1)));
+                    new Read(
+                            offset,
+                            ledger.read(member, partition, offset, payload).orElse(-1)));
         } else {
             findings.add(
                     name + " was given a record of a partition that it does not own",

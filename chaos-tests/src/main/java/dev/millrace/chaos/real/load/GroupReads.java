@@ -76,11 +76,13 @@ final class GroupReads implements Workload {
         pace.acquire();
         Consumer<Map<Integer, Long>> check = ledger.lookUp("an outsider");
         try {
-            Map<TopicPartition, Long> offsets = admin.groupOffsets(ledger.group()).await();
+            Map<TopicPartition, Long> offsets =
+                    admin.groupOffsets(ledger.group()).await();
             Map<Integer, Long> byIndex = new TreeMap<>();
             offsets.forEach((partition, offset) -> byIndex.put(partition.index(), offset));
             check.accept(byIndex);
-            if (auditing && offsets.equals(admin.endOffsets(SdkClients.PARTITIONS).await())) {
+            if (auditing
+                    && offsets.equals(admin.endOffsets(SdkClients.PARTITIONS).await())) {
                 audited = true;
             }
         } catch (MillraceException e) {

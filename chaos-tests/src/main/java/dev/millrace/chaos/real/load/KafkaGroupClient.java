@@ -51,7 +51,8 @@ record KafkaGroupClient(KafkaConsumer<byte[], byte[]> consumer) implements Group
     @Override
     public boolean commit(Map<Integer, Long> offsets) {
         Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
-        offsets.forEach((index, offset) -> request.put(new TopicPartition(Ledger.TOPIC, index), new OffsetAndMetadata(offset)));
+        offsets.forEach(
+                (index, offset) -> request.put(new TopicPartition(Ledger.TOPIC, index), new OffsetAndMetadata(offset)));
         try {
             consumer.commitSync(request);
             return true;

@@ -104,7 +104,11 @@ final class Applier {
             parts.loop().schedule(RETRY_MS, () -> finish.accept(before));
         } else if (wanted && matchesLog()) {
             ByteBuffer batches = read.value().bytes().nioBuffer();
-            parts.store().submit(store -> shelf.apply(store, batches), finish, read.value().bytes()::release);
+            parts.store()
+                    .submit(
+                            store -> shelf.apply(store, batches),
+                            finish,
+                            read.value().bytes()::release);
         } else {
             read.value().bytes().release();
             finish.accept(before);

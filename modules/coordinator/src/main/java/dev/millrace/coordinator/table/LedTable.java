@@ -240,7 +240,9 @@ final class LedTable implements Table {
             parts.backlog().add(-Backlog.ITEM_BYTES);
             boolean mayBeWritten = call.draft != null && call.draft.mayHaveChangedTheTable();
             call.onFailure.accept(
-                    mayBeWritten ? ErrorCode.TIMED_OUT.because(why.message() + "; the change may have been made") : why);
+                    mayBeWritten
+                            ? ErrorCode.TIMED_OUT.because(why.message() + "; the change may have been made")
+                            : why);
         }
     }
 

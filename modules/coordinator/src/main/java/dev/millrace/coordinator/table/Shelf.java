@@ -31,8 +31,7 @@ final class Shelf {
         this.topicId = partition.topicId();
         this.appliedKey = ByteString.copyFromUtf8(topic)
                 .concat(ZERO)
-                .concat(ByteString.copyFrom(
-                        ByteBuffer.allocate(Integer.BYTES).putInt(0, partition.index())));
+                .concat(ByteString.copyFrom(ByteBuffer.allocate(Integer.BYTES).putInt(0, partition.index())));
         this.entryPrefix = appliedKey.concat(ZERO);
     }
 

@@ -114,10 +114,11 @@ final class Store {
         boolean isFirst = failures++ == 0 || loop.nowMs() - failedAtMs > CALM_MS;
         failedAtMs = loop.nowMs();
         pauseMs = isFirst ? PAUSE_MS_MIN : Math.min(2 * pauseMs, PAUSE_MS_MAX);
-        String problem = failure instanceof NoRoomException
+        boolean isFull = failure instanceof NoRoomException;
+        String problem = isFull
                 ? "the store in " + folder + " has no room, and is closed until it has: " + failure.getMessage()
                 : "the store in " + folder + " has failed, and is rebuilt from the logs: " + failure;
-        if (isFirst) {
+        if (isFirst || (!isFull && pauseMs < PAUSE_MS_MAX)) {
             LOG.warn("Coordinators here must wait: {}", problem);
         }
         goDown(ErrorCode.COORDINATOR_NOT_AVAILABLE.because(problem));

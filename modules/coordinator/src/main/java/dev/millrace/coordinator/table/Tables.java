@@ -31,7 +31,8 @@ public final class Tables {
      *
      * @param hearsController whether this node would soon learn that it has been deposed
      */
-    public Tables(Loop loop, KeyValueStores stores, Path folder, BooleanSupplier hearsController, MeterRegistry meters) {
+    public Tables(
+            Loop loop, KeyValueStores stores, Path folder, BooleanSupplier hearsController, MeterRegistry meters) {
         var store = new Store(loop, stores, folder, this::storeChanged);
         this.parts = new TableParts(loop, store, new Backlog(), hearsController);
         Gauge.builder("millrace.tables.led", () -> measures.open)

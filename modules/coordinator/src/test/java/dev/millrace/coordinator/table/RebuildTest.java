@@ -138,7 +138,10 @@ class RebuildTest {
         log.lead();
         node.simulation.runFor(30_000);
         assertThat(node.whyNoTable().message()).contains("has no room");
-        assertThat(node.meters.get("millrace.tables.store.failures").functionCounter().count())
+        assertThat(node.meters
+                        .get("millrace.tables.store.failures")
+                        .functionCounter()
+                        .count())
                 .isBetween(10.0, 30.0);
 
         node.machine.setDiskCapacity(1 << 20);

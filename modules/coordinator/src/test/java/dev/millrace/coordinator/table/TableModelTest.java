@@ -200,7 +200,8 @@ class TableModelTest {
     }
 
     private List<Entry> someEntries() {
-        return Stream.generate(() -> new Entry(someKey(), random.nextInt(3) == 0 ? null : TableNode.bytes("v" + values++)))
+        return Stream.generate(
+                        () -> new Entry(someKey(), random.nextInt(3) == 0 ? null : TableNode.bytes("v" + values++)))
                 .limit(random.nextInt(4))
                 .toList();
     }

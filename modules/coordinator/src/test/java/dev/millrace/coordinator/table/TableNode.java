@@ -144,7 +144,8 @@ final class TableNode implements Table.Listener {
     private static String describe(Result<List<Entry>> result) {
         return result.isOk()
                 ? result.value().stream()
-                        .map(entry -> entry.key().toStringUtf8() + "=" + entry.value().toStringUtf8())
+                        .map(entry ->
+                                entry.key().toStringUtf8() + "=" + entry.value().toStringUtf8())
                         .toList()
                         .toString()
                 : "read " + result.failure().code();

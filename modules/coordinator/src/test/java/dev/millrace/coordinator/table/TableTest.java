@@ -204,7 +204,11 @@ class TableTest {
         node.simulation.runFor(2_000);
 
         assertThat(node.whyNoTable().code()).isEqualTo(ErrorCode.COORDINATOR_LOADING);
-        assertThat(node.meters.get("millrace.tables.led").tag("state", "loading").gauge().value())
+        assertThat(node.meters
+                        .get("millrace.tables.led")
+                        .tag("state", "loading")
+                        .gauge()
+                        .value())
                 .isEqualTo(1);
         node.commit();
         assertThat(node.contents()).isEqualTo("[a=1]");

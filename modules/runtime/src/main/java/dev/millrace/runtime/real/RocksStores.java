@@ -43,7 +43,8 @@ public final class RocksStores implements KeyValueStores {
     private static void loadLibraryThrough(Path folder) throws IOException {
         Path scratch = Files.createTempDirectory(folder, "millrace-rocksdb-");
         try {
-            NativeLibraryLoader.getInstance().loadLibrary(scratch.toAbsolutePath().toString());
+            NativeLibraryLoader.getInstance()
+                    .loadLibrary(scratch.toAbsolutePath().toString());
             RocksDB.loadLibrary();
         } catch (UnsatisfiedLinkError | RuntimeException e) {
             throw new IOException("cannot load RocksDB's native library through " + folder + ": " + e.getMessage(), e);
