@@ -187,8 +187,8 @@ public final class GroupConsumer extends PartitionReader {
     /**
      * From any thread but the client's own, and not from a rebalance callback. It waits for a handler or a callback that
      * is running, calls {@code onRevoked}, commits what is processed unless commits are manual, and leaves the group, so
-     * that others have its partitions at once. If the cluster does not answer within the grace period, it logs that and
-     * returns: call {@link #commit()} first to be sure.
+     * that others have its partitions at once. If the commit fails, or the cluster is silent for the session time-out, it
+     * logs that and returns: call {@link #commit()} first to be sure.
      */
     @Override
     public void close() {

@@ -28,6 +28,10 @@ class BuildersTest {
         assertThatThrownBy(() -> producer.deliveryTimeout(Duration.ofMillis(5)).build())
                 .hasMessageContaining("linger");
         assertThatThrownBy(() -> new Consumer.Builder(null).maxPollRecords(0)).hasMessageContaining("maxPollRecords");
+        var member = new GroupConsumerBuilder(null, "billing");
+        assertThatThrownBy(member::build).hasMessageContaining("needs a topic or a pattern");
+        assertThatThrownBy(() -> member.sessionTimeout(Duration.ofMillis(5))).hasMessageContaining("sessionTimeout");
+        assertThatThrownBy(() -> new GroupConsumerBuilder(null, "")).hasMessageContaining("group's name");
         assertThatThrownBy(() -> NewRecord.of("t", null, null).withPartition(-2))
                 .hasMessageContaining("partition");
         assertThatThrownBy(() -> TopicSpec.named("t").partitions(0)).hasMessageContaining("partition count");

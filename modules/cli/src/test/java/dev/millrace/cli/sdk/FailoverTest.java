@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.cli.TestCluster;
 import dev.millrace.client.Consumer;
+import dev.millrace.client.GroupConsumer;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.NewRecord;
 import dev.millrace.client.Producer;
@@ -59,6 +60,31 @@ class FailoverTest {
                 assertThat(Reads.text(record)).isEqualTo(Integer.toString(number));
                 assertThat(receipts.get(number)).isEqualTo(new Receipt(record.partition(), record.offset()));
             }
+        }
+    }
+
+    @Test
+    void aMemberKeepsItsPartitionsAndCommitsThoughItsCoordinatorStops() {
+        try (var cluster = TestCluster.start(3);
+                var millrace = Millrace.connect(cluster.grpcBootstrap())) {
+            millrace.admin().createTopic(TopicSpec.named("orders").partitions(1)).await();
+            Producer producer = millrace.producer();
+            List<String> changes = new ArrayList<>();
+            GroupConsumer member = millrace.groupConsumerBuilder("billing")
+                    .topics("orders")
+                    .onAssigned((self, partitions) -> changes.add("assigned"))
+                    .onLost((self, partitions) -> changes.add("lost"))
+                    .build();
+            producer.send("orders", null, bytes("before")).join();
+            Reads.atLeast(1, member);
+
+            cluster.stopNode(millrace.admin().describeGroup("billing").await().getCoordinator());
+            producer.send("orders", null, bytes("after")).join();
+
+            assertThat(Reads.atLeast(1, member)).map(Reads::text).containsExactly("after");
+            member.commit();
+            assertThat(millrace.admin().groupOffsets("billing").await().values()).containsExactly(2L);
+            assertThat(changes).containsExactly("assigned");
         }
     }
 

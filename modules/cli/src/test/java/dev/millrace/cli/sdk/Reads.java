@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.client.Consumer;
 import dev.millrace.client.Millrace;
+import dev.millrace.client.PartitionReader;
 import dev.millrace.client.StoredRecord;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ final class Reads {
 
     private Reads() {}
 
-    static List<StoredRecord> atLeast(int count, Consumer consumer) {
+    static List<StoredRecord> atLeast(int count, PartitionReader consumer) {
         List<StoredRecord> records = new ArrayList<>();
         while (records.size() < count) {
             List<StoredRecord> polled = consumer.poll(PATIENCE);

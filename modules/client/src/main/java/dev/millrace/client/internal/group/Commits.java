@@ -71,7 +71,9 @@ final class Commits {
         asked.deadline = transport.schedule(
                 timeoutMs,
                 () -> fail(asked, ErrorCode.TIMED_OUT.because("no commit within " + timeoutMs + " ms: " + obstacle)));
-        sendNext();
+        if (queue.size() == 1) { // Or else it goes when the one before it ends, or the stream is back.
+            sendNext();
+        }
         return asked.outcome;
     }
 
@@ -85,14 +87,19 @@ final class Commits {
     }
 
     void sendNext() {
-        if (queue.isEmpty() || !underWay.isEmpty() || backingOff || !stream.isAnswered()) {
+        if (queue.isEmpty() || !underWay.isEmpty() || backingOff) {
             return;
         }
-        underWay = latestOffsets();
-        if (underWay.isEmpty()) {
+        Map<Grant, CommittedOffset> latest = latestOffsets();
+        if (latest.isEmpty()) {
             List.copyOf(queue).forEach(this::succeed);
-            return;
+        } else if (stream.isAnswered()) {
+            send(latest);
         }
+    }
+
+    private void send(Map<Grant, CommittedOffset> offsets) {
+        underWay = offsets;
         var request = Commit.newBuilder().setCommitId(++lastRequestId);
         underWay.forEach((grant, offset) -> {
             request.addOffsets(grant.toOffset(offset));

@@ -77,6 +77,10 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
         return answered;
     }
 
+    long silentForMs() {
+        return transport.nowMs() - lastHeardMs;
+    }
+
     /** Dropped if no call is open, or it is half closed. */
     void send(ConsumeRequest.Builder request) {
         if (call != null && !halfClosed) {
@@ -185,7 +189,7 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
 
     private void waitOut(Failure failure) {
         cluster.doubt();
-        if (Obstacles.isSerious(failure) || transport.nowMs() - lastHeardMs > Obstacles.PATIENCE_MS) {
+        if (Obstacles.isSerious(failure) || silentForMs() > Obstacles.PATIENCE_MS) {
             var home = new TopicPartition(GroupPlacement.TOPIC, indexIn(cluster.follow(GroupPlacement.TOPIC)));
             cluster.obstacles().report("take part in group '" + group + "', which is kept in", home, failure);
         }

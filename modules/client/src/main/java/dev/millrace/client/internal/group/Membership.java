@@ -160,20 +160,25 @@ final class Membership implements CoordinatorStream.Owner, ClusterView.Listener 
         });
     }
 
-    /** Leaves after the commits that were asked for. It gives up within the grace period. */
+    /** Leaves after the commits that were asked for. It waits no longer than a silent member would be kept. */
     void leave(String cause) {
         if (whyOut == null) {
             Failure why = ErrorCode.FENCED_MEMBER.because(cause);
             whyOut = why;
-            long nowMs = transport.nowMs();
-            long waitMs = Math.max(leaseEndMs, stream.isOpen() ? nowMs + settings.graceMs() : nowMs) - nowMs;
-            timer.cancel();
-            timer = transport.schedule(waitMs, () -> finish(why));
+            finishAfterSilence(settings.sessionTimeoutMs(), why);
             commits.afterwards(() -> {
-                readyToLeave = true;
-                sendLeave();
+                if (!end.isDone()) {
+                    finishAfterSilence(memberEpoch > 0 || stream.isOpen() ? settings.graceMs() : 0, why);
+                    readyToLeave = true;
+                    sendLeave();
+                }
             });
         }
+    }
+
+    private void finishAfterSilence(long silenceMs, Failure why) {
+        timer.cancel();
+        timer = transport.schedule(Math.max(0, silenceMs - stream.silentForMs()), () -> finish(why));
     }
 
     private void sendLeave() {
@@ -293,8 +298,8 @@ final class Membership implements CoordinatorStream.Owner, ClusterView.Listener 
         timer.cancel();
         stream.close();
         cluster.removeListener(this);
-        commits.failAll(why.code().because("the member is out of its group: " + why.message()));
         end.complete(why);
+        commits.failAll(why.code().because("the member is out of its group: " + why.message()));
         onNews.run();
     }
 }

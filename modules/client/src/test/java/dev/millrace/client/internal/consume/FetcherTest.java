@@ -1,6 +1,8 @@
 package dev.millrace.client.internal.consume;
 
 import static dev.millrace.client.internal.cluster.ScriptedCluster.error;
+import static dev.millrace.client.internal.consume.ScriptedLogs.batch;
+import static dev.millrace.client.internal.consume.ScriptedLogs.news;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -32,6 +34,7 @@ class FetcherTest {
 
     private final ScriptedCluster cluster = new ScriptedCluster();
     private final Fetcher fetcher = new Fetcher(cluster.transport, cluster.view, PREFETCH_BYTES, () -> {});
+    private final ScriptedLogs logs = new ScriptedLogs(cluster.transport);
     private TopicView orders;
 
     @BeforeEach
@@ -46,44 +49,6 @@ class FetcherTest {
         return reading;
     }
 
-    private List<Exchange<SubscribeRequest, SubscribeResponse>> streams() {
-        cluster.transport.advance(0);
-        return cluster.transport.openCalls(LogServiceGrpc.getSubscribeMethod());
-    }
-
-    /** Such as {@code node1 [0@5, 1@start]}. */
-    private List<String> subscriptions() {
-        return streams().stream()
-                .map(stream -> stream.node.host() + " "
-                        + stream.requests.element().getSourcesList().stream()
-                                .map(source -> source.getPartition() + "@"
-                                        + (source.hasOffset() ? source.getOffset() : "start"))
-                                .toList())
-                .toList();
-    }
-
-    private static PartitionRecords.Builder news(int partition) {
-        return PartitionRecords.newBuilder().setTopic("orders").setPartition(partition);
-    }
-
-    private static PartitionRecords.Builder batch(int partition, long baseOffset, int records) {
-        var builder = new BatchBuilder();
-        IntStream.range(0, records).forEach(i -> builder.append(0, null, new byte[100]));
-        Batch batch = builder.build(Codec.NONE);
-        batch.place(baseOffset, 0);
-        return news(partition)
-                .setBatches(ByteString.copyFrom(batch.bytes()))
-                .setOffset(baseOffset)
-                .setNextOffset(batch.endOffset());
-    }
-
-    private void answer(PartitionRecords.Builder news) {
-        streams()
-                .get(0)
-                .answer(SubscribeResponse.newBuilder().addPartitions(news).build());
-        cluster.transport.advance(0);
-    }
-
     private List<Long> poll(int maxRecords) {
         return fetcher.inbox().take(maxRecords).stream()
                 .map(StoredRecord::offset)
@@ -96,13 +61,13 @@ class FetcherTest {
         read(1, Reading.START);
         read(2, 0);
 
-        assertThat(subscriptions()).containsExactly("node1 [0@5, 1@start]", "node2 [2@0]");
+        assertThat(logs.subscriptions()).containsExactly("node1 [0@5, 1@start]", "node2 [2@0]");
     }
 
     @Test
     void aPollMayBeginAndEndInsideABatch() {
         Reading reading = read(0, 12);
-        answer(batch(0, 10, 5));
+        logs.answer(batch(0, 10, 5));
 
         assertThat(poll(2)).containsExactly(12L, 13L);
         assertThat(reading.position()).isEqualTo(14);
@@ -114,11 +79,11 @@ class FetcherTest {
     void thePositionPassesOffsetsThatHoldNoRecord() {
         Reading reading = read(0, Reading.START);
 
-        answer(news(0).setOffset(7).setNextOffset(7));
+        logs.answer(news(0).setOffset(7).setNextOffset(7));
         assertThat(poll(9)).isEmpty();
         assertThat(reading.position()).isEqualTo(7);
 
-        answer(batch(0, 9, 1).setNextOffset(20));
+        logs.answer(batch(0, 9, 1).setNextOffset(20));
         assertThat(poll(9)).containsExactly(9L);
         assertThat(reading.position()).isEqualTo(20);
     }
@@ -126,17 +91,17 @@ class FetcherTest {
     @Test
     void readingGoesOnFromTheSamePlaceAtANewLeaderAndAfterABrokenStream() {
         read(0, 0);
-        answer(batch(0, 0, 2));
+        logs.answer(batch(0, 0, 2));
 
         cluster.elect("orders", 0, TopicView.NO_LEADER);
-        assertThat(subscriptions()).isEmpty();
+        assertThat(logs.subscriptions()).isEmpty();
         cluster.elect("orders", 0, 3);
-        assertThat(subscriptions()).containsExactly("node3 [0@2]");
-        answer(batch(0, 2, 1));
-        streams().get(0).breakOff();
+        assertThat(logs.subscriptions()).containsExactly("node3 [0@2]");
+        logs.answer(batch(0, 2, 1));
+        logs.streams().get(0).breakOff();
         cluster.transport.advance(100);
 
-        assertThat(subscriptions()).containsExactly("node3 [0@3]");
+        assertThat(logs.subscriptions()).containsExactly("node3 [0@3]");
         assertThat(poll(9)).containsExactly(0L, 1L, 2L);
     }
 
@@ -148,58 +113,58 @@ class FetcherTest {
 
         cluster.transport.advance(1_000);
 
-        assertThat(subscriptions()).containsExactly("node3 [0@0]");
+        assertThat(logs.subscriptions()).containsExactly("node3 [0@0]");
     }
 
     @Test
     void aPartitionThatIsDroppedForAPassingCauseIsAskedForAgain() {
         read(0, 0);
         read(1, 0);
-        answer(news(0).setError(error(ErrorCode.LEADER_NOT_AVAILABLE)));
-        answer(batch(1, 0, 3));
+        logs.answer(news(0).setError(error(ErrorCode.LEADER_NOT_AVAILABLE)));
+        logs.answer(batch(1, 0, 3));
 
         cluster.transport.advance(100);
 
-        assertThat(subscriptions()).containsExactly("node1 [0@0, 1@3]");
+        assertThat(logs.subscriptions()).containsExactly("node1 [0@0, 1@3]");
     }
 
     @Test
     void fetchingPausesWhileTheInboxIsFull() {
         read(0, 0);
-        answer(batch(0, 0, 10));
-        assertThat(streams().get(0).isPaused()).isFalse();
-        answer(batch(0, 10, 10));
-        assertThat(streams().get(0).isPaused()).isTrue();
+        logs.answer(batch(0, 0, 10));
+        assertThat(logs.streams().get(0).isPaused()).isFalse();
+        logs.answer(batch(0, 10, 10));
+        assertThat(logs.streams().get(0).isPaused()).isTrue();
 
         poll(15);
 
-        assertThat(streams().get(0).isPaused()).isFalse();
+        assertThat(logs.streams().get(0).isPaused()).isFalse();
     }
 
     @Test
     void aStreamThatFindsTheInboxFullOpensAsSoonAsThereIsRoom() {
         read(0, 0);
-        answer(batch(0, 0, 30));
+        logs.answer(batch(0, 0, 30));
         read(2, 0);
         cluster.transport.advance(5_000);
-        assertThat(subscriptions()).containsExactly("node1 [0@0]");
+        assertThat(logs.subscriptions()).containsExactly("node1 [0@0]");
 
         poll(99);
 
-        assertThat(subscriptions()).containsExactly("node1 [0@0]", "node2 [2@0]");
+        assertThat(logs.subscriptions()).containsExactly("node1 [0@0]", "node2 [2@0]");
     }
 
     @Test
     void aSeekDiscardsWhatWasPrefetched() {
         Reading before = read(0, 0);
-        answer(batch(0, 0, 30));
+        logs.answer(batch(0, 0, 30));
         poll(1);
 
         before.cancel();
         read(0, 50);
         assertThat(poll(9)).isEmpty();
-        assertThat(subscriptions()).containsExactly("node1 [0@50]");
-        answer(batch(0, 50, 1));
+        assertThat(logs.subscriptions()).containsExactly("node1 [0@50]");
+        logs.answer(batch(0, 50, 1));
 
         assertThat(poll(9)).containsExactly(50L);
     }
@@ -207,15 +172,15 @@ class FetcherTest {
     @Test
     void outOfRangeFollowsTheRecordsBeforeItAndStaysUntilASeek() {
         Reading reading = read(0, 0);
-        answer(batch(0, 0, 1));
-        answer(news(0).setError(error(ErrorCode.OFFSET_OUT_OF_RANGE)));
+        logs.answer(batch(0, 0, 1));
+        logs.answer(news(0).setError(error(ErrorCode.OFFSET_OUT_OF_RANGE)));
 
         assertThat(poll(9)).containsExactly(0L);
         assertThatThrownBy(() -> poll(9)).isInstanceOf(MillraceException.OffsetOutOfRange.class);
         assertThatThrownBy(() -> poll(9))
                 .isInstanceOfSatisfying(
                         MillraceException.class, e -> assertThat(e.partition()).contains(reading.partition()));
-        assertThat(subscriptions()).isEmpty();
+        assertThat(logs.subscriptions()).isEmpty();
 
         reading.cancel();
         assertThat(poll(9)).isEmpty();
@@ -226,13 +191,13 @@ class FetcherTest {
     void aNewLeaderIsShownTheHistoryAndADivergenceFollowsWhatWasRead() {
         var step = EpochStart.newBuilder().setLeaderEpoch(3).build();
         read(0, 0);
-        answer(batch(0, 0, 1).addHistory(step));
-        answer(batch(0, 1, 1));
+        logs.answer(batch(0, 0, 1).addHistory(step));
+        logs.answer(batch(0, 1, 1));
 
         cluster.elect("orders", 0, 2);
-        assertThat(streams().get(0).requests.element().getSources(0).getHistoryList())
+        assertThat(logs.streams().get(0).requests.element().getSources(0).getHistoryList())
                 .containsExactly(step);
-        answer(news(0).setError(ApiErrors.toError(ErrorCode.LOG_DIVERGED.because("cut"), false).toBuilder()
+        logs.answer(news(0).setError(ApiErrors.toError(ErrorCode.LOG_DIVERGED.because("cut"), false).toBuilder()
                 .setDivergenceOffset(1)));
 
         assertThat(poll(9)).containsExactly(0L, 1L);
@@ -245,11 +210,11 @@ class FetcherTest {
     @Test
     void aStreamThatIsNeverAnsweredIsOpenedAgainOnANewConnection() {
         read(0, 0);
-        var unanswered = streams().get(0);
+        var unanswered = logs.streams().get(0);
 
         cluster.transport.advance(3_000);
-        assertThat(streams()).hasSize(1).doesNotContain(unanswered);
-        answer(news(0));
+        assertThat(logs.streams()).hasSize(1).doesNotContain(unanswered);
+        logs.answer(news(0));
         cluster.transport.advance(60_000);
 
         assertThat(cluster.transport.reconnected).containsExactly(ScriptedCluster.address(1));
@@ -261,9 +226,9 @@ class FetcherTest {
         cluster.view.obstacles().tell(told::add);
         read(0, 0);
 
-        answer(news(0).setError(ApiErrors.toError(ErrorCode.STORAGE_ERROR.because("under repair"), false)));
+        logs.answer(news(0).setError(ApiErrors.toError(ErrorCode.STORAGE_ERROR.because("under repair"), false)));
         cluster.transport.advance(100);
-        answer(batch(0, 0, 1));
+        logs.answer(batch(0, 0, 1));
 
         assertThat(poll(9)).containsExactly(0L);
         assertThat(told).containsExactly("Waiting to read orders-0: under repair");
@@ -274,10 +239,10 @@ class FetcherTest {
         Reading reading = read(0, 0);
         byte[] damaged = batch(0, 1, 1).getBatches().toByteArray();
         damaged[damaged.length - 9] ^= 1;
-        answer(batch(0, 0, 1)
+        logs.answer(batch(0, 0, 1)
                 .setBatches(batch(0, 0, 1).getBatches().concat(ByteString.copyFrom(damaged)))
                 .setNextOffset(2));
-        answer(batch(0, 2, 1));
+        logs.answer(batch(0, 2, 1));
 
         assertThat(poll(9)).containsExactly(0L);
         assertThatThrownBy(() -> poll(9))
@@ -295,6 +260,6 @@ class FetcherTest {
         assertThatThrownBy(() -> poll(9))
                 .isInstanceOf(MillraceException.UnknownTopic.class)
                 .hasMessageContaining("was deleted");
-        assertThat(subscriptions()).isEmpty();
+        assertThat(logs.subscriptions()).isEmpty();
     }
 }
