@@ -226,18 +226,20 @@ class GroupConsumerTest {
     @Test
     @Tag("B20")
     void aStaticMemberGetsItsPartitionBackAfterARestart() {
-        GroupConsumer other = member().build();
+        List<TopicPartition> givenToOther = new ArrayList<>();
+        GroupConsumer other = member().onAssigned((self, partitions) -> givenToOther.addAll(partitions)).build();
         GroupConsumer before = member().instanceId("pod-0").build();
         pollUntil(() -> before.assignment().size() == 1 && other.assignment().size() == 1, other, before);
         List<TopicPartition> its = before.assignment();
-        int epoch = millrace.admin().describeGroup(name).await().getEpoch();
+        givenToOther.clear();
 
         before.close();
+        assertThat(millrace.admin().describeGroup(name).await().getMembersList()).hasSize(2);
         GroupConsumer after = member().instanceId("pod-0").build();
         pollUntil(() -> !after.assignment().isEmpty(), other, after);
 
         assertThat(after.assignment()).isEqualTo(its);
-        assertThat(millrace.admin().describeGroup(name).await().getEpoch()).isEqualTo(epoch);
+        assertThat(givenToOther).isEmpty();
     }
 
     @Test
