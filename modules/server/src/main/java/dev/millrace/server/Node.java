@@ -183,9 +183,9 @@ public final class Node {
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
         var routedLogs = new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs());
-        var groups =
-                new GroupCoordinator(nodeId, loop, metadata.view(), routedLogs, settings.groups(), this::isReady, meters);
         tables = new Tables(loop, stores, folder.tablesFolder(), this::hearsController, meters);
+        var groups = new GroupCoordinator(
+                nodeId, loop, metadata.view(), routedLogs, settings.groups(), this::isReady, tables::whyNoTable, meters);
         tables.follow(broker.internalLogs(), TopicNames.OFFSETS, groups);
         service = new Service(
                 nodeId,

@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Coordinates the groups whose partitions of the offsets topic this node leads. It checks each call and passes it on. */
@@ -41,6 +42,7 @@ public final class GroupCoordinator implements Groups, ClassicGroups, Table.List
      *
      * @param logs reaches every partition, wherever it is led
      * @param caughtUp whether changes of metadata are news, and not the replay of a node that is starting
+     * @param whyNoTable of a partition that this node leads
      */
     public GroupCoordinator(
             int nodeId,
@@ -49,11 +51,12 @@ public final class GroupCoordinator implements Groups, ClassicGroups, Table.List
             Logs logs,
             GroupSettings settings,
             BooleanSupplier caughtUp,
+            Function<PartitionId, Failure> whyNoTable,
             MeterRegistry meters) {
         var parts =
                 new Parts(loop, metadata, logs, settings, new SteadyClock(loop), new NewTopics(loop), new Census(meters));
         this.settings = settings;
-        this.shards = new Shards(nodeId, parts, caughtUp);
+        this.shards = new Shards(nodeId, parts, caughtUp, whyNoTable);
         this.members = new MemberCalls(parts.census());
         this.offsets = new OffsetCalls(parts);
     }

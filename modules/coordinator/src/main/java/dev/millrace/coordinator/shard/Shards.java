@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,14 +34,16 @@ final class Shards implements Table.Listener {
     private final int nodeId;
     private final Parts parts;
     private final BooleanSupplier caughtUp;
+    private final Function<PartitionId, Failure> whyNoTable;
     private final Map<PartitionId, Shard> shards = new LinkedHashMap<>();
     private final Holds<PartitionId> holds = new Holds<>();
     private final Map<PartitionId, Timer> holdTimers = new LinkedHashMap<>();
 
-    Shards(int nodeId, Parts parts, BooleanSupplier caughtUp) {
+    Shards(int nodeId, Parts parts, BooleanSupplier caughtUp, Function<PartitionId, Failure> whyNoTable) {
         this.nodeId = nodeId;
         this.parts = parts;
         this.caughtUp = caughtUp;
+        this.whyNoTable = whyNoTable;
         parts.metadata().watch(this::metadataChanged);
         parts.loop().repeat(CENSUS_PERIOD_MS, this::takeCensus);
     }
@@ -111,12 +114,13 @@ final class Shards implements Table.Listener {
     }
 
     private Failure whyNot(PartitionId partition) {
-        String where = "partition " + partition.index() + " of " + TopicNames.OFFSETS;
-        return leads(partition)
-                ? ErrorCode.COORDINATOR_LOADING.because("node " + nodeId + " is not yet ready to serve " + where
-                        + "; try again, and if this lasts, check that enough of its replicas are in sync")
-                : ErrorCode.NOT_COORDINATOR.because(
-                        "node " + nodeId + " does not lead " + where + "; find the group's coordinator again");
+        if (!leads(partition)) {
+            return ErrorCode.NOT_COORDINATOR.because("node " + nodeId + " does not lead partition " + partition.index()
+                    + " of " + TopicNames.OFFSETS + "; find the group's coordinator again");
+        }
+        return shards.containsKey(partition)
+                ? ErrorCode.COORDINATOR_LOADING.because("node " + nodeId + " is loading its groups; try again")
+                : whyNoTable.apply(partition);
     }
 
     private void release(PartitionId partition) {

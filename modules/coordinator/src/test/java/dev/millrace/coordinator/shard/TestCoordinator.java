@@ -64,7 +64,8 @@ final class TestCoordinator {
 
     /** A new process, which has seen no topic created. The last one's table must have ended. */
     void start() {
-        groups = new GroupCoordinator(1, machine.loop(), topics, logs, SETTINGS, () -> true, meters);
+        Failure loading = ErrorCode.COORDINATOR_LOADING.because("the log is not yet applied");
+        groups = new GroupCoordinator(1, machine.loop(), topics, logs, SETTINGS, () -> true, id -> loading, meters);
     }
 
     void open() {
