@@ -122,7 +122,8 @@ class OffsetStoriesTest {
     /** Asks the coordinator once: a new one holds the call until it can serve it. */
     private <T> T ask(BiConsumer<Groups, Consumer<Result<T>>> call) {
         SimulatedNode node = cluster.leader(home);
-        Result<T> result = cluster.ask(node, answer -> call.accept(node.service().localGroups(), answer));
+        Result<T> result =
+                cluster.ask(node, answer -> call.accept(node.service().localGroups(), answer));
         return result.value();
     }
 

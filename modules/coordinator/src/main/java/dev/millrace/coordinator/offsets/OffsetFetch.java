@@ -121,8 +121,9 @@ public final class OffsetFetch {
     private void findAddedIn(
             UUID topicId, List<PartitionId> partitions, List<PartitionId> added, Consumer<Optional<Failure>> done) {
         Consumer<List<Entry>> onLeast = least -> {
-            int baseline =
-                    least.isEmpty() ? Integer.MAX_VALUE : Baseline.read(least.get(0)).partitions();
+            int baseline = least.isEmpty()
+                    ? Integer.MAX_VALUE
+                    : Baseline.read(least.get(0)).partitions();
             partitions.stream().filter(id -> id.index() >= baseline).forEach(added::add);
             done.accept(Optional.empty());
         };

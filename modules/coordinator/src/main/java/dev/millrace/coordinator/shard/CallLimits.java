@@ -74,7 +74,9 @@ final class CallLimits {
                         heartbeat.clientId(),
                         heartbeat.rack(),
                         heartbeat.pattern())
-                + (topics == null ? 0 : topics.stream().mapToLong(String::length).sum());
+                + (topics == null
+                        ? 0
+                        : topics.stream().mapToLong(String::length).sum());
     }
 
     private static Optional<Failure> checkJoiner(String group, long bytes) {

@@ -39,7 +39,9 @@ final class Census {
         rebalances = meters.counter("millrace.group.rebalances");
         expiredOffsets = meters.counter("millrace.group.offsets.expired");
         Gauge.builder("millrace.group.members", () -> members).register(meters);
-        Gauge.builder("millrace.group.state", memberBytes::get).baseUnit("bytes").register(meters);
+        Gauge.builder("millrace.group.state", memberBytes::get)
+                .baseUnit("bytes")
+                .register(meters);
         for (Status status : List.of(
                 new Status(Kind.CLASSIC, State.PREPARING_REBALANCE),
                 new Status(Kind.CLASSIC, State.COMPLETING_REBALANCE),
@@ -75,12 +77,13 @@ final class Census {
     /** Meters are read on other threads, and so show what this last saw. */
     void show(List<GroupListing> live) {
         groupsByStatus = live.stream()
-                .collect(Collectors.groupingBy(group -> new Status(group.kind(), group.state()), Collectors.counting()));
+                .collect(
+                        Collectors.groupingBy(group -> new Status(group.kind(), group.state()), Collectors.counting()));
         members = live.stream().mapToInt(GroupListing::memberCount).sum();
     }
 
     private static Optional<Failure> full(String limit) {
-        return Optional.of(ErrorCode.GROUP_FULL.because(
-                "the coordinator is at its limit of " + limit + "; stop consumers that are not needed, or add brokers"));
+        return Optional.of(ErrorCode.GROUP_FULL.because("the coordinator is at its limit of " + limit
+                + "; stop consumers that are not needed, or add brokers"));
     }
 }

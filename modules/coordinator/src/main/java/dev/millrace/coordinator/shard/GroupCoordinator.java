@@ -53,8 +53,8 @@ public final class GroupCoordinator implements Groups, ClassicGroups, Table.List
             BooleanSupplier caughtUp,
             Function<PartitionId, Failure> whyNoTable,
             MeterRegistry meters) {
-        var parts =
-                new Parts(loop, metadata, logs, settings, new SteadyClock(loop), new NewTopics(loop), new Census(meters));
+        var parts = new Parts(
+                loop, metadata, logs, settings, new SteadyClock(loop), new NewTopics(loop), new Census(meters));
         this.settings = settings;
         this.shards = new Shards(nodeId, parts, caughtUp, whyNoTable);
         this.members = new MemberCalls(parts.census());
@@ -143,7 +143,8 @@ public final class GroupCoordinator implements Groups, ClassicGroups, Table.List
         Directory.list(shards, callback);
     }
 
-    private <T> void serve(String group, Optional<Failure> invalid, Consumer<Result<T>> callback, Consumer<Shard> call) {
+    private <T> void serve(
+            String group, Optional<Failure> invalid, Consumer<Result<T>> callback, Consumer<Shard> call) {
         Consumer<Failure> onFailure = Callbacks.failing(callback);
         invalid.ifPresentOrElse(onFailure, () -> dispatch(group, onFailure, call));
     }

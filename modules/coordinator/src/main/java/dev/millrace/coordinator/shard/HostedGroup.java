@@ -132,7 +132,8 @@ final class HostedGroup implements GroupHost {
 
     void topicsChanged(MetadataChange change, List<Topic> created) {
         if (group != null) {
-            subscriptionsChanged |= created.stream().anyMatch(topic -> topics.subscribed().contains(topic.name()));
+            subscriptionsChanged |=
+                    created.stream().anyMatch(topic -> topics.subscribed().contains(topic.name()));
             group.topicsChanged(change);
             settle();
         }
@@ -218,7 +219,8 @@ final class HostedGroup implements GroupHost {
             entries.addAll(List.of(GroupRecords.known(name), started.toEntry(), new Entry(Emptied.key(name), null)));
         } else if (members == null && live != null) {
             setLive(null);
-            entries.addAll(List.of(new Entry(Live.key(name), null), emptiedAt(timeMs).toEntry()));
+            entries.addAll(
+                    List.of(new Entry(Live.key(name), null), emptiedAt(timeMs).toEntry()));
             shard.rest(this);
         }
         Group.Subscriptions reading = members == null ? Group.Subscriptions.NONE : members.subscriptions();

@@ -54,7 +54,8 @@ final class MemberCalls {
                 }
             });
         } else if (shard.group(heartbeat.group()) instanceof ConsumerGroup group) {
-            Optional<Failure> full = heartbeat.topics() == null ? Optional.empty() : census.whyFull(false, false, bytes);
+            Optional<Failure> full =
+                    heartbeat.topics() == null ? Optional.empty() : census.whyFull(false, false, bytes);
             full.ifPresentOrElse(Callbacks.failing(callback), () -> group.heartbeat(heartbeat, callback));
         } else {
             callback.accept(unknownMember(heartbeat.group(), heartbeat.member()).asResult());
@@ -129,7 +130,9 @@ final class MemberCalls {
         }
         Result<ConsumerGroup> converted = ConsumerGroup.convert(hosted, classic.snapshot());
         if (converted.isOk()) {
-            LOG.info("Group {} moves to the consumer protocol, which a new member speaks", Text.quote(hosted.groupName()));
+            LOG.info(
+                    "Group {} moves to the consumer protocol, which a new member speaks",
+                    Text.quote(hosted.groupName()));
             hosted.replace(Kind.CONSUMER, converted.value()).adopt();
         }
         return converted;

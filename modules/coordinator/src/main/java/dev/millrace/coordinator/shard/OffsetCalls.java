@@ -100,11 +100,15 @@ final class OffsetCalls {
 
     /** The topics' baselines go too, or an added partition would have an offset still: its start. */
     void delete(
-            Shard shard, String name, List<PartitionId> partitions, Consumer<Result<Map<PartitionId, Failure>>> callback) {
+            Shard shard,
+            String name,
+            List<PartitionId> partitions,
+            Consumer<Result<Map<PartitionId, Failure>>> callback) {
         Consumer<Result<List<Baseline>>> onRead = shard.holdUntil(
                 name,
                 Callbacks.split(
-                        Callbacks.failing(callback), baselines -> delete(shard, name, partitions, baselines, callback)));
+                        Callbacks.failing(callback),
+                        baselines -> delete(shard, name, partitions, baselines, callback)));
         Consumer<Failure> onFailure = Callbacks.failing(onRead);
         Directory.find(
                 shard,
@@ -127,7 +131,8 @@ final class OffsetCalls {
             Consumer<Result<Map<PartitionId, Failure>>> callback) {
         Group.Subscriptions reading = shard.subscriptions(name);
         if (reading.opaque()) {
-            callback.accept(Directory.notEmpty(name, "its offsets can be deleted").asResult());
+            callback.accept(
+                    Directory.notEmpty(name, "its offsets can be deleted").asResult());
             return;
         }
         Map<PartitionId, Failure> refused = new LinkedHashMap<>();
@@ -209,7 +214,8 @@ final class OffsetCalls {
 
     /** What a classic leader has assigned, whether this node has heard of the partitions or not. */
     private Set<PartitionId> assigned(@Nullable Group group) {
-        List<GroupDescription.Member> members = group == null ? List.of() : group.describe().members();
+        List<GroupDescription.Member> members =
+                group == null ? List.of() : group.describe().members();
         return members.stream()
                 .map(GroupDescription.Member::classic)
                 .filter(Objects::nonNull)
@@ -221,6 +227,8 @@ final class OffsetCalls {
 
     private Stream<PartitionId> partitionsOf(ConsumerProtocol.TopicPartitions named) {
         Topic topic = parts.metadata().image().topic(named.topic());
-        return topic == null ? Stream.empty() : named.indexes().stream().map(index -> new PartitionId(topic.id(), index));
+        return topic == null
+                ? Stream.empty()
+                : named.indexes().stream().map(index -> new PartitionId(topic.id(), index));
     }
 }

@@ -63,8 +63,8 @@ final class Shard {
     /** Loads the groups that have members. A read that fails has ended the table, and then this does nothing more. */
     void open(Runnable onReady) {
         long startMs = parts.loop().nowMs();
-        Pages.Reader resumeAll = (page, next) -> Callbacks.forEach(
-                page, this::resume, outcome -> outcome.ifPresentOrElse(failure -> {}, next));
+        Pages.Reader resumeAll = (page, next) ->
+                Callbacks.forEach(page, this::resume, outcome -> outcome.ifPresentOrElse(failure -> {}, next));
         Pages.read(table, GroupRecords.LIVE, resumeAll, failure -> {}, () -> {
             if (!groups.isEmpty()) {
                 LOG.info(

@@ -147,7 +147,8 @@ final class Shards implements Table.Listener {
                 .toList();
         // A node that is replaying the log sees old topics created.
         if (caughtUp.getAsBoolean() || !shards.isEmpty()) {
-            created.forEach(topic -> parts.newTopics().add(topic, change.before().end()));
+            created.forEach(
+                    topic -> parts.newTopics().add(topic, change.before().end()));
         }
         List.copyOf(shards.values()).forEach(shard -> shard.topicsChanged(change, created));
     }

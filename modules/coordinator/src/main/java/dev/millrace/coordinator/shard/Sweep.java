@@ -159,7 +159,10 @@ final class Sweep {
     }
 
     private boolean mayDelete() {
-        return !stale && !shard.isHeld(name) && !shard.hasEnded() && shard.table().obstacle() == null;
+        return !stale
+                && !shard.isHeld(name)
+                && !shard.hasEnded()
+                && shard.table().obstacle() == null;
     }
 
     private void giveUp(Failure why) {

@@ -21,7 +21,8 @@ public final class Pages {
 
     private Pages() {}
 
-    public static void read(Table table, ByteString prefix, Reader reader, Consumer<Failure> onFailure, Runnable onEnd) {
+    public static void read(
+            Table table, ByteString prefix, Reader reader, Consumer<Failure> onFailure, Runnable onEnd) {
         readAfter(ByteString.EMPTY, table, prefix, reader, onFailure, onEnd);
     }
 

@@ -101,7 +101,8 @@ class RandomCallsTest {
     private void joinClassic(String id, List<String> topics) {
         var protocols = List.of(new ClassicGroups.Protocol("range", ConsumerProtocol.writeSubscription(topics)));
         node.groups.join(
-                new ClassicGroups.Join(GROUP, "", null, "app", "host", 30_000, 30_000, "consumer", protocols, false, true),
+                new ClassicGroups.Join(
+                        GROUP, "", null, "app", "host", 30_000, 30_000, "consumer", protocols, false, true),
                 answer(outcome -> {
                     var joined = (ClassicGroups.JoinOutcome.Joined) outcome;
                     var member = new MemberRef(joined.memberId(), null, joined.generation());

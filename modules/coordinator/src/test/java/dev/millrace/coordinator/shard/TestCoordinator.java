@@ -115,8 +115,8 @@ final class TestCoordinator {
 
     /** With no partitions, all. */
     Result<Map<PartitionId, Offset>> fetch(PartitionId... partitions) {
-        return await(
-                done -> groups.fetchOffsets(GROUP, OUTSIDER, partitions.length == 0 ? null : List.of(partitions), done));
+        return await(done ->
+                groups.fetchOffsets(GROUP, OUTSIDER, partitions.length == 0 ? null : List.of(partitions), done));
     }
 
     /** As "orders-1@5", in order. */
@@ -167,7 +167,8 @@ final class TestCoordinator {
 
     /** The only member of a classic group joins, with no id at first, and assigns itself nothing. */
     MemberRef joinClassic(String memberId, String... names) {
-        return joinClassic(classicJoin(memberId, "consumer", ConsumerProtocol.writeSubscription(List.of(names))), List.of());
+        return joinClassic(
+                classicJoin(memberId, "consumer", ConsumerProtocol.writeSubscription(List.of(names))), List.of());
     }
 
     MemberRef joinClassic(ClassicGroups.Join join, List<PartitionId> assigned) {
