@@ -33,7 +33,7 @@ final class Keys {
     }
 
     static short typeOf(ByteString key) {
-        return (short) (key.byteAt(0) << 8 | key.byteAt(1) & 0xFF);
+        return key.asReadOnlyByteBuffer().getShort();
     }
 
     static String groupOf(ByteString key) {
@@ -91,6 +91,6 @@ final class Keys {
 
     /** What has been put, without a copy. */
     static ByteString finish(ByteBuffer written) {
-        return UnsafeByteOperations.unsafeWrap(written.array(), 0, written.position());
+        return UnsafeByteOperations.unsafeWrap(written.array(), written.arrayOffset(), written.position());
     }
 }
