@@ -202,9 +202,13 @@ final class Leader extends Role {
         }
     }
 
+    /** Of the voters heard lately, the next by id round the ring: repeated hand-overs then reach every one. */
     private boolean askSuccessor() {
+        long latelyMs = core.nowMs() - 2 * settings.heartbeatMs();
         Optional<Integer> successorId = voters().filter(voter -> voter.isLinked() && voter.matchedEnd() == log.end())
-                .max(Comparator.comparingLong(Replica::lastContactMs))
+                .max(Comparator.comparingLong((Replica voter) -> Math.min(voter.lastContactMs(), latelyMs))
+                        .thenComparing(voter -> voter.identity().getNodeId() > settings.nodeId())
+                        .thenComparing(voter -> -voter.identity().getNodeId()))
                 .map(voter -> voter.identity().getNodeId());
         successorId.ifPresent(id -> {
             LOG.info("Node {} asks node {} to take over", settings.nodeId(), id);

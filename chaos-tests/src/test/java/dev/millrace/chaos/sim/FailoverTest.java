@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.runtime.sim.Simulation;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** How long writes stall, in virtual time, when one of three nodes goes. Each leads a partition and follows two. */
 class FailoverTest {
@@ -69,6 +71,26 @@ class FailoverTest {
 
         assertThat(cluster.controller().orElseThrow()).isNotEqualTo(cutOff);
         assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
+        cluster.verify();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    @Tag("A15")
+    void twoSuchVotersDoNotPassTheQuorumBackAndForth(int seed) {
+        var sim = new Simulation(seed);
+        var cluster = new SimulatedCluster(sim, Shape.separate(5, 3));
+        cluster.createTopic(NewTopic.withDefaults("orders"));
+        List<SimulatedNode> cutOff = new ArrayList<>();
+
+        while (cutOff.size() < 2) {
+            SimulatedNode controller = cluster.controller().orElseThrow();
+            cutOff.add(controller);
+            cluster.brokers().forEach(broker -> sim.partition(controller.machine(), broker.machine()));
+            sim.runFor(5_000);
+        }
+
+        assertThat(cluster.controller().orElseThrow()).isNotIn(cutOff);
         cluster.verify();
     }
 
