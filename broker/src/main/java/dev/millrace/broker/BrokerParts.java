@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the partitions of a broker share. Those of internal topics have a lane and an admission of their own, so that
- * they wait neither behind producers' batches, nor for the window that those fill.
+ * they wait for producers' batches neither in a queue, nor on a link, nor on the disk.
  */
 record BrokerParts(
         int nodeId,
@@ -24,6 +24,19 @@ record BrokerParts(
         Admission admission) {
     BrokerParts on(Lane otherLane, Admission itsAdmission) {
         return new BrokerParts(nodeId, loop, metadata, session, store, settings, upkeep, otherLane, itsAdmission);
+    }
+
+    boolean isInternal() {
+        return lane == Lane.INTERNAL_REPLICATION;
+    }
+
+    /** Runs the task once all that this lane's logs hold is durable. */
+    void afterSync(Runnable task) {
+        if (isInternal()) {
+            store.afterJournalSync(task);
+        } else {
+            store.afterSync(task);
+        }
     }
 
     /** As {@link LogStore#whyNoAppend}, naming this broker. */

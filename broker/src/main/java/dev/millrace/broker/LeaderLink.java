@@ -80,7 +80,7 @@ final class LeaderLink {
                     answers.add(examine(follower, probe));
                 }
             }
-            broker.store().afterSync(() -> {
+            broker.afterSync(() -> {
                 news.addAllAnswers(answers);
                 answer.request();
             });
@@ -139,7 +139,7 @@ final class LeaderLink {
         if (onReceipt) {
             answer.request();
         }
-        broker.store().afterSync(() -> {
+        broker.afterSync(() -> {
             news.setSynced(sequence);
             answer.request();
         });

@@ -6,7 +6,6 @@ import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.records.Batch;
-import dev.millrace.runtime.Lane;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.SequenceCheck;
 import java.util.ArrayList;
@@ -203,7 +202,7 @@ final class PartitionLeader {
     }
 
     boolean isInternal() {
-        return broker.lane() == Lane.INTERNAL_REPLICATION;
+        return broker.isInternal();
     }
 
     boolean hasResigned() {
@@ -233,7 +232,7 @@ final class PartitionLeader {
             follower.measureLag(end, nowMs);
             follower.stream.wake(follower);
         }
-        broker.store().afterSync(() -> {
+        broker.afterSync(() -> {
             syncedEnd = end;
             advance();
         });
@@ -249,7 +248,7 @@ final class PartitionLeader {
         PendingWrites.Write write = pending.add(append, end, done);
         requestUpkeep(); // A retry spreads nothing, so nothing else may come to settle it or time it out.
         if (append.acks() == Acks.LEADER && settings.isSynced()) {
-            broker.store().afterSync(() -> write.answer(done));
+            broker.afterSync(() -> write.answer(done));
         } else if (append.acks() != Acks.ALL) {
             write.answer(done);
         }

@@ -144,6 +144,9 @@ final class Replicas {
         }
         Log log = broker.store().log(id);
         log.setSegmentBytes(topic.settings().segmentBytes());
+        if (topic.isInternal()) {
+            log.keepInJournal();
+        }
         InternalReplica observed = internal.replica(topic, id);
         if (state.leader() == broker.nodeId()) {
             lead(topic.isInternal() ? internal.parts() : broker, image, id, state, topic.settings());

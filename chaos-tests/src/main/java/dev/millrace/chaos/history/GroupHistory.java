@@ -50,7 +50,11 @@ public final class GroupHistory {
 
     /** The partition was added to its topic under the group, and so must be read from its start. */
     public void added(Partition partition) {
-        place(partition).requireStart();
+        place(partition).markAdded();
+    }
+
+    public boolean wasAdded(Partition partition) {
+        return place(partition).wasAdded();
     }
 
     /** The offset below which the group has read every record, or was told to pass it by. */

@@ -26,6 +26,7 @@ final class GroupPlace {
     private final Partition partition;
     private final Map<Long, List<Commit>> commitsByOffset = new HashMap<>();
     private boolean startsAnywhere;
+    private boolean added;
     private @Nullable Floor floor;
     private long readEnd;
 
@@ -35,8 +36,13 @@ final class GroupPlace {
         this.startsAnywhere = startsAnywhere;
     }
 
-    void requireStart() {
+    void markAdded() {
+        added = true;
         startsAnywhere = false;
+    }
+
+    boolean wasAdded() {
+        return added;
     }
 
     long readEnd() {

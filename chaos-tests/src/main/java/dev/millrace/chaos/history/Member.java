@@ -101,6 +101,11 @@ public final class Member {
         tenures.clear();
     }
 
+    /** It holds a lease, and so cannot have been dropped. */
+    public void isCertainlyMember() {
+        wasMemberAfter(group.event(name, "held a lease"));
+    }
+
     /** A call that it sent then has succeeded, as it would not have for a member that had been dropped. */
     void wasMemberAfter(Event sent) {
         for (Suspicion suspicion : List.copyOf(suspicions)) {

@@ -34,6 +34,7 @@ final class Audit {
         }
         cluster.history().finish();
         cluster.simulation().runFor(QUIET_MS);
+        new StoreAudit(cluster).run();
         cluster.healAndSettle();
         cluster.brokers().forEach(this::checkMetadata);
         cluster.nodes().forEach(node -> node.machine().cutPower());

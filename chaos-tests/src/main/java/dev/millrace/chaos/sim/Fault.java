@@ -38,7 +38,9 @@ public enum Fault {
     BIT_FLIP_WHILE_DOWN(Loss.SOME_FILES),
     BAD_SECTOR(Loss.SOME_FILES),
     SHORT_FILE(Loss.SOME_FILES),
-    MISSING_FILE(Loss.SOME_FILES);
+    MISSING_FILE(Loss.SOME_FILES),
+    /** The key-value store holds nothing that the logs do not. */
+    STORE_DAMAGE(Loss.NOTHING);
 
     /** What a fault destroys. */
     enum Loss {

@@ -59,6 +59,11 @@ final class Injector {
             case KILL_IN_FILE_OPERATION, POWER_CUT_IN_FILE_OPERATION, POWER_CUT_IN_RECOVERY, FAILED_SYNC ->
                 setTrap(fault, victim);
             case BIT_FLIP, BIT_FLIP_WHILE_DOWN, BAD_SECTOR, SHORT_FILE, MISSING_FILE -> damage(fault, machine);
+            case STORE_DAMAGE -> {
+                if (machine.damageStores()) {
+                    count(fault, machine);
+                }
+            }
             default -> {
                 count(fault, machine);
                 strike(fault, victim);
@@ -203,7 +208,8 @@ final class Injector {
     }
 
     private Machine orClient(Machine machine) {
-        return random.nextInt(5) == 0 ? Nemesis.pick(clients, random) : machine;
+        Machine client = Nemesis.pick(clients, random);
+        return random.nextInt(4) == 0 && client.isUp() ? client : machine;
     }
 
     private void count(Fault fault, Machine machine) {

@@ -81,6 +81,9 @@ final class Liveness {
                 load.partitions().stream().filter(this::mustBeServed).toList();
         // A change of settings may still be on its way, and raise a partition's minimum.
         load.awaitProgress(served, this::mustBeServed, this::await);
+        if (load.awaitCommits(this::mustBeServed, this::await) && !broken.isEmpty()) {
+            cluster.tally().add(RarePath.COMMITS_WITH_NODES_BROKEN, 1);
+        }
         if (!broken.isEmpty() && !served.isEmpty()) {
             cluster.tally().add(RarePath.PROGRESS_WITH_NODES_BROKEN, 1);
         }
@@ -98,8 +101,8 @@ final class Liveness {
 
     /** Fewer brokers are excused than held each record, so it only takes enough replicas for a new one. */
     private boolean mustBeServed(PartitionId partition) {
-        List<Integer> replicas = cluster.state(partition).replicas();
-        Topic topic = Objects.requireNonNull(cluster.image().topic(partition.topicId()));
+        Topic topic = Objects.requireNonNull(cluster.committedImage().topic(partition.topicId()));
+        List<Integer> replicas = topic.partitions().get(partition.index()).replicas();
         return replicas.stream().filter(id -> !excused.contains(id)).count()
                 >= topic.settings().minInSyncReplicas(replicas.size());
     }

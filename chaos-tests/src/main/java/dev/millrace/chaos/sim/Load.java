@@ -34,6 +34,8 @@ final class Load {
     private final Map<UUID, Pipeline> pipelines = new LinkedHashMap<>();
     private final List<Machine> machines = new ArrayList<>();
     private final List<Producer> producers = new ArrayList<>();
+    private final GroupTopics groupTopics;
+    private final List<SimulatedGroup> groups = new ArrayList<>();
     private final Reader reader;
     private final Operator operator;
 
@@ -53,6 +55,11 @@ final class Load {
         this.operator = new Operator(newClient("operator"), cluster, plan);
         addProducer();
         this.reader = new Reader(cluster, anyPartition());
+        this.groupTopics = new GroupTopics(cluster, plan);
+        for (String name : random.nextInt(5) > 0 ? List.of("billing") : List.of("billing", "audit")) {
+            groups.add(new SimulatedGroup(cluster, groupTopics, name));
+        }
+        groups.forEach(group -> machines.addAll(group.machines()));
     }
 
     private SdkClient newClient(String name) {
@@ -76,6 +83,8 @@ final class Load {
 
     /** What the raw clients do besides their steady work. */
     void step() {
+        groupTopics.step();
+        groups.forEach(SimulatedGroup::step);
         int dice = random.nextInt(1000);
         if (dice == 0) {
             addProducer();
@@ -105,7 +114,22 @@ final class Load {
         }
     }
 
-    /** In a healed cluster: waits for the outcome of every write, and switches the clients off. */
+    /** Waits until each group has committed new records, if its coordinator and all that it reads are due to be served. Answers whether any had to. */
+    boolean awaitCommits(Predicate<PartitionId> isDue, BiConsumer<String, BooleanSupplier> await) {
+        boolean anyWasDue = false;
+        for (SimulatedGroup group : groups) {
+            BooleanSupplier allAreDue = () -> isDue.test(group.home())
+                    && groupTopics.partitions().stream().allMatch(isDue);
+            List<PartitionId> written = partitions.stream()
+                    .filter(partition -> partition.topicId().equals(groupTopics.lastingId))
+                    .toList();
+            group.awaitCommits(written, allAreDue, await);
+            anyWasDue |= allAreDue.getAsBoolean();
+        }
+        return anyWasDue;
+    }
+
+    /** In a healed cluster: waits for the outcome of every write and for the groups to settle, and switches the clients off. */
     void finish() {
         for (Pipeline pipeline : pipelines.values()) {
             pipeline.producer.stop();
@@ -115,7 +139,9 @@ final class Load {
         cluster.await(
                 "the SDK's last answers", () -> pipelines.values().stream().allMatch(each -> each.producer.isIdle()));
         reader.stop();
-        machines.forEach(Machine::kill);
+        groups.forEach(SimulatedGroup::finish);
+        cluster.simulation().runFor(SimulatedGroup.LEAVING_MS_MAX);
+        machines.stream().filter(Machine::isUp).forEach(Machine::kill);
         cluster.simulation().runFor(LAST_CALLS_MS);
     }
 

@@ -29,8 +29,6 @@ import java.util.random.RandomGenerator;
 
 /** Administers the cluster through the SDK during faults, and holds it to its answers. */
 final class Operator {
-    private static final int PARTITIONS_MAX = 4;
-
     private final SdkClient client;
     private final SimulatedCluster cluster;
     private final Plan plan;
@@ -150,7 +148,7 @@ final class Operator {
 
     private void grow(Topic topic) {
         int count = topic.partitions().size() + 1;
-        if (count <= PARTITIONS_MAX && random.nextInt(4) == 0) {
+        if (count <= Plan.PARTITIONS_MAX && random.nextInt(4) == 0) {
             var request = GrowTopicRequest.newBuilder().setTopic(topic.name()).setPartitionCount(count);
             change(TopicServiceGrpc.getGrowTopicMethod(), request.build(), done -> {
                 if (done) {

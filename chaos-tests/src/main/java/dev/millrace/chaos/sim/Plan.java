@@ -22,6 +22,9 @@ record Plan(Shape shape, List<NewTopic> topics, int copies, boolean synced, long
     /** The topic that may. */
     static final String AVAILABLE_TOPIC = "clicks";
 
+    /** No topic is grown beyond this. */
+    static final int PARTITIONS_MAX = 4;
+
     static final String MIN_ISR = "min.insync.replicas";
     static final String DURABILITY = "durability";
     static final String UNCLEAN = "unclean.leader.election.enable";

@@ -18,7 +18,25 @@ public enum RarePath {
     SNAPSHOT_INSTALLATION("millrace.raft.snapshots.installed"),
     RAFT_FILE_REPAIR("millrace.raft.copies.mended"),
     VOTER_SWAP("millrace.raft.voters.swapped"),
-    PROGRESS_WITH_NODES_BROKEN;
+    PROGRESS_WITH_NODES_BROKEN,
+
+    OFFSET_COMMIT("millrace.group.commits"),
+    COMMIT_OF_UNKNOWN_OUTCOME,
+    STALE_COMMIT_REFUSED,
+    COMMIT_FROM_OUTSIDE,
+    COMMITS_WITH_NODES_BROKEN,
+    MEMBER_LEFT,
+    MEMBER_CRASHED,
+    MEMBER_FROZE,
+    MEMBERSHIP_RESUMED,
+    INSTANCE_IN_USE,
+    PARTITIONS_REVOKED,
+    COOPERATIVE_REVOCATION,
+    PARTITIONS_LOST,
+    MIXED_GROUP,
+    TOPIC_MADE_AGAIN,
+    ADDED_PARTITION_READ_FROM_START,
+    STORE_FAILURE("millrace.tables.store.failures");
 
     private final String meter;
     private final String tag;

@@ -1,6 +1,7 @@
 package dev.millrace.chaos.sim;
 
 import com.google.errorprone.annotations.FormatMethod;
+import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
 import java.util.ArrayList;
@@ -24,6 +25,11 @@ final class Safety {
 
     void watch(Ledger.Account account) {
         logs.add(new LogSafety(account, nodes));
+    }
+
+    /** The newest that any node has applied. */
+    MetadataImage newestImage() {
+        return metadata.newest();
     }
 
     private void check(SimulatedNode node) {

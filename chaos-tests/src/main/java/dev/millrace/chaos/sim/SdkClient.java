@@ -5,7 +5,6 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.cluster.ClusterView;
 import dev.millrace.client.internal.cluster.Nodes;
 import dev.millrace.client.internal.cluster.Requests;
-import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.sim.Machine;
 import java.util.ArrayList;
@@ -22,12 +21,17 @@ final class SdkClient {
     private static final long REQUEST_TIMEOUT_MS = 5_000;
 
     final Machine machine;
-    final Transport transport;
+    final SimulatedTransport transport;
     final Requests requests;
     final ClusterView view;
 
     SdkClient(SimulatedCluster cluster, String name) {
-        this.machine = cluster.simulation().addMachine(name);
+        this(cluster, cluster.simulation().addMachine(name));
+    }
+
+    /** For the machine's present process. */
+    SdkClient(SimulatedCluster cluster, Machine machine) {
+        this.machine = machine;
         this.transport = new SimulatedTransport(machine);
         List<Address> seeds = new ArrayList<>();
         cluster.brokers().forEach(broker -> seeds.add(broker.grpcAddress()));

@@ -1,11 +1,13 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.broker.BrokerSettings;
+import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.storage.StoreSettings;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
@@ -16,16 +18,17 @@ public record Shape(
         StoreSettings store,
         long snapshotAfterBytes,
         ControllerSettings controller,
-        BrokerSettings broker) {
+        BrokerSettings broker,
+        GroupSettings groups) {
     /** The least that a topic may ask for. */
     static final int SEGMENT_BYTES = 1 << 20;
 
     private static final int FIRST_CONTROLLER_ID = 101;
     private static final StoreSettings SMALL_STORE = new StoreSettings(1 << 20, 1 << 20, SEGMENT_BYTES, 5_000, 0);
 
-    /** With the controller's and the broker's default settings. */
+    /** With default settings for the rest. */
     public Shape(List<Integer> voters, List<Integer> brokers, StoreSettings store, long snapshotAfterBytes) {
-        this(voters, brokers, store, snapshotAfterBytes, ControllerSettings.DEFAULTS, BrokerSettings.DEFAULTS);
+        this(voters, brokers, store, snapshotAfterBytes, ControllerSettings.DEFAULTS, BrokerSettings.DEFAULTS, GroupSettings.DEFAULTS);
     }
 
     /** Nodes 1 to {@code count}, each a voter and a broker. */
@@ -61,7 +64,23 @@ public record Shape(
                 random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5),
                 new OffsetsTopicSettings(random.nextInt(1, 4), NewTopic.DEFAULT));
         var broker = new BrokerSettings(500L << random.nextInt(4));
-        return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6), controller, broker);
+        return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6), controller, broker, randomGroups(random));
+    }
+
+    /** Sessions end within a run. Offsets are looked over for expiry, and outlast every jump of the wall clock. */
+    private static GroupSettings randomGroups(RandomGenerator random) {
+        var usual = GroupSettings.DEFAULTS;
+        int sessionMs = Seat.TIMEOUT_MS_MAX >> random.nextInt(2);
+        return new GroupSettings(
+                usual.sessionTimeoutMsMin(),
+                usual.sessionTimeoutMsMax(),
+                sessionMs,
+                sessionMs / 4,
+                random.nextInt(4) == 0 ? 300 : 0,
+                usual.membersMax(),
+                usual.metadataBytesMax(),
+                TimeUnit.DAYS.toMillis(1_000),
+                2_000L << random.nextInt(4));
     }
 
     private static List<Integer> ids(int first, int count) {

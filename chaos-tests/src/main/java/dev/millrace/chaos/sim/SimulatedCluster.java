@@ -13,6 +13,7 @@ import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.sim.Simulation;
+import dev.millrace.service.Service;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -117,6 +118,11 @@ public final class SimulatedCluster {
         return newestImage;
     }
 
+    /** The newest metadata that any node has ever applied, even for a moment. */
+    MetadataImage committedImage() {
+        return safety.newestImage();
+    }
+
     public PartitionState state(PartitionId partition) {
         return Objects.requireNonNull(image().partition(partition), () -> "there is no partition " + partition);
     }
@@ -136,6 +142,14 @@ public final class SimulatedCluster {
         return open.isEmpty()
                 ? Optional.empty()
                 : Optional.of(open.get(simulation.random().nextInt(open.size())));
+    }
+
+    /** Runs the task on the loop of some broker, if that one has opened its ports to clients. */
+    void onAnyServingBroker(Consumer<Service> task) {
+        anyBroker()
+                .filter(SimulatedNode::hasJoined)
+                .map(SimulatedNode::service)
+                .ifPresent(service -> service.loop().execute(() -> task.accept(service)));
     }
 
     /** Creates a topic, and returns its partitions. */

@@ -1,7 +1,6 @@
 package dev.millrace.chaos.sim;
 
 import dev.millrace.chaos.sim.rpc.GrpcPort;
-import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.DiskHealth;
@@ -37,6 +36,7 @@ public final class SimulatedNode {
     private final NodeSettings settings;
     private final Consumer<MeterRegistry> onRunOver;
     private MeterRegistry meters = new SimpleMeterRegistry();
+    private WatchedStores stores;
     private @Nullable Node node;
     private @Nullable GrpcPort grpc;
     private int runs;
@@ -60,9 +60,10 @@ public final class SimulatedNode {
                 shape.controller(),
                 shape.store(),
                 shape.broker(),
-                GroupSettings.DEFAULTS,
+                shape.groups(),
                 false,
                 Map.of());
+        this.stores = new WatchedStores(machine.stores());
         machine.kill();
     }
 
@@ -133,6 +134,11 @@ public final class SimulatedNode {
         return meters;
     }
 
+    /** Of the latest run. */
+    WatchedStores stores() {
+        return stores;
+    }
+
     /** Starts a new run, killing the last if it is up. Recovery happens inside the call. */
     public void start() {
         if (recover()) {
@@ -161,7 +167,8 @@ public final class SimulatedNode {
         stopped = false;
         meters = new SimpleMeterRegistry();
         machine.restart();
-        return machine.run(() -> node = Node.open(machine.loop(), machine.disk(), machine.stores(), machine.network(), settings, meters));
+        stores = new WatchedStores(machine.stores());
+        return machine.run(() -> node = Node.open(machine.loop(), machine.disk(), stores, machine.network(), settings, meters));
     }
 
     private void serve() {

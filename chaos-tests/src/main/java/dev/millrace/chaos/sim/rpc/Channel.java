@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A client's connection to a node, which its calls share. */
@@ -45,8 +46,8 @@ final class Channel implements Network.Receiver {
         return closed;
     }
 
-    <Q, A> Transport.Call<Q> open(MethodDescriptor<Q, A> method, long timeoutMs, Transport.Listener<A> listener) {
-        var call = new ClientCall<>(loop, this, nextCallId, method, listener);
+    <Q, A> Transport.Call<Q> open(MethodDescriptor<Q, A> method, long timeoutMs, Transport.Listener<A> listener, Consumer<Object> eavesdropper) {
+        var call = new ClientCall<>(loop, this, nextCallId, method, listener, eavesdropper);
         calls.put(nextCallId++, call);
         call.start(timeoutMs);
         return call;

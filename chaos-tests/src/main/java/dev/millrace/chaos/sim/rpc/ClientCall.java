@@ -12,6 +12,7 @@ import io.grpc.MethodDescriptor;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.function.Consumer;
 
 /** The client's side of one call. */
 final class ClientCall<Q, A> implements Transport.Call<Q> {
@@ -20,18 +21,20 @@ final class ClientCall<Q, A> implements Transport.Call<Q> {
     private final int id;
     private final MethodDescriptor<Q, A> method;
     private final Transport.Listener<A> listener;
+    private final Consumer<Object> eavesdropper;
     private final Queue<Frame> unread = new ArrayDeque<>();
     private Timer deadline = () -> {};
     private int readBytes;
     private boolean paused;
     private boolean ended;
 
-    ClientCall(Loop loop, Channel channel, int id, MethodDescriptor<Q, A> method, Transport.Listener<A> listener) {
+    ClientCall(Loop loop, Channel channel, int id, MethodDescriptor<Q, A> method, Transport.Listener<A> listener, Consumer<Object> eavesdropper) {
         this.loop = loop;
         this.channel = channel;
         this.id = id;
         this.method = method;
         this.listener = listener;
+        this.eavesdropper = eavesdropper;
     }
 
     void start(long timeoutMs) {
@@ -44,6 +47,7 @@ final class ClientCall<Q, A> implements Transport.Call<Q> {
     @Override
     public void send(Q request) {
         if (!ended) {
+            eavesdropper.accept(request);
             Kind kind = method.getType().clientSendsOneMessage() ? Kind.LAST_REQUEST : Kind.REQUEST;
             channel.send(new Frame(kind, id, 0, ((MessageLite) request).toByteString()));
         }
@@ -107,7 +111,9 @@ final class ClientCall<Q, A> implements Transport.Call<Q> {
             channel.send(new Frame(Kind.READ, id, readBytes, ByteString.EMPTY));
             readBytes = 0;
         }
-        listener.onAnswer(method.parseResponse(bytes.newInput()));
+        A answer = method.parseResponse(bytes.newInput());
+        eavesdropper.accept(answer);
+        listener.onAnswer(answer);
     }
 
     private Error errorIn(Frame end) {

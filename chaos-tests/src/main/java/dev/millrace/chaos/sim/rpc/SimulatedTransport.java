@@ -9,16 +9,23 @@ import dev.millrace.runtime.sim.Machine;
 import io.grpc.MethodDescriptor;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** What the SDK runs on, on a simulated machine. */
 public final class SimulatedTransport implements Transport {
     private final Loop loop;
     private final Network network;
     private final Map<Address, Channel> channels = new HashMap<>();
+    private Consumer<Object> eavesdropper = message -> {};
 
     public SimulatedTransport(Machine machine) {
         this.loop = machine.loop();
         this.network = machine.network();
+    }
+
+    /** From now on, calls show it each request as it is sent, and each answer before their listener gets it. */
+    public void listenIn(Consumer<Object> eavesdropper) {
+        this.eavesdropper = eavesdropper;
     }
 
     @Override
@@ -48,7 +55,7 @@ public final class SimulatedTransport implements Transport {
             channel = new Channel(loop, network, node);
             channels.put(node, channel);
         }
-        return channel.open(method, timeoutMs, listener);
+        return channel.open(method, timeoutMs, listener, eavesdropper);
     }
 
     @Override
