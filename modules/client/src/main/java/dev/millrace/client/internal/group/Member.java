@@ -53,7 +53,7 @@ public final class Member {
     /** Why the group will not have this member. */
     private @Nullable Failure refusal;
 
-    private long commitDueMs;
+    private long commitDueMs = Long.MIN_VALUE;
 
     /** {@code onNews} runs, on the transport's thread, whenever {@link #take} has something new to do. */
     public Member(
