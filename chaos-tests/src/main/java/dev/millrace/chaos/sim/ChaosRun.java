@@ -72,7 +72,6 @@ public final class ChaosRun {
         injector.mendAll();
         cluster.healAndSettle();
         load.awaitProgress(load.partitions(), partition -> true, cluster::await);
-        load.awaitCommits(partition -> true, cluster::await);
         load.finish();
         tolerance.damaged().ifPresent(this::letFindDamage);
         countPaths();

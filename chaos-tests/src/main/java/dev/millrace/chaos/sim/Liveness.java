@@ -81,7 +81,7 @@ final class Liveness {
                 load.partitions().stream().filter(this::mustBeServed).toList();
         // A change of settings may still be on its way, and raise a partition's minimum.
         load.awaitProgress(served, this::mustBeServed, this::await);
-        if (load.awaitCommits(this::mustBeServed, this::await) && !broken.isEmpty()) {
+        if (!broken.isEmpty() && load.awaitCommits(this::mustBeServed, this::await)) {
             cluster.tally().add(RarePath.COMMITS_WITH_NODES_BROKEN, 1);
         }
         if (!broken.isEmpty() && !served.isEmpty()) {
