@@ -65,8 +65,9 @@ class RoutedGroupsTest {
         cluster.coordinator(2).troubles.add(ErrorCode.COORDINATOR_LOADING);
 
         var first = commit(1, "");
-        commit(2, "");
+        var second = commit(2, "");
 
+        assertThat(cluster.await(second).isOk()).isTrue();
         assertThat(cluster.await(first).failure().code()).isEqualTo(ErrorCode.COORDINATOR_NOT_AVAILABLE);
         assertThat(cluster.commits).containsExactly(2L);
     }
@@ -104,7 +105,7 @@ class RoutedGroupsTest {
                 default -> cluster.sim.runFor(random.nextInt(20));
             }
         }
-        commits.forEach(cluster::await);
+        cluster.sim.runUntil(() -> commits.stream().allMatch(CompletableFuture::isDone), 60_000);
 
         assertThat(cluster.commits).isSorted().doesNotHaveDuplicates().hasSizeGreaterThan(100);
         for (int offset = 0; offset < commits.size(); offset++) {

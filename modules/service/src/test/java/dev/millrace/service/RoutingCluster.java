@@ -31,7 +31,8 @@ import java.util.concurrent.CompletableFuture;
 import org.pcollections.HashTreePMap;
 import org.pcollections.TreePMap;
 
-/** Three simulated nodes and one topic, whose partition {@code i} starts out led by node {@code i + 1}. Clients call node 1. */
+/** Three simulated nodes and one topic, whose partition {@code i} starts out led by node {@code i + 1}. Clients call node 1.
+ * The topic is the offsets topic, so its leaders are coordinators too. */
 final class RoutingCluster {
     private static final UUID TOPIC = new UUID(1, 1);
     private static final int PORT = 9000;
