@@ -51,10 +51,12 @@ class ConsumeChurnTest {
         }
 
         join(cluster.node(1));
-        cluster.await("every record to be read", () -> all.stream()
-                .flatMap(member -> member.records.stream())
-                .toList()
-                .containsAll(written));
+        cluster.await(
+                "every record to be read",
+                () -> all.stream()
+                        .flatMap(member -> member.records.stream())
+                        .toList()
+                        .containsAll(written));
         assertThat(written).hasSizeGreaterThan(STEPS / 2);
         assertThat(all).as("members that were ended").allMatch(member -> member.error == null);
     }
@@ -81,7 +83,9 @@ class ConsumeChurnTest {
         } else if (choice == 17) {
             node.machine().pause(random.nextInt(3000));
         } else {
-            cluster.simulation().resetConnections(node.machine(), cluster.node(node.id() % 3 + 1).machine());
+            cluster.simulation()
+                    .resetConnections(
+                            node.machine(), cluster.node(node.id() % 3 + 1).machine());
         }
     }
 
@@ -97,7 +101,8 @@ class ConsumeChurnTest {
         Set<Integer> owned = new TreeSet<>();
         for (StubMember member : staying.keySet()) {
             if (member.status == null && !member.owned.keySet().stream().allMatch(owned::add)) {
-                throw new AssertionError("a partition has two owners, one of them " + member.last().getMemberId());
+                throw new AssertionError("a partition has two owners, one of them "
+                        + member.last().getMemberId());
             }
         }
     }

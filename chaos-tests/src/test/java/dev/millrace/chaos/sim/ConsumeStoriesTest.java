@@ -104,7 +104,8 @@ class ConsumeStoriesTest extends GrpcGroups {
     @Tag("A43")
     void aGroupThatStartsAtTheEndSkipsNothingFromThenOn() {
         produce();
-        Join.Builder atEnd = billing().setStartAt(Edge.EDGE_END).setManualCommit(true).setInstanceId("pod-0");
+        Join.Builder atEnd =
+                billing().setStartAt(Edge.EDGE_END).setManualCommit(true).setInstanceId("pod-0");
         join(near, atEnd, 2).cancel();
         sim.runFor(AT_ONCE_MS);
         produce();
@@ -131,7 +132,9 @@ class ConsumeStoriesTest extends GrpcGroups {
         var next = join(coordinator, billing().setInstanceId("pod-0"), 1);
 
         assertThat(next.owned.keySet()).isEqualTo(first.owned.keySet());
-        assertThat(other.responses).filteredOn(response -> response.getAssignedCount() > 0).hasSize(1);
+        assertThat(other.responses)
+                .filteredOn(response -> response.getAssignedCount() > 0)
+                .hasSize(1);
     }
 
     @Test
@@ -163,7 +166,9 @@ class ConsumeStoriesTest extends GrpcGroups {
         sim.runFor(AT_ONCE_MS);
 
         assertThat(List.of(plain, resumable)).allMatch(member -> member.status.getCode() == Status.Code.UNAVAILABLE);
-        assertThat(describe().getMembersList()).singleElement().matches(m -> m.getMemberId().equals("me"));
+        assertThat(describe().getMembersList())
+                .singleElement()
+                .matches(m -> m.getMemberId().equals("me"));
         var resumed = join(far, resuming(after(resumable)), 1);
         assertThat(resumed.owned.keySet()).isEqualTo(plain.owned.keySet());
     }
@@ -208,7 +213,8 @@ class ConsumeStoriesTest extends GrpcGroups {
 
         cluster.deleteTopic("orders");
         cluster.await("the revocation", member.owned::isEmpty);
-        assertThat(member.last().getRevokedList()).allMatch(revoked -> revoked.getTopic().equals("orders"));
+        assertThat(member.last().getRevokedList())
+                .allMatch(revoked -> revoked.getTopic().equals("orders"));
         member.acknowledge();
         sim.runFor(3000);
         assertThat(member.status).isNull();
@@ -232,7 +238,9 @@ class ConsumeStoriesTest extends GrpcGroups {
         sim.runFor(AT_ONCE_MS);
 
         assertThat(member.responses.stream().flatMap(response -> response.getCommitsList().stream()))
-                .map(result -> result.getErrorsCount() == 0 ? "ok" : result.getErrors(0).getError().getReason())
+                .map(result -> result.getErrorsCount() == 0
+                        ? "ok"
+                        : result.getErrors(0).getError().getReason())
                 .containsExactly("ok", "STALE_MEMBER_EPOCH", "METADATA_TOO_LARGE");
         assertThat(committed()).isEqualTo(Map.of(mine, 1L));
     }
@@ -248,10 +256,13 @@ class ConsumeStoriesTest extends GrpcGroups {
     }
 
     private static Resume.Builder after(StubMember member) {
-        Resume.Builder resume =
-                Resume.newBuilder().setStreamNumber(2).setMemberEpoch(member.last().getMemberEpoch());
-        member.owned.keySet().forEach(index -> resume.addOwned(
-                GroupPartition.newBuilder().setTopic("orders").setPartition(index)));
+        Resume.Builder resume = Resume.newBuilder()
+                .setStreamNumber(2)
+                .setMemberEpoch(member.last().getMemberEpoch());
+        member.owned
+                .keySet()
+                .forEach(index -> resume.addOwned(
+                        GroupPartition.newBuilder().setTopic("orders").setPartition(index)));
         return resume;
     }
 }

@@ -57,7 +57,10 @@ class GroupAdminStoriesTest extends GrpcGroups {
         var first = GroupPartition.newBuilder().setTopic("orders");
         call(
                 GroupServiceGrpc.getDeleteOffsetsMethod(),
-                DeleteOffsetsRequest.newBuilder().setGroup("billing").addPartitions(first).build());
+                DeleteOffsetsRequest.newBuilder()
+                        .setGroup("billing")
+                        .addPartitions(first)
+                        .build());
         assertThat(committed()).isEqualTo(Map.of(1, 0L));
 
         call(GroupServiceGrpc.getDeleteGroupMethod(), delete).answer();
@@ -75,7 +78,8 @@ class GroupAdminStoriesTest extends GrpcGroups {
         List<String> listed = new ArrayList<>();
         var request = ListGroupsRequest.newBuilder().setPageSize(7);
         do {
-            var page = call(GroupServiceGrpc.getListGroupsMethod(), request.build()).answer();
+            var page = call(GroupServiceGrpc.getListGroupsMethod(), request.build())
+                    .answer();
             page.getGroupsList().forEach(group -> listed.add(group.getGroup()));
             request.setPageToken(page.getNextPageToken());
         } while (!request.getPageToken().isEmpty());

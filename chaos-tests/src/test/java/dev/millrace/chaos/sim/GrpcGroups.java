@@ -24,7 +24,8 @@ abstract class GrpcGroups {
     final Simulation sim = new Simulation(1);
     final SimulatedCluster cluster = new SimulatedCluster(sim, Shape.combined(3));
     final List<PartitionId> orders = cluster.createTopic(new NewTopic("orders", 2, 3, List.of(), Map.of()));
-    final PartitionId home = OffsetsTopic.partitionOf("billing", cluster.image()).value();
+    final PartitionId home =
+            OffsetsTopic.partitionOf("billing", cluster.image()).value();
     final SimulatedNode coordinator = cluster.leader(home);
     final SimulatedNode near = cluster.node(coordinator.id() % 3 + 1);
     final SimulatedNode far = cluster.node(near.id() % 3 + 1);
@@ -36,7 +37,10 @@ abstract class GrpcGroups {
     }
 
     static GroupOffset.Builder at(int partition, long offset) {
-        return GroupOffset.newBuilder().setTopic("orders").setPartition(partition).setOffset(offset);
+        return GroupOffset.newBuilder()
+                .setTopic("orders")
+                .setPartition(partition)
+                .setOffset(offset);
     }
 
     StubMember join(SimulatedNode node, Join.Builder join, int partitions) {
@@ -48,7 +52,8 @@ abstract class GrpcGroups {
 
     /** One record to each partition. */
     void produce() {
-        orders.forEach(partition -> assertThat(cluster.produce(partition).wasAcknowledged()).isTrue());
+        orders.forEach(partition ->
+                assertThat(cluster.produce(partition).wasAcknowledged()).isTrue());
     }
 
     <Q extends MessageLite, A> StubCall<Q, A> call(MethodDescriptor<Q, A> method, Q request) {

@@ -55,7 +55,9 @@ final class StubMember extends StubCall<ConsumeRequest, ConsumeResponse> {
             if (!owned.containsKey(partition.getPartition())) {
                 throw new AssertionError("records of a partition that is not the member's: " + response);
             }
-            partition.getRecordsList().forEach(record -> records.add(partition.getPartition() + "@" + record.getOffset()));
+            partition
+                    .getRecordsList()
+                    .forEach(record -> records.add(partition.getPartition() + "@" + record.getOffset()));
         }
         lastId = Math.max(lastId, response.getId());
         if (acknowledges && response.getId() > 0) {

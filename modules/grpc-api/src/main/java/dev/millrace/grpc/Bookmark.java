@@ -57,13 +57,19 @@ final class Bookmark {
 
     /** Looks up an offset to start from, by a time as {@link Logs#findOffset} takes it. */
     void find(long timeMs, LongConsumer onFound) {
-        reading.service.routedLogs().findOffset(partition, callerEpoch, timeMs, found -> step(() -> {
-            if (found.isOk()) {
-                onFound.accept(found.value().offset());
-            } else if (!waitsOut(found.failure(), () -> find(timeMs, onFound))) {
-                fail(found.failure());
-            }
-        }));
+        reading.service
+                .routedLogs()
+                .findOffset(
+                        partition,
+                        callerEpoch,
+                        timeMs,
+                        found -> step(() -> {
+                            if (found.isOk()) {
+                                onFound.accept(found.value().offset());
+                            } else if (!waitsOut(found.failure(), () -> find(timeMs, onFound))) {
+                                fail(found.failure());
+                            }
+                        }));
     }
 
     void start(long from, History given) {

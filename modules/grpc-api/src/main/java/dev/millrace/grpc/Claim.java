@@ -120,7 +120,8 @@ final class Claim {
     private void recover(Error error) {
         Bookmark failed = Objects.requireNonNull(bookmark);
         long offset = failed.offset();
-        LongConsumer moveTo = next -> context.listener.troubled(this, error, OptionalLong.of(next), () -> read(next, History.NONE));
+        LongConsumer moveTo =
+                next -> context.listener.troubled(this, error, OptionalLong.of(next), () -> read(next, History.NONE));
         switch (ApiErrors.toFailure(error).code()) {
             case LOG_DIVERGED -> moveTo.accept(error.getDivergenceOffset());
             case OFFSET_OUT_OF_RANGE ->

@@ -206,17 +206,23 @@ final class Claims implements Claim.Listener {
         if (partitions.isEmpty()) {
             return;
         }
-        service.routedGroups().fetchOffsets(terms.group(), MemberRef.OUTSIDER, partitions, found -> call.guarded(() -> {
-            if (found.isOk()) {
-                granted.stream()
-                        .filter(claim -> !claim.isDropped())
-                        .forEach(claim -> claim.place(found.value().get(claim.partition)));
-            } else if (found.failure().code().isRetriable()) {
-                service.loop().schedule(Heartbeats.RETRY_MS, () -> place(granted));
-            } else {
-                call.fail(found.failure(), false);
-            }
-        }));
+        service.routedGroups()
+                .fetchOffsets(
+                        terms.group(),
+                        MemberRef.OUTSIDER,
+                        partitions,
+                        found -> call.guarded(() -> {
+                            if (found.isOk()) {
+                                granted.stream()
+                                        .filter(claim -> !claim.isDropped())
+                                        .forEach(claim ->
+                                                claim.place(found.value().get(claim.partition)));
+                            } else if (found.failure().code().isRetriable()) {
+                                service.loop().schedule(Heartbeats.RETRY_MS, () -> place(granted));
+                            } else {
+                                call.fail(found.failure(), false);
+                            }
+                        }));
     }
 
     private static <T> T takeFirst(Set<T> items) {

@@ -64,10 +64,12 @@ final class Commits {
 
     /** A commit whose outcome the client is not told. The task runs only if it is made, or its topic is gone. */
     void addAutomatic(Map<PartitionId, Offset> offsets, Runnable onCommitted) {
-        add(offsets, failures -> failures.values().stream()
-                .filter(failure -> failure.code() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
-                .findFirst()
-                .ifPresentOrElse(onAutomaticFailed, onCommitted));
+        add(
+                offsets,
+                failures -> failures.values().stream()
+                        .filter(failure -> failure.code() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+                        .findFirst()
+                        .ifPresentOrElse(onAutomaticFailed, onCommitted));
     }
 
     /** Runs the task once all commits so far have ended. */
@@ -92,9 +94,10 @@ final class Commits {
 
         /** An offset may stand in for an earlier one only if what refuses either would refuse both. */
         boolean canTake(Commit commit) {
-            return commit.offsets.entrySet().stream().allMatch(next -> offsets.getOrDefault(next.getKey(), next.getValue())
-                    .metadata()
-                    .equals(next.getValue().metadata()));
+            return commit.offsets.entrySet().stream()
+                    .allMatch(next -> offsets.getOrDefault(next.getKey(), next.getValue())
+                            .metadata()
+                            .equals(next.getValue().metadata()));
         }
 
         void take(Commit commit) {

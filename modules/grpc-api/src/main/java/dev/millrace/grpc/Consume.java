@@ -219,7 +219,9 @@ final class Consume {
                 sizeBytes += entry.records().getSerializedSize();
                 Bookmark bookmark = entry.bookmark();
                 receipt.offsets()
-                        .put(bookmark.partition, new Offset(bookmark.offset(), bookmark.history().lastEpoch(), ""));
+                        .put(
+                                bookmark.partition,
+                                new Offset(bookmark.offset(), bookmark.history().lastEpoch(), ""));
             }
             response.setId(window.add(receipt, sizeBytes));
         });

@@ -156,7 +156,8 @@ final class GroupAdmin {
                 .setClientHost(member.clientHost());
         described.getSubscriptionBuilder().addAllTopics(member.topics()).setPattern(member.pattern());
         named(member.assignment())
-                .forEach(partition -> described.addAssignment(GroupFields.partition(partition.topic(), partition.id())));
+                .forEach(
+                        partition -> described.addAssignment(GroupFields.partition(partition.topic(), partition.id())));
         return described.build();
     }
 

@@ -69,7 +69,9 @@ final class Heartbeats {
         this.clientHost = clientHost;
         this.member = member;
         Join join = terms.join();
-        memberId = join.hasResume() ? join.getResume().getMemberId() : loop.randomUuid().toString();
+        memberId = join.hasResume()
+                ? join.getResume().getMemberId()
+                : loop.randomUuid().toString();
         epoch = join.getResume().getMemberEpoch();
         subscription = join.getSubscription();
         startMs = loop.nowMs();

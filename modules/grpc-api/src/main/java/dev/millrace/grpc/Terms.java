@@ -11,7 +11,13 @@ import dev.millrace.proto.v1.Resume;
  * @param startAt an edge, as {@link Logs#findOffset} takes it
  */
 record Terms(
-        Join join, long startAt, int ackTimeoutMs, int sessionTimeoutMs, int graceMs, int maxBytes, boolean wantsBatches) {
+        Join join,
+        long startAt,
+        int ackTimeoutMs,
+        int sessionTimeoutMs,
+        int graceMs,
+        int maxBytes,
+        boolean wantsBatches) {
     static final int ACK_TIMEOUT_MS = 300_000;
 
     /** Short, since the heartbeats come from a node and not from the client. */
@@ -37,7 +43,9 @@ record Terms(
                 join.getStartAt() == Edge.EDGE_UNSPECIFIED ? Logs.EARLIEST : Fields.time(join.getStartAt()),
                 Fields.orDefault("ack_timeout_ms", join.getAckTimeoutMs(), ACK_TIMEOUT_MS),
                 sessionTimeoutMs,
-                Math.min(sessionTimeoutMs, Fields.orDefault("grace_ms", join.getResume().getGraceMs(), 0)),
+                Math.min(
+                        sessionTimeoutMs,
+                        Fields.orDefault("grace_ms", join.getResume().getGraceMs(), 0)),
                 Fields.maxBytes(join.getMaxBytes()),
                 Fields.wantsBatches(join.getFormat()));
     }

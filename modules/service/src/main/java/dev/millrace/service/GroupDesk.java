@@ -51,7 +51,9 @@ final class GroupDesk {
             case HEARTBEAT ->
                 local.heartbeat(
                         GroupForms.heartbeat(call),
-                        answer(onReply, membership -> GroupAnswer.newBuilder().setMembership(GroupForms.of(membership))));
+                        answer(
+                                onReply,
+                                membership -> GroupAnswer.newBuilder().setMembership(GroupForms.of(membership))));
             case COMMIT ->
                 local.commit(
                         group, member, GroupForms.offsets(call.getCommit()), answer(onReply, GroupForms::ofRefusals));
@@ -60,7 +62,8 @@ final class GroupDesk {
                         group,
                         member,
                         call.getFetchOffsets().hasPartitions()
-                                ? GroupForms.partitionList(call.getFetchOffsets().getPartitions())
+                                ? GroupForms.partitionList(
+                                        call.getFetchOffsets().getPartitions())
                                 : null,
                         answer(onReply, offsets -> GroupAnswer.newBuilder().setOffsets(GroupForms.ofOffsets(offsets))));
             case DELETE_OFFSETS ->
@@ -72,7 +75,8 @@ final class GroupDesk {
                 local.describe(
                         group, answer(onReply, found -> GroupAnswer.newBuilder().setDescription(GroupForms.of(found))));
             case DELETE ->
-                local.delete(group, answer(onReply, was -> GroupAnswer.newBuilder().addListings(GroupForms.of(was))));
+                local.delete(
+                        group, answer(onReply, was -> GroupAnswer.newBuilder().addListings(GroupForms.of(was))));
             case LIST -> list(call, answer(onReply, Function.identity()));
             case KIND_NOT_SET ->
                 onReply.accept(reply(ErrorCode.INVALID_REQUEST.because(
@@ -113,8 +117,8 @@ final class GroupDesk {
 
     private static <T> Consumer<Result<T>> answer(
             Consumer<ForwardReply> onReply, Function<T, GroupAnswer.Builder> form) {
-        return result -> onReply.accept(
-                result.isOk() ? reply(form.apply(result.value()).build()) : reply(result.failure()));
+        return result ->
+                onReply.accept(result.isOk() ? reply(form.apply(result.value()).build()) : reply(result.failure()));
     }
 
     private static ForwardReply reply(GroupAnswer answer) {

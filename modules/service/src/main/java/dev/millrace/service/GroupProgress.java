@@ -31,10 +31,16 @@ public record GroupProgress(GroupDescription group, int coordinator, List<Partit
      * @param owner a member's id
      * @param lag with no offset, only its end means anything
      */
-    public record Partition(String topic, int index, @Nullable String owner, @Nullable Offset offset, Result<Lag> lag) {}
+    public record Partition(
+            String topic,
+            int index,
+            @Nullable String owner,
+            @Nullable Offset offset,
+            Result<Lag> lag) {}
 
     /** A partition whose leader does not answer within {@code lagTimeoutMs} has a failure for its lag. */
-    public static void find(Service service, String group, long lagTimeoutMs, Consumer<Result<GroupProgress>> callback) {
+    public static void find(
+            Service service, String group, long lagTimeoutMs, Consumer<Result<GroupProgress>> callback) {
         service.routedGroups().describe(group, described -> {
             if (!described.isOk()) {
                 callback.accept(described.failure().asResult());
@@ -72,8 +78,12 @@ public record GroupProgress(GroupDescription group, int coordinator, List<Partit
                     Offset offset = offsets.get(named.id());
                     long from = offset == null ? Long.MAX_VALUE : offset.offset();
                     service.lags()
-                            .findLag(named.id(), from, timeoutMs, lag -> onMeasured.accept(
-                                    new Partition(named.topic(), named.id().index(), owners.get(named.id()), offset, lag)));
+                            .findLag(
+                                    named.id(),
+                                    from,
+                                    timeoutMs,
+                                    lag -> onMeasured.accept(new Partition(
+                                            named.topic(), named.id().index(), owners.get(named.id()), offset, lag)));
                 },
                 measured -> callback.accept(Result.ok(new GroupProgress(group, coordinator, measured))));
     }

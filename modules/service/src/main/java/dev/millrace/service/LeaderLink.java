@@ -75,7 +75,8 @@ final class LeaderLink implements LinkListener<ForwardReply> {
         }
         long id = newId();
         ForwardRequest header = request.setId(id).build();
-        var call = new Call(CALL_OVERHEAD_BYTES + header.getSerializedSize() + body.readableBytes(), timeoutMs, callback);
+        var call =
+                new Call(CALL_OVERHEAD_BYTES + header.getSerializedSize() + body.readableBytes(), timeoutMs, callback);
         calls.put(id, call);
         unansweredBytes += call.bytes;
         link.send(header, body);

@@ -36,19 +36,22 @@ final class LocalLags {
 
     void find(PartitionId partition, int leaderEpoch, long offset, Consumer<Result<Lag>> callback) {
         var question = new Question(partition, leaderEpoch, offset, callback);
-        findEdge(question, Logs.LATEST, end -> findEdge(question, Logs.EARLIEST, start -> {
-            long from = Math.max(offset, start);
-            if (from >= end) {
-                callback.accept(Result.ok(new Lag(end, 0, 0)));
-            } else if (waiting.size() >= WAITING_MAX) {
-                callback.accept(ErrorCode.TIMED_OUT
-                        .because("the partition's leader has too much lag to measure at once; ask less often")
-                        .asResult());
-            } else {
-                waiting.add(() -> read(question, from));
-                readNext();
-            }
-        }));
+        findEdge(
+                question,
+                Logs.LATEST,
+                end -> findEdge(question, Logs.EARLIEST, start -> {
+                    long from = Math.max(offset, start);
+                    if (from >= end) {
+                        callback.accept(Result.ok(new Lag(end, 0, 0)));
+                    } else if (waiting.size() >= WAITING_MAX) {
+                        callback.accept(ErrorCode.TIMED_OUT
+                                .because("the partition's leader has too much lag to measure at once; ask less often")
+                                .asResult());
+                    } else {
+                        waiting.add(() -> read(question, from));
+                        readNext();
+                    }
+                }));
     }
 
     private void findEdge(Question question, long edge, Consumer<Long> onFound) {

@@ -131,14 +131,17 @@ public final class RoutedGroups implements Groups {
     }
 
     private <T> void ask(GroupCall call, Function<GroupAnswer, T> reader, Consumer<Result<T>> callback) {
-        Lookup.Attempt<Route, T> attempt = (route, leftMs, onAnswer) ->
-                send(route, call, leftMs, reply -> onAnswer.accept(answerIn(reply).map(reader)));
-        admit(call, callback, onEnded -> new Lookup<>(router, () -> route(call.getGroup()), attempt, TIMEOUT_MS, onEnded)
-                .run());
+        Lookup.Attempt<Route, T> attempt = (route, leftMs, onAnswer) -> send(
+                route, call, leftMs, reply -> onAnswer.accept(answerIn(reply).map(reader)));
+        admit(
+                call,
+                callback,
+                onEnded -> new Lookup<>(router, () -> route(call.getGroup()), attempt, TIMEOUT_MS, onEnded).run());
     }
 
     private <T> void change(GroupCall call, Function<GroupAnswer, T> reader, Consumer<Result<T>> callback) {
-        var line = new Line(call.getGroup(), call.hasHeartbeat() ? call.getMember().getMemberId() : null);
+        var line =
+                new Line(call.getGroup(), call.hasHeartbeat() ? call.getMember().getMemberId() : null);
         long waitMs = Math.min(call.getHeartbeat().getMaxWaitMs(), Integer.MAX_VALUE);
         WriteQueue.Attempt<ForwardReply> attempt = (route, follows, leftMs, onOutcome) -> send(
                 route,
@@ -146,9 +149,15 @@ public final class RoutedGroups implements Groups {
                 leftMs + waitMs,
                 reply -> onOutcome.accept(
                         reply.hasRefused() ? Replies.failure(reply).asResult() : Result.ok(reply)));
-        admit(call, callback, onEnded -> changes.computeIfAbsent(line, this::newQueue)
-                .add(attempt, TIMEOUT_MS, ended -> onEnded.accept(
-                        ended.flatMap(RoutedGroups::outcomeIn).map(reader))));
+        admit(
+                call,
+                callback,
+                onEnded -> changes.computeIfAbsent(line, this::newQueue)
+                        .add(
+                                attempt,
+                                TIMEOUT_MS,
+                                ended -> onEnded.accept(
+                                        ended.flatMap(RoutedGroups::outcomeIn).map(reader))));
     }
 
     private WriteQueue<ForwardReply> newQueue(Line line) {
@@ -201,7 +210,8 @@ public final class RoutedGroups implements Groups {
     }
 
     private void send(Route route, GroupCall call, long timeoutMs, Consumer<ForwardReply> onReply) {
-        PartitionId home = OffsetsTopic.partitionOf(call.getGroup(), metadata.image()).value();
+        PartitionId home =
+                OffsetsTopic.partitionOf(call.getGroup(), metadata.image()).value();
         send(new Share(route, List.of(lead(home, route))), call, timeoutMs, onReply);
     }
 
@@ -227,7 +237,9 @@ public final class RoutedGroups implements Groups {
     }
 
     private static Result<GroupAnswer> answerIn(ForwardReply reply) {
-        return reply.hasGroup() ? Result.ok(reply.getGroup()) : Replies.failure(reply).asResult();
+        return reply.hasGroup()
+                ? Result.ok(reply.getGroup())
+                : Replies.failure(reply).asResult();
     }
 
     /** To callers, only a time-out means that a change may have been made. */

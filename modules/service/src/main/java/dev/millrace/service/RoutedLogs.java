@@ -94,7 +94,10 @@ public final class RoutedLogs implements Logs, Lags {
             } else {
                 var request = ForwardRequest.newBuilder().setFindEpochEnd(question(partition, route, wanted));
                 router.link(route)
-                        .call(request, leftMs, reply -> onAnswer.accept(Replies.found(reply).map(Replies::toEpochEnd)));
+                        .call(
+                                request,
+                                leftMs,
+                                reply -> onAnswer.accept(Replies.found(reply).map(Replies::toEpochEnd)));
             }
         });
     }

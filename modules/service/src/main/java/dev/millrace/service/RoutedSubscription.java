@@ -269,9 +269,8 @@ final class RoutedSubscription implements Subscription {
         private long waitingDeadlineMs;
 
         Leg(Route route) {
-            subscription = router.isLocal(route)
-                    ? local.subscribe()
-                    : new RemoteSubscription(router.loop, router.link(route));
+            subscription =
+                    router.isLocal(route) ? local.subscribe() : new RemoteSubscription(router.loop, router.link(route));
         }
 
         void pollFor(Poll poll) {

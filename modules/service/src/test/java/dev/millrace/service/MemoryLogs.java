@@ -107,7 +107,8 @@ final class MemoryLogs implements Logs, MetadataView {
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
-        callback.accept(led(partition, leaderEpoch).map(log -> new FoundOffset(timeMs == EARLIEST ? start : log.size(), timeMs, nodeId)));
+        callback.accept(led(partition, leaderEpoch)
+                .map(log -> new FoundOffset(timeMs == EARLIEST ? start : log.size(), timeMs, nodeId)));
     }
 
     @Override

@@ -137,7 +137,8 @@ class RoutedGroupsTest {
 
         assertThat(commit(3, third).getNow(null).failure().message()).contains("too many calls");
         cluster.sim.runFor(RoutedGroups.TIMEOUT_MS + 100);
-        assertThat(held).allMatch(commit -> commit.getNow(null).failure().code() == ErrorCode.COORDINATOR_NOT_AVAILABLE);
+        assertThat(held)
+                .allMatch(commit -> commit.getNow(null).failure().code() == ErrorCode.COORDINATOR_NOT_AVAILABLE);
         assertThat(commit(4, third)).isNotDone();
     }
 

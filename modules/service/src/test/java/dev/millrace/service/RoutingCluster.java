@@ -127,7 +127,8 @@ final class RoutingCluster {
     }
 
     void tell(int... nodeIds) {
-        var topic = new Topic(TOPIC, TopicNames.OFFSETS, List.copyOf(partitions), new TopicSettings(Map.of(), Map.of(), Map.of()));
+        var topic = new Topic(
+                TOPIC, TopicNames.OFFSETS, List.copyOf(partitions), new TopicSettings(Map.of(), Map.of(), Map.of()));
         var image = new MetadataImage(
                 0,
                 TreePMap.from(brokers),
