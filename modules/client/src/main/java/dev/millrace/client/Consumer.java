@@ -58,6 +58,12 @@ public final class Consumer extends PartitionReader {
 
     @Override
     public void close() {
+        beginClosing();
+        session.readers.remove(this);
+    }
+
+    @Override
+    void beginClosing() {
         markClosed();
         readings.close();
     }

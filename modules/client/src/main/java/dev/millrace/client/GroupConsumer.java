@@ -196,14 +196,23 @@ public final class GroupConsumer extends PartitionReader {
         if (Thread.holdsLock(this) && inCallback) {
             throw new IllegalStateException("a rebalance callback cannot close its consumer; call stop or wakeUp");
         }
+        try {
+            beginClosing();
+        } finally {
+            finish(member.left());
+            session.readers.remove(this);
+        }
+    }
+
+    @Override
+    void beginClosing() {
         markClosed();
         synchronized (this) {
-            if (!left) {
+            if (!left && !inCallback) {
                 try {
                     member.close();
                 } finally {
                     left = true;
-                    finish(member.left());
                 }
             }
         }

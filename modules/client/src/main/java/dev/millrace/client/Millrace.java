@@ -85,8 +85,8 @@ public final class Millrace implements AutoCloseable {
     }
 
     /**
-     * Closes the producers, the consumers and the connections. It first waits for the records that have been sent and
-     * for the admin's changes, unless the thread is interrupted.
+     * Closes the consumers, all at once, then the producers and the connections. It waits for the records that have been
+     * sent and for the admin's changes, unless the thread is interrupted.
      */
     @Override
     public void close() {

@@ -12,6 +12,8 @@ import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a {@link Consumer} and a {@link GroupConsumer} have in common: they read the committed records of the partitions
@@ -24,6 +26,8 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     static final int DEFAULT_PREFETCH_BYTES = 16 << 20;
     static final int DEFAULT_POLL_RECORDS = 1_000;
 
+    private static final Logger log = LoggerFactory.getLogger(PartitionReader.class);
+
     final Session session;
     final Readings readings;
 
@@ -31,7 +35,6 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     private final Semaphore bell = new Semaphore(0);
 
     private final int maxPollRecords;
-    private final Runnable closer = this::close;
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile boolean closed;
 
@@ -181,14 +184,29 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     @Override
     public abstract void close();
 
+    /** Does all of closing that does not wait for the cluster. It may be called again. */
+    abstract void beginClosing();
+
+    /** Members that leave together are not handed each other's partitions, and wait for the cluster only once. */
+    static void closeTogether(List<PartitionReader> readers) {
+        readers.forEach(PartitionReader::markClosed);
+        for (PartitionReader reader : readers) {
+            try {
+                reader.beginClosing();
+            } catch (RuntimeException e) {
+                log.error("A consumer's callback failed as its client closed", e);
+            }
+        }
+        readers.forEach(PartitionReader::close);
+    }
+
     /** For when the reader is whole. */
     final void closeWithClient() {
-        session.closeWithClient(closer);
+        session.readers.add(this);
     }
 
     final void markClosed() {
         closed = true;
-        session.forget(closer);
         ring();
     }
 

@@ -23,6 +23,8 @@ final class Session {
     final Requests requests;
     final Offsets offsets;
     final ClusterView cluster;
+    /** Those that are open. */
+    final Set<PartitionReader> readers = ConcurrentHashMap.newKeySet();
 
     private final Set<CompletableFuture<?>> awaited = ConcurrentHashMap.newKeySet();
     private final Set<Runnable> closers = ConcurrentHashMap.newKeySet();
@@ -48,7 +50,7 @@ final class Session {
     }
 
     <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> operation) {
-        return CompletableFuture.completedFuture(operation).thenComposeAsync(Supplier::get, transport);
+        return transport.start(operation);
     }
 
     /** Starts the operation on the I/O thread. The answer fails if the client closes first. */
@@ -138,7 +140,9 @@ final class Session {
         closers.remove(closer);
     }
 
+    /** Readers go first, since their handlers and callbacks may still send. */
     void close() {
+        PartitionReader.closeTogether(List.copyOf(readers));
         closers.forEach(Runnable::run);
         closed = true;
         awaited.forEach(result -> result.completeExceptionally(new IllegalStateException("the client was closed")));

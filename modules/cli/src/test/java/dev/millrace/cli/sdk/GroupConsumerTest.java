@@ -176,6 +176,25 @@ class GroupConsumerTest {
     }
 
     @Test
+    void closingTheClientSeesEveryMemberOutBeforeItsProducersWhateverACallbackThrows() {
+        try (var client = Millrace.connect(TestCluster.shared().grpcBootstrap())) {
+            Producer output = client.producer();
+            var builder = client.groupConsumerBuilder(name).topics(name);
+            GroupConsumer first = builder.build();
+            pollUntil(() -> first.assignment().size() == 2, first);
+            GroupConsumer second = builder.onRevoked((self, partitions) -> {
+                        var unused = output.send(name, null, bytes("last words"));
+                        throw new IllegalStateException("this callback fails");
+                    })
+                    .build();
+            pollUntil(() -> second.assignment().size() == 1, first, second);
+        }
+
+        assertThat(millrace.admin().describeGroup(name).await().getMembersList()).isEmpty();
+        assertThat(Reads.wholeTopic(millrace, name)).map(Reads::text).containsExactly("last words");
+    }
+
+    @Test
     void manualCommitsKeepMetadataAndAreRefusedWithTheReason() {
         write(0, 0, 1);
         GroupConsumer consumer = member().manualCommit().build();

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -218,7 +217,7 @@ public final class Member {
             Failure refused = Membership.notOwner(offsets.keySet().iterator().next(), "it is not in the group");
             return CompletableFuture.failedFuture(MillraceException.of(refused, false));
         }
-        return onTransport(() -> current.commit(offsets, evenIfStored));
+        return transport.start(() -> current.commit(offsets, evenIfStored));
     }
 
     private CompletableFuture<?> commitByItself(Map<TopicPartition, CommittedOffset> offsets) {
@@ -251,10 +250,6 @@ public final class Member {
     public CompletableFuture<?> left() {
         Membership current = membership;
         return current == null ? CompletableFuture.completedFuture(true) : current.end();
-    }
-
-    private <T extends @Nullable Object> CompletableFuture<T> onTransport(Supplier<CompletableFuture<T>> operation) {
-        return CompletableFuture.completedFuture(operation).thenComposeAsync(Supplier::get, transport);
     }
 
     private static List<TopicPartition> partitionsOf(List<Grant> grants) {

@@ -5,7 +5,10 @@ import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.v1.Error;
 import io.grpc.MethodDescriptor;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One thread, its clock, and calls to nodes. Methods are for that thread unless they say otherwise. */
 public interface Transport extends Executor {
@@ -42,6 +45,11 @@ public interface Transport extends Executor {
     /** From any thread. Tasks run in order, and never inside this call. */
     @Override
     void execute(Runnable task);
+
+    /** From any thread. Starts the operation as a task. */
+    default <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> operation) {
+        return CompletableFuture.completedFuture(operation).thenComposeAsync(Supplier::get, this);
+    }
 
     /** From any thread. */
     boolean isOwnThread();
