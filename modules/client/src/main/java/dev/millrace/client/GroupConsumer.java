@@ -163,7 +163,8 @@ public final class GroupConsumer extends PartitionReader {
      */
     public Answer<?> commitAsync(Map<TopicPartition, CommittedOffset> offsets) {
         if (settings.commitsByItself()) {
-            throw new IllegalStateException("automatic commits would overwrite these offsets; build with manualCommit()");
+            throw new IllegalStateException(
+                    "automatic commits would overwrite these offsets; build with manualCommit()");
         }
         Map<TopicPartition, CommittedOffset> copy = new LinkedHashMap<>(offsets);
         copy.values().forEach(offset -> Objects.requireNonNull(offset, "offset"));

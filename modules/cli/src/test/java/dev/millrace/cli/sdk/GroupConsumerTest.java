@@ -69,7 +69,8 @@ class GroupConsumerTest {
         List<String> values =
                 IntStream.range(from, end).mapToObj(i -> partition + ":" + i).toList();
         var sent = values.stream()
-                .map(value -> producer.send(NewRecord.of(name, null, bytes(value)).withPartition(partition)))
+                .map(value ->
+                        producer.send(NewRecord.of(name, null, bytes(value)).withPartition(partition)))
                 .toList();
         sent.forEach(CompletableFuture::join);
         return values;
@@ -101,7 +102,8 @@ class GroupConsumerTest {
         GroupConsumer second = member().assignor(Assignor.RANGE).build();
         Reads.atLeast(6, first);
 
-        assertThat(pollUntil(() -> second.assignment().size() == 1, first, second)).isEmpty();
+        assertThat(pollUntil(() -> second.assignment().size() == 1, first, second))
+                .isEmpty();
         int moved = second.assignment().get(0).index();
         assertThat(first.assignment()).containsExactly(partition(1 - moved));
         write(moved, 3, 4);
@@ -172,7 +174,8 @@ class GroupConsumerTest {
         running.join();
         assertThat(offsets()).containsExactly(Map.entry(partition(1), 2L));
         assertThat(revoked).containsExactlyInAnyOrder(partition(0), partition(1));
-        assertThat(millrace.admin().describeGroup(name).await().getMembersList()).isEmpty();
+        assertThat(millrace.admin().describeGroup(name).await().getMembersList())
+                .isEmpty();
     }
 
     @Test
@@ -190,7 +193,8 @@ class GroupConsumerTest {
             pollUntil(() -> second.assignment().size() == 1, first, second);
         }
 
-        assertThat(millrace.admin().describeGroup(name).await().getMembersList()).isEmpty();
+        assertThat(millrace.admin().describeGroup(name).await().getMembersList())
+                .isEmpty();
         assertThat(Reads.wholeTopic(millrace, name)).map(Reads::text).containsExactly("last words");
     }
 
@@ -231,12 +235,17 @@ class GroupConsumerTest {
 
     @Test
     void aPatternFindsNewTopicsAndABadOneIsNamed() {
-        GroupConsumer consumer = millrace.groupConsumerBuilder(name).pattern("(").build();
-        assertThatThrownBy(() -> consumer.poll(FOREVER)).isInstanceOf(MillraceException.class).hasMessageContaining("(");
+        GroupConsumer consumer =
+                millrace.groupConsumerBuilder(name).pattern("(").build();
+        assertThatThrownBy(() -> consumer.poll(FOREVER))
+                .isInstanceOf(MillraceException.class)
+                .hasMessageContaining("(");
         consumer.subscribeToPattern(name + ".*");
         pollUntil(() -> consumer.assignment().size() == 2, consumer);
 
-        millrace.admin().createTopic(TopicSpec.named(name + "-late").partitions(1)).await();
+        millrace.admin()
+                .createTopic(TopicSpec.named(name + "-late").partitions(1))
+                .await();
         producer.send(name + "-late", null, bytes("found")).join();
 
         assertThat(Reads.atLeast(1, consumer)).map(Reads::text).containsExactly("found");
@@ -246,14 +255,16 @@ class GroupConsumerTest {
     @Tag("B20")
     void aStaticMemberGetsItsPartitionBackAfterARestart() {
         List<TopicPartition> givenToOther = new ArrayList<>();
-        GroupConsumer other = member().onAssigned((self, partitions) -> givenToOther.addAll(partitions)).build();
+        GroupConsumer other = member().onAssigned((self, partitions) -> givenToOther.addAll(partitions))
+                .build();
         GroupConsumer before = member().instanceId("pod-0").build();
         pollUntil(() -> before.assignment().size() == 1 && other.assignment().size() == 1, other, before);
         List<TopicPartition> its = before.assignment();
         givenToOther.clear();
 
         before.close();
-        assertThat(millrace.admin().describeGroup(name).await().getMembersList()).hasSize(2);
+        assertThat(millrace.admin().describeGroup(name).await().getMembersList())
+                .hasSize(2);
         GroupConsumer after = member().instanceId("pod-0").build();
         pollUntil(() -> !after.assignment().isEmpty(), other, after);
 
@@ -268,11 +279,16 @@ class GroupConsumerTest {
         GroupConsumer ours = member().build();
         Reads.atLeast(4, ours);
         Map<String, Object> settings = Map.of(
-                "bootstrap.servers", TestCluster.shared().kafkaBootstrap(),
-                "group.id", name,
-                "group.protocol", "consumer",
-                "fetch.max.wait.ms", 50,
-                "auto.offset.reset", "none");
+                "bootstrap.servers",
+                TestCluster.shared().kafkaBootstrap(),
+                "group.id",
+                name,
+                "group.protocol",
+                "consumer",
+                "fetch.max.wait.ms",
+                50,
+                "auto.offset.reset",
+                "none");
         int moved;
         try (var theirs = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
             theirs.subscribe(List.of(name));

@@ -56,7 +56,9 @@ public final class Reading {
     /** Another pass, over what has not been handed out. */
     Reading rest() {
         CommittedOffset place = place();
-        var rest = place == null ? new Reading(topic, partition.index(), START) : new Reading(topic, partition.index(), place);
+        var rest = place == null
+                ? new Reading(topic, partition.index(), START)
+                : new Reading(topic, partition.index(), place);
         rest.highWatermark = highWatermark;
         return rest;
     }

@@ -106,9 +106,13 @@ public final class Readings {
 
     /** Paused partitions have filled the inbox. If others are waiting, they must fetch again when they resume. */
     private void evictPaused() {
-        List<Reading> paused = readings.values().stream().filter(Reading::isPaused).toList();
+        List<Reading> paused =
+                readings.values().stream().filter(Reading::isPaused).toList();
         if (paused.size() < readings.size()) {
-            paused.stream().filter(reading -> reading.started).map(Reading::rest).forEach(this::read);
+            paused.stream()
+                    .filter(reading -> reading.started)
+                    .map(Reading::rest)
+                    .forEach(this::read);
             tellFetcher();
         }
     }

@@ -139,7 +139,8 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
         }
         nodeId = leader;
         halfClosed = false;
-        call = transport.open(cluster.addressOf(nodeId), GroupServiceGrpc.getConsumeMethod(), Transport.NO_TIMEOUT, this);
+        call = transport.open(
+                cluster.addressOf(nodeId), GroupServiceGrpc.getConsumeMethod(), Transport.NO_TIMEOUT, this);
         send(ConsumeRequest.newBuilder().setJoin(owner.introduce()));
         ping();
     }

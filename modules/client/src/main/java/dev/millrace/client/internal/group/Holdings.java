@@ -54,10 +54,10 @@ final class Holdings {
     void putBack(StoredRecord record) {
         if (readings.has(record.partition())) {
             CommittedOffset before = processed.get(record.partition());
-            CommittedOffset place = before != null && before.offset() == record.offset()
-                    ? before
-                    : CommittedOffset.at(record.offset());
-            move(new Reading(readings.get(record.partition()).topic(), record.partition().index(), place));
+            CommittedOffset place =
+                    before != null && before.offset() == record.offset() ? before : CommittedOffset.at(record.offset());
+            move(new Reading(
+                    readings.get(record.partition()).topic(), record.partition().index(), place));
         }
     }
 
@@ -121,7 +121,8 @@ final class Holdings {
 
     private void markProcessed(TopicPartition partition) {
         if (readings.has(partition)) {
-            processed.compute(partition, (key, before) -> readings.get(partition).place());
+            processed.compute(
+                    partition, (key, before) -> readings.get(partition).place());
         }
     }
 

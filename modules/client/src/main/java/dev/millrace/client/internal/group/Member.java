@@ -134,7 +134,8 @@ public final class Member {
             throw MillraceException.of(refusal, false);
         }
         if (current == null) {
-            current = new Membership(transport, cluster, settings, subscription, streamNumbers::incrementAndGet, onNews);
+            current =
+                    new Membership(transport, cluster, settings, subscription, streamNumbers::incrementAndGet, onNews);
             membership = current;
             transport.execute(current::start);
         }
@@ -208,7 +209,8 @@ public final class Member {
         return commit(offsets, true);
     }
 
-    private CompletableFuture<@Nullable Void> commit(Map<TopicPartition, CommittedOffset> offsets, boolean evenIfStored) {
+    private CompletableFuture<@Nullable Void> commit(
+            Map<TopicPartition, CommittedOffset> offsets, boolean evenIfStored) {
         Membership current = membership;
         if (offsets.isEmpty()) {
             return CompletableFuture.completedFuture(null);
@@ -258,6 +260,7 @@ public final class Member {
 
     private static String brief(List<TopicPartition> partitions) {
         int shown = Math.min(partitions.size(), 10);
-        return partitions.subList(0, shown) + (shown < partitions.size() ? " and " + (partitions.size() - shown) + " more" : "");
+        return partitions.subList(0, shown)
+                + (shown < partitions.size() ? " and " + (partitions.size() - shown) + " more" : "");
     }
 }

@@ -1,29 +1,16 @@
 package dev.millrace.client.internal.group;
 
-import static dev.millrace.client.internal.cluster.ScriptedCluster.address;
-import static dev.millrace.client.internal.cluster.ScriptedCluster.error;
 import static dev.millrace.client.internal.consume.ScriptedLogs.batch;
-import static dev.millrace.client.internal.consume.ScriptedLogs.news;
 import static dev.millrace.client.internal.group.ScriptedMember.COMMIT_INTERVAL_MS;
 import static dev.millrace.client.internal.group.ScriptedMember.COMMIT_TIMEOUT_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.LEASE_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.PROCESSING_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.SESSION_MS;
 import static dev.millrace.client.internal.group.ScriptedMember.orders;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.client.CommittedOffset;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.StoredRecord;
-import dev.millrace.client.internal.cluster.TopicView;
-import dev.millrace.client.internal.consume.Reading;
 import dev.millrace.client.internal.consume.ScriptedLogs;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.GroupPlacement;
-import dev.millrace.proto.v1.EpochStart;
-import dev.millrace.proto.v1.GroupSubscription;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -36,7 +23,8 @@ class CommitsTest {
 
     private static MillraceException failureOf(CompletableFuture<?> commit) {
         assertThat(commit).isCompletedExceptionally();
-        return (MillraceException) commit.handle((done, failure) -> failure.getCause()).join();
+        return (MillraceException)
+                commit.handle((done, failure) -> failure.getCause()).join();
     }
 
     @Test
@@ -202,7 +190,9 @@ class CommitsTest {
 
         manual.idle(COMMIT_TIMEOUT_MS);
 
-        assertThat(failureOf(commit)).isInstanceOf(MillraceException.TimedOut.class).hasMessageContaining("DISK_FULL");
+        assertThat(failureOf(commit))
+                .isInstanceOf(MillraceException.TimedOut.class)
+                .hasMessageContaining("DISK_FULL");
         assertThat(manual.requests()).containsExactly("commit [0@1]", "ack 2");
     }
 }

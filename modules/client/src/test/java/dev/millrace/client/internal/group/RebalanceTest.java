@@ -1,32 +1,18 @@
 package dev.millrace.client.internal.group;
 
-import static dev.millrace.client.internal.cluster.ScriptedCluster.address;
 import static dev.millrace.client.internal.cluster.ScriptedCluster.error;
 import static dev.millrace.client.internal.consume.ScriptedLogs.batch;
 import static dev.millrace.client.internal.consume.ScriptedLogs.news;
-import static dev.millrace.client.internal.group.ScriptedMember.COMMIT_INTERVAL_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.COMMIT_TIMEOUT_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.LEASE_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.PROCESSING_MS;
-import static dev.millrace.client.internal.group.ScriptedMember.SESSION_MS;
 import static dev.millrace.client.internal.group.ScriptedMember.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.client.CommittedOffset;
 import dev.millrace.client.MillraceException;
-import dev.millrace.client.StoredRecord;
-import dev.millrace.client.internal.cluster.TopicView;
 import dev.millrace.client.internal.consume.Reading;
-import dev.millrace.client.internal.consume.ScriptedLogs;
 import dev.millrace.proto.ErrorCode;
-import dev.millrace.proto.GroupPlacement;
 import dev.millrace.proto.v1.EpochStart;
 import dev.millrace.proto.v1.GroupSubscription;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -157,7 +143,9 @@ class RebalanceTest {
 
     @Test
     void aNewSubscriptionIsSentAndOutlastsTheStream() {
-        m.owning(0).member.subscribe(GroupSubscription.newBuilder().addTopics("refunds").build());
+        m.owning(0)
+                .member
+                .subscribe(GroupSubscription.newBuilder().addTopics("refunds").build());
         assertThat(m.requests()).containsExactly("subscribe [refunds]");
 
         m.end(ErrorCode.NOT_COORDINATOR);
@@ -205,10 +193,13 @@ class RebalanceTest {
     @Test
     @Tag("A4")
     void theLastOwnersLeaderEpochRevealsALogThatWasCutSince() {
-        m.owning().change(response -> response.addAssigned(m.offset(0).setOffset(9).setLeaderEpoch(4)));
+        m.owning()
+                .change(response ->
+                        response.addAssigned(m.offset(0).setOffset(9).setLeaderEpoch(4)));
         m.poll();
         assertThat(m.logs.streams().get(0).requests.element().getSources(0).getHistoryList())
-                .containsExactly(EpochStart.newBuilder().setLeaderEpoch(4).setOffset(8).build());
+                .containsExactly(
+                        EpochStart.newBuilder().setLeaderEpoch(4).setOffset(8).build());
 
         m.logs.answer(news(0).setError(error(ErrorCode.LOG_DIVERGED).toBuilder().setDivergenceOffset(6)));
         m.poll();

@@ -244,7 +244,8 @@ final class ScriptedMember implements Member.Listener {
     }
 
     private void called(String callback, List<TopicPartition> partitions) {
-        callbacks.add(callback + " " + partitions.stream().map(TopicPartition::index).toList());
+        callbacks.add(
+                callback + " " + partitions.stream().map(TopicPartition::index).toList());
         inCallback.run();
     }
 }
