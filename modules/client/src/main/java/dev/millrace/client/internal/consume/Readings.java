@@ -41,7 +41,7 @@ public final class Readings {
         return readings.containsKey(partition);
     }
 
-    /** @throws IllegalArgumentException if it is not read */
+    /** Throws {@link IllegalArgumentException} if the partition is not read. */
     public Reading get(TopicPartition partition) {
         Reading reading = readings.get(partition);
         if (reading == null) {
@@ -86,7 +86,7 @@ public final class Readings {
         }
     }
 
-    /** @throws MillraceException if a partition's failure is next in line */
+    /** What is there, perhaps nothing. Throws {@link MillraceException} if a failure is next in line. */
     public List<StoredRecord> take(int maxRecords) {
         tellFetcher();
         List<StoredRecord> records = inbox.take(maxRecords);
