@@ -26,8 +26,12 @@ public final class GroupBench {
             Percentiles movingGaps,
             long records) {}
 
-    /** How long it took for all members to have their shares, for one more to have its own, and for all to leave. */
-    public record Settling(long allMs, long oneMoreMs, long leavingMs) {}
+    /**
+     * How long it took for all members to have their shares, for one more to have its own, and for all to leave.
+     *
+     * @param drops how often a member lost its partitions, as happens when the cluster or the bench cannot keep up
+     */
+    public record Settling(long allMs, long oneMoreMs, long leavingMs, int drops) {}
 
     /** The producer beside the second measurement wrote {@code loadBytesPerSecond}. */
     public record Commits(Percentiles idle, Percentiles loaded, double loadBytesPerSecond) {}

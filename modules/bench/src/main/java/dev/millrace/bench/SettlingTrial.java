@@ -27,6 +27,7 @@ final class SettlingTrial {
     private final List<Millrace> clients = new ArrayList<>();
     private final List<GroupConsumer> members = new ArrayList<>();
     private final BitSet read = new BitSet();
+    private int drops;
 
     SettlingTrial(TestStand stand, int partitions) {
         this.stand = stand;
@@ -50,12 +51,12 @@ final class SettlingTrial {
         long oneMoreMs = millisOf(() -> joinAndSettle(1));
         writeAndReadEachPartition();
         stand.say("Closing the members");
-        return new GroupBench.Settling(allMs, oneMoreMs, millisOf(this::leave));
+        return new GroupBench.Settling(allMs, oneMoreMs, millisOf(this::leave), drops);
     }
 
     private void joinAndSettle(int count) {
         for (int i = 0; i < count; i++) {
-            members.add(clients.get(members.size() % clients.size()).groupConsumer(stand.group(), topic));
+            members.add(clients.get(members.size() % clients.size()).groupConsumerBuilder(stand.group()).topics(topic).onLost((member, lost) -> drops++).build());
         }
         stand.await("the group to settle", () -> {
             pollAll();
@@ -63,19 +64,22 @@ final class SettlingTrial {
         });
     }
 
+    /** A member that has been dropped lists its partitions until it finds out, so two claims are not yet a failure. */
     private boolean isSettled() {
         BitSet owned = new BitSet();
+        int claims = 0;
         int satisfied = 0;
         for (GroupConsumer member : members) {
-            List<TopicPartition> share = List.copyOf(member.assignment());
-            share.forEach(partition -> claim(owned, partition, " has two owners"));
+            List<TopicPartition> share = member.assignment();
+            share.forEach(partition -> owned.set(partition.index()));
+            claims += share.size();
             int surplus = share.size() - partitions / members.size();
             satisfied += surplus == 0 || surplus == 1 ? 1 : 0;
         }
         String state = satisfied + " of " + members.size() + " members have their share; " + owned.cardinality()
                 + " of " + partitions + " partitions are owned";
         stand.sayNowAndThen(() -> state);
-        return satisfied == members.size() && owned.cardinality() == partitions;
+        return satisfied == members.size() && owned.cardinality() == partitions && claims == partitions;
     }
 
     @SuppressWarnings("NullAway") // On JDK 17 it cannot see, in a class file, that an array parameter is nullable.
@@ -98,7 +102,10 @@ final class SettlingTrial {
         stand.waitUntil(System.nanoTime() + REST.toNanos());
         for (GroupConsumer member : members) {
             for (StoredRecord record : member.poll(Duration.ZERO)) {
-                claim(read, record.partition(), " was read twice");
+                if (read.get(record.partition().index()) && drops == 0) {
+                    throw new BenchFailure(record.partition() + " was read twice, though no member was dropped");
+                }
+                read.set(record.partition().index());
                 if (!member.assignment().contains(record.partition())) {
                     throw new BenchFailure(record.partition() + " was read by a member that does not own it");
                 }
@@ -112,13 +119,6 @@ final class SettlingTrial {
                 .map(client -> stand.spawn("bench-leaver", end -> client.close()))
                 .toList()
                 .forEach(Runnable::run);
-    }
-
-    private static void claim(BitSet claimed, TopicPartition partition, String otherwise) {
-        if (claimed.get(partition.index())) {
-            throw new BenchFailure(partition + otherwise);
-        }
-        claimed.set(partition.index());
     }
 
     private static long millisOf(Runnable task) {

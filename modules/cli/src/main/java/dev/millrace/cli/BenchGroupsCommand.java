@@ -108,8 +108,8 @@ final class BenchGroupsCommand extends ClientCommand {
     private String summary(GroupBench.Settling figures) {
         return format(
                 "%,d members settled on %,d partitions in %,d ms, and with one more in %,d ms. All left in %,d ms.\n"
-                        + "No partition had two owners, and a record in each was read once.",
-                members, partitions, figures.allMs(), figures.oneMoreMs(), figures.leavingMs());
+                        + "Each partition had one owner, which read a record from it. Members were dropped %,d times.",
+                members, partitions, figures.allMs(), figures.oneMoreMs(), figures.leavingMs(), figures.drops());
     }
 
     private static String summary(GroupBench.Commits figures) {
