@@ -118,11 +118,6 @@ public final class ClassicGroup implements Group {
         return roster.size() == 0;
     }
 
-    /** Whether {@link #load} would lose nothing: it has no members, and has handed out no id that may yet be used. */
-    public boolean isIdle() {
-        return isEmpty() && pendingIds.size() == 0;
-    }
-
     @Override
     public Subscriptions subscriptions() {
         return group.subscriptions();

@@ -121,7 +121,7 @@ class ClassicGroupTest extends ClassicFixture {
     @Tag("B20")
     void aFirstJoinTakesTwoStepsAndAnUnusedIdLapses() {
         assertThat(a.asModern().join().joinAnswer.value()).isInstanceOf(JoinOutcome.IdRequired.class);
-        assertThat(List.of(group.isEmpty(), group.isIdle())).containsExactly(true, false);
+        assertThat(group.isEmpty()).isTrue();
         b.asModern().join();
 
         assertThat(a.join().joinAnswer).isNull();
