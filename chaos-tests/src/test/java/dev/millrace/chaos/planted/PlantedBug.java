@@ -54,7 +54,15 @@ enum PlantedBug {
             "state = state.toBuilder().clearVote().build();"),
     VOTE_FOR_A_SHORTER_LOG("raft", "raft.RaftCore", "reaches(tip, log.tip())", "true"),
     COMMIT_METADATA_WITHOUT_A_MAJORITY("raft", "raft.Leader", "ends.length - core.majority()", "ends.length - 1"),
-    SERVE_DAMAGED_BATCHES("modules/storage", "storage.Segment", "batch.isIntact()", "true");
+    SERVE_DAMAGED_BATCHES("modules/storage", "storage.Segment", "batch.isIntact()", "true"),
+    GRANT_BEFORE_REVOCATION(
+            "modules/coordinator",
+            "coordinator.consumer.Roster",
+            "!holders.containsKey(partition))\n                .toList()",
+            "!member.holding().assigned().containsKey(partition)).toList()"),
+    ANSWER_BEFORE_THE_COMMIT(
+            "modules/coordinator", "coordinator.table.LedTable", "first.draft.state != Draft.State.SETTLED", "false"),
+    SKIP_AN_ADDED_PARTITION("modules/coordinator", "coordinator.offsets.OffsetFetch", "id.index() >= baseline", "false");
 
     final String module;
 

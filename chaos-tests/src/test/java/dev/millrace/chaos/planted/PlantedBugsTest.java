@@ -2,6 +2,7 @@ package dev.millrace.chaos.planted;
 
 import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.chaos.sim.ChaosRun;
 import java.nio.file.Path;
@@ -34,6 +35,7 @@ class PlantedBugsTest {
     @EnumSource
     @EnabledIfSystemProperty(named = "chaos.planted", matches = ".*", disabledReason = "takes minutes")
     void theSimulatorCatchesEveryBug(PlantedBug bug) throws Exception {
+        assumeTrue(bug.name().matches(System.getProperty("chaos.bugs", ".*")));
         hunt(bug);
     }
 

@@ -108,6 +108,7 @@ class AdministrationTest extends OnSharedCluster {
             request.setPageToken(page.getNextPageToken());
         } while (!request.getPageToken().isEmpty());
         assertThat(listed).containsAll(created).isSorted().doesNotHaveDuplicates();
+        assertThat(listed).doesNotContain("__consumer_offsets");
     }
 
     @Test

@@ -34,6 +34,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -167,6 +168,18 @@ class StockClientsTest {
     void aTransactionalProducerIsToldWhyItCannotStart() {
         try (var producer = producer(TestCluster.shared(), Map.of("transactional.id", "t"))) {
             assertThatThrownBy(producer::initTransactions).hasStackTraceContaining("no transaction coordinator");
+        }
+    }
+
+    @Test
+    void theOffsetsTopicIsInternalAndTakesNoRecordsFromClients() throws Exception {
+        String offsets = "__consumer_offsets";
+        assertThat(admin.listTopics().names().get()).doesNotContain(offsets);
+        assertThat(admin.describeTopics(List.of(offsets)).allTopicNames().get().get(offsets).isInternal())
+                .isTrue();
+        try (var producer = producer(TestCluster.shared(), Map.of())) {
+            assertThatThrownBy(() -> producer.send(new ProducerRecord<>(offsets, "x")).get())
+                    .hasCauseInstanceOf(InvalidTopicException.class);
         }
     }
 
