@@ -46,7 +46,7 @@ public final class JournaledStore implements LogStore {
     private final List<Timer> timers = new ArrayList<>();
     private @Nullable Runnable onClosed;
     private boolean closing;
-    private long sequenceAtLastInterval;
+    private long levelAtLastInterval;
     private boolean turnEndScheduled;
 
     private JournaledStore(
@@ -247,6 +247,9 @@ public final class JournaledStore implements LogStore {
         timers.add(loop.repeat(FolderHealth.LOOK_PERIOD_MS, () -> {
             health.look();
             checkpointer.measure();
+            if (!checkpointer.isRunning()) {
+                bypass.onRest(loop.nanos());
+            }
         }));
         damage.start();
     }
@@ -267,10 +270,10 @@ public final class JournaledStore implements LogStore {
     }
 
     private void onInterval() {
-        if (journal.lastSequence() == sequenceAtLastInterval) {
+        if (cache.level() == levelAtLastInterval) {
             cache.shrink();
         }
-        sequenceAtLastInterval = journal.lastSequence();
+        levelAtLastInterval = cache.level();
         checkpointer.onInterval();
     }
 

@@ -112,6 +112,7 @@ final class PartitionLog implements Log {
                     + ", but was given offsets " + batch.baseOffset() + " to " + batch.endOffset() + " of epoch "
                     + batch.leaderEpoch());
         }
+        store.bypass().onAppend(batch.sizeBytes());
         if (!keptInJournal && store.bypass().takes(batch.sizeBytes())) {
             lastWithBypass = store.changes().addBypassed();
             store.journal().bypass(batch, tail);

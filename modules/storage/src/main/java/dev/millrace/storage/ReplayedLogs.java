@@ -24,9 +24,12 @@ final class ReplayedLogs implements JournalReplay.Target {
         PartitionId id = entry.log();
         switch (entry.type()) {
             case FrameFormat.APPEND, FrameFormat.APPEND_AFTER_BYPASS -> {
+                if (followsLostBypass(entry)) {
+                    return;
+                }
                 if (!entry.isIntact()) {
                     stoppedShort.add(id);
-                } else if (!stoppedShort.contains(id) && !followsLostBypass(entry)) {
+                } else if (!stoppedShort.contains(id)) {
                     logs.get(id).append(Batch.at(entry.body(), 0));
                 }
             }
@@ -45,7 +48,10 @@ final class ReplayedLogs implements JournalReplay.Target {
         }
     }
 
-    /** The checkpoint of the batches before it never committed, so neither they nor this one were ever called durable. */
+    /**
+     * The checkpoint of the batches before it never committed, so neither they nor this one were ever called durable.
+     * The offset can be trusted even in a damaged batch, since the frame's checksum covers it.
+     */
     private boolean followsLostBypass(FrameFormat.Entry entry) {
         return entry.type() == FrameFormat.APPEND_AFTER_BYPASS
                 && Batch.at(entry.body(), 0).baseOffset() > logs.get(entry.log()).end();
