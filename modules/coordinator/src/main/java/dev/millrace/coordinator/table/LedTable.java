@@ -184,8 +184,9 @@ final class LedTable implements Table {
     }
 
     private void refuse(Draft draft, Failure why) {
-        boolean nobodyCanCommit = why.code() == ErrorCode.NOT_ENOUGH_REPLICAS || why.code() == ErrorCode.DISK_FULL;
-        if (draft.entries.isEmpty() && nobodyCanCommit) {
+        boolean cannotCommit = why.code() == ErrorCode.NOT_ENOUGH_REPLICAS || why.code() == ErrorCode.DISK_FULL;
+        // A successor may well commit. Only the controller would tell of one.
+        if (draft.entries.isEmpty() && cannotCommit && parts.hearsController().getAsBoolean()) {
             draft.state = Draft.State.SETTLED;
         } else {
             draft.state = Draft.State.UNWRITTEN;

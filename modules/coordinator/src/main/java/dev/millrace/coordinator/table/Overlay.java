@@ -36,9 +36,9 @@ final class Overlay {
                 .toList();
     }
 
-    /** The entries have just joined the draft. */
+    /** The entries have just joined the draft. A probe is not kept: if it is waived, it has no end to be forgotten at. */
     void put(List<Entry> entries, Draft draft) {
-        if (!draft.equals(drafts.peekLast())) {
+        if (!entries.isEmpty() && !draft.equals(drafts.peekLast())) {
             drafts.add(draft);
         }
         entries.forEach(entry -> latest.put(entry.key(), new Written(entry, draft)));

@@ -45,7 +45,8 @@ public interface Table {
 
     /**
      * Holds up later answers until a commit has shown that this node still leads, so that they miss nothing that a
-     * successor has acknowledged. Where too few replicas are in sync, or have room, for any commit, it holds up nothing.
+     * successor has acknowledged. Where too few replicas are in sync, or have room, for any commit, a node that
+     * hears the controller goes by its word instead.
      */
     void confirmLeadership();
 

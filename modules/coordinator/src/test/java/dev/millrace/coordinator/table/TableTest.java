@@ -150,6 +150,36 @@ class TableTest {
     }
 
     @Test
+    @Tag("A9")
+    void aLeaderThatCannotCommitAndHearsNoControllerAnswersNoConfirmedRead() {
+        log.refusal = SHORTAGE;
+        node.hearsController = false;
+
+        node.table.confirmLeadership();
+        node.scan();
+        node.settle();
+
+        assertThat(node.events).contains("read COORDINATOR_NOT_AVAILABLE").doesNotContain("[a=0]");
+    }
+
+    @Test
+    void aRefusedProbeDoesNotKeepLaterWritesInMemory() {
+        log.refusal = SHORTAGE;
+        node.hearsController = false;
+        node.write();
+        node.hearsController = true;
+        node.settle();
+
+        log.refusal = null;
+        node.write("b=1");
+        node.commit();
+        node.simulation.runFor(2_000);
+
+        assertThat(node.events).containsExactly("[] committed", "[b=1] committed");
+        assertThat(node.meters.get("millrace.tables.backlog").gauge().value()).isZero();
+    }
+
+    @Test
     void anEmptyWriteTakesACommitOnlyOnANodeThatHearsNoController() {
         node.write();
         node.settle();
