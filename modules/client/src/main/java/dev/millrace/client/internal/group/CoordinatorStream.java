@@ -38,13 +38,14 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
 
     private static final long LEAST_PING_INTERVAL_MS = 50;
     private static final long MOST_PING_INTERVAL_MS = 3_000;
-    private static final long MOST_PATIENCE_MS = 10_000;
+    private static final long MOST_FIRST_PATIENCE_MS = 10_000;
+    private static final long MOST_PATIENCE_MS = 30_000;
     private static final int PINGS_IN_A_LEASE = 4;
 
     private final Transport transport;
     private final ClusterView cluster;
     private final String group;
-    private final long patienceMs;
+    private final long firstPatienceMs;
     private final Owner owner;
     private final Backoff backoff = new Backoff();
 
@@ -56,6 +57,9 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
     private boolean answered;
     private boolean halfClosed;
     private boolean closed;
+    /** It doubles while calls go unanswered, since a node that is only overloaded is not helped by more of them. */
+    private long patienceMs;
+
     private long pingedAtMs;
     private long lastHeardMs;
 
@@ -63,7 +67,8 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
         this.transport = transport;
         this.cluster = cluster;
         this.group = settings.group();
-        this.patienceMs = Math.min(settings.sessionTimeoutMs() / 2, MOST_PATIENCE_MS);
+        this.firstPatienceMs = Math.min(settings.sessionTimeoutMs() / 2, MOST_FIRST_PATIENCE_MS);
+        this.patienceMs = firstPatienceMs;
         this.owner = owner;
         this.lastHeardMs = transport.nowMs();
     }
@@ -157,6 +162,7 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
                 cluster.doubt();
                 awaitLease();
             } else {
+                patienceMs = Math.min(2 * patienceMs, MOST_PATIENCE_MS);
                 Address node = cluster.addressOf(nodeId);
                 transport.reconnect(node); // The connection may have died without a word, as in a power cut.
                 waitOut(ApiErrors.toFailure(Transport.noAnswer(node, "it has gone silent", true)));
@@ -170,6 +176,7 @@ final class CoordinatorStream implements Transport.Listener<ConsumeResponse> {
         answered = true;
         lastHeardMs = transport.nowMs();
         if (news.hasLeaseMs()) {
+            patienceMs = firstPatienceMs;
             backoff.reset();
             long intervalMs = Math.min(news.getLeaseMs() / PINGS_IN_A_LEASE, MOST_PING_INTERVAL_MS);
             setTimer(Math.max(intervalMs, LEAST_PING_INTERVAL_MS), this::ping);

@@ -85,6 +85,16 @@ class LivenessTest {
     }
 
     @Test
+    void aJoinThatGoesUnansweredIsGivenLongerEachTime() {
+        var joiner = ScriptedMember.automatic();
+        joiner.poll();
+
+        joiner.cluster.transport.advance(3 * SESSION_MS);
+
+        assertThat(joiner.join().getResume().getStreamNumber()).isEqualTo(3);
+    }
+
+    @Test
     void aGroupThatStaysWithoutACoordinatorIsToldOf() {
         List<String> told = new ArrayList<>();
         m.cluster.view.obstacles().tell(told::add);
