@@ -50,6 +50,7 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
     private long version = -1;
 
     private Address lastChecked;
+    private @Nullable Address knewMore;
     private long nextCheckMs = Long.MIN_VALUE;
 
     MetadataWatch(Transport transport, Nodes nodes, Updates updates) {
@@ -72,7 +73,8 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
 
     /** A node that is cut off from the controller still sends heartbeats. Moves to another node if that knows more. */
     void crossCheck() {
-        if (call == null || transport.nowMs() < nextCheckMs) {
+        // Until the node that was chosen has sent its snapshot, every other would seem to know more.
+        if (call == null || (awaitsSnapshot && node.equals(knewMore)) || transport.nowMs() < nextCheckMs) {
             return;
         }
         nextCheckMs = transport.nowMs() + CROSS_CHECK_INTERVAL_MS;
@@ -84,6 +86,7 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
             @Override
             public void onAnswer(GetMetadataResponse answer) {
                 if (answer.getVersion() > version && answer.getCluster().getId().equals(clusterId)) {
+                    knewMore = other;
                     nodes.prefer(other);
                     reopenAfter(0);
                 }
@@ -142,6 +145,7 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
         clusterId = snapshot.getCluster().getId();
         covered = Set.copyOf(wanted);
         awaitsSnapshot = false;
+        knewMore = null;
         lost = false;
         patienceMs = LEAST_PATIENCE_MS;
         backoff.reset();
@@ -164,6 +168,7 @@ final class MetadataWatch implements Transport.Listener<WatchMetadataResponse> {
             log.info("Looking for another node to follow the cluster's metadata through: {}", cause);
         }
         lost = true;
+        knewMore = null;
         nodes.passOver(node);
         reopenAfter(backoff.nextMs());
     }
