@@ -21,7 +21,9 @@ public final class ProduceOrders {
     public static void main(String[] arguments) {
         try (Millrace millrace = Millrace.connect(arguments.length > 0 ? arguments[0] : "127.0.0.1:9192")) {
             try {
-                millrace.admin().createTopic(TopicSpec.named(ORDERS.name()).partitions(3)).await();
+                millrace.admin()
+                        .createTopic(TopicSpec.named(ORDERS.name()).partitions(3))
+                        .await();
             } catch (MillraceException.TopicExists e) {
                 // From an earlier run.
             }

@@ -48,10 +48,12 @@ final class CommitTrial {
         long startNanos = System.nanoTime();
         long before = load.recordsAcknowledged();
         Percentiles loaded = time(commits);
-        double bytesPerSecond = 1e9 * LOAD_RECORD_BYTES * (load.recordsAcknowledged() - before) / (System.nanoTime() - startNanos);
+        double bytesPerSecond =
+                1e9 * LOAD_RECORD_BYTES * (load.recordsAcknowledged() - before) / (System.nanoTime() - startNanos);
         load.finish();
 
-        Map<TopicPartition, CommittedOffset> stored = stand.admin().groupCommits(stand.group()).await();
+        Map<TopicPartition, CommittedOffset> stored =
+                stand.admin().groupCommits(stand.group()).await();
         if (!stored.equals(offsets())) {
             throw new BenchFailure("The last commit was of offset " + offset + ", but the group has " + stored);
         }
@@ -78,6 +80,7 @@ final class CommitTrial {
 
     /** Past the end of the empty topic, which a coordinator does not mind. */
     private Map<TopicPartition, CommittedOffset> offsets() {
-        return member.assignment().stream().collect(toMap(partition -> partition, partition -> CommittedOffset.at(offset)));
+        return member.assignment().stream()
+                .collect(toMap(partition -> partition, partition -> CommittedOffset.at(offset)));
     }
 }

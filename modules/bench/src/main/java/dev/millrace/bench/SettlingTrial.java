@@ -56,7 +56,11 @@ final class SettlingTrial {
 
     private void joinAndSettle(int count) {
         for (int i = 0; i < count; i++) {
-            members.add(clients.get(members.size() % clients.size()).groupConsumerBuilder(stand.group()).topics(topic).onLost((member, lost) -> drops++).build());
+            members.add(clients.get(members.size() % clients.size())
+                    .groupConsumerBuilder(stand.group())
+                    .topics(topic)
+                    .onLost((member, lost) -> drops++)
+                    .build());
         }
         stand.await("the group to settle", () -> {
             pollAll();

@@ -74,7 +74,8 @@ final class BenchCommand extends ClientCommand {
         var signal = new StopSignal(
                 bench::stop,
                 CLEAN_UP_MAX,
-                () -> terminal.report("The cluster does not answer. Later, run: millrace topic delete " + bench.topic()));
+                () -> terminal.report(
+                        "The cluster does not answer. Later, run: millrace topic delete " + bench.topic()));
         try (signal) {
             Figures figures = bench.run((second, isWarmUp, lastSecond) -> {
                 if (second == 1) {
@@ -111,7 +112,9 @@ final class BenchCommand extends ClientCommand {
     }
 
     private String summary(Figures figures) {
-        LatencyTable table = new LatencyTable("LATENCY").row("acknowledged", figures.acknowledged()).row("end to end", figures.endToEnd());
+        LatencyTable table = new LatencyTable("LATENCY")
+                .row("acknowledged", figures.acknowledged())
+                .row("end to end", figures.endToEnd());
         boolean fellBehind = figures.recordsPerSecond() < KEPT_UP_SHARE * rate;
         return format(
                 "\nThroughput: %,.0f records/s, %,.1f MiB/s\n\n%s\n%s",

@@ -17,9 +17,10 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "groups",
         header = "Measure joins, rebalances and commits.",
-        description = "Runs three trials, on topics and groups of its own, which it deletes. 'join' times a new member's "
-                + "first record, and the gaps that the others see. 'settle' times many members that join at once. "
-                + "'commit' times commits, alone and beside a producer that runs flat out.",
+        description =
+                "Runs three trials, on topics and groups of its own, which it deletes. 'join' times a new member's "
+                        + "first record, and the gaps that the others see. 'settle' times many members that join at once. "
+                        + "'commit' times commits, alone and beside a producer that runs flat out.",
         footerHeading = Main.EXAMPLES,
         footer = {"  millrace bench groups", "  millrace bench groups --only settle --members 100 --partitions 1000"})
 final class BenchGroupsCommand extends ClientCommand {

@@ -72,7 +72,8 @@ final class ClusterElectCommand extends ClientCommand {
         if (name == null) {
             return admin.electLeaders(election).await();
         }
-        return admin.electLeaders(election, PartitionOptions.in(name, indexes, admin)).await();
+        return admin.electLeaders(election, PartitionOptions.in(name, indexes, admin))
+                .await();
     }
 
     private void show(List<ElectionResult> results) throws IOException {

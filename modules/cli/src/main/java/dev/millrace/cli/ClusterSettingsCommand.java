@@ -28,10 +28,12 @@ final class ClusterSettingsCommand extends ClientCommand {
         try (Millrace client = cluster.connect()) {
             Admin admin = client.admin();
             if (changes.isEmpty()) {
-                terminal.println(SettingOptions.table(admin.clusterSettings().await()).toString());
+                terminal.println(
+                        SettingOptions.table(admin.clusterSettings().await()).toString());
             } else {
                 admin.alterClusterSettings(changes.set, changes.unset).await();
-                terminal.println("Altered the cluster's settings.\n\n" + changes.changedAmong(admin.clusterSettings().await()));
+                terminal.println("Altered the cluster's settings.\n\n"
+                        + changes.changedAmong(admin.clusterSettings().await()));
             }
         }
     }

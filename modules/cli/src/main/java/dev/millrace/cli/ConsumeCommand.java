@@ -59,7 +59,11 @@ final class ConsumeCommand extends ClientCommand {
             description = "Read as a member of this group, from its offsets, and commit what has been printed.")
     private @Nullable String group;
 
-    @Option(names = "--from", paramLabel = "WHERE", description = "start, end or an offset; in a group, only where it has no offset. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--from",
+            paramLabel = "WHERE",
+            description =
+                    "start, end or an offset; in a group, only where it has no offset. Default: ${DEFAULT-VALUE}.")
     private String from = "start";
 
     @Option(
@@ -136,8 +140,10 @@ final class ConsumeCommand extends ClientCommand {
 
     /** A member commits a poll's records from its next poll on, by when they have been printed. */
     private void readInGroup(Millrace client, String name, RecordPrinter printer) throws IOException {
-        GroupConsumerBuilder terms =
-                client.groupConsumerBuilder(name).topics(topic).clientId("millrace-consume").failOnLoss();
+        GroupConsumerBuilder terms = client.groupConsumerBuilder(name)
+                .topics(topic)
+                .clientId("millrace-consume")
+                .failOnLoss();
         var signal = new StopSignal(
                 () -> stopping = true,
                 STOP_MAX,

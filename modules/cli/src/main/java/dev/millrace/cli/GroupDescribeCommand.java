@@ -17,7 +17,8 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "describe",
         header = "Show a group's members, offsets and lag.",
-        description = "LAG counts the records from the group's offset to the end. BEHIND is the age of the first of them.",
+        description =
+                "LAG counts the records from the group's offset to the end. BEHIND is the age of the first of them.",
         footerHeading = Main.EXAMPLES,
         footer = "  millrace group describe billing")
 final class GroupDescribeCommand extends ClientCommand {
@@ -92,7 +93,8 @@ final class GroupDescribeCommand extends ClientCommand {
     }
 
     private static String total(List<PartitionLag> partitions) {
-        long records = partitions.stream().mapToLong(PartitionLag::getLagRecords).sum();
+        long records =
+                partitions.stream().mapToLong(PartitionLag::getLagRecords).sum();
         long oldestMs =
                 partitions.stream().mapToLong(PartitionLag::getLagMs).max().orElse(0);
         long unknown = partitions.stream().filter(each -> !each.hasLagRecords()).count();

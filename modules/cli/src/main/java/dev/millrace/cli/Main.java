@@ -96,7 +96,9 @@ public final class Main {
         commands.put("cluster", () -> ClusterCommand.withSubcommands(terminal));
         commands.put("produce", () -> new ProduceCommand(terminal));
         commands.put("consume", () -> new ConsumeCommand(terminal));
-        commands.put("bench", () -> new CommandLine(new BenchCommand(terminal)).addSubcommand(new BenchGroupsCommand(terminal)));
+        commands.put(
+                "bench",
+                () -> new CommandLine(new BenchCommand(terminal)).addSubcommand(new BenchGroupsCommand(terminal)));
         if (Main.class.getResource("/" + CHAOS_COMMAND.replace('.', '/') + ".class") != null) {
             commands.put("chaos", Main::chaosCommand);
         }

@@ -28,7 +28,8 @@ final class PartitionOptions {
     /** These partitions of the topic, or all that it has if there is no index. */
     static List<TopicPartition> in(String topic, Collection<Integer> indexes, Admin admin) {
         IntStream chosen = indexes.isEmpty()
-                ? IntStream.range(0, admin.describeTopic(topic).await().getTopic().getPartitionCount())
+                ? IntStream.range(
+                        0, admin.describeTopic(topic).await().getTopic().getPartitionCount())
                 : indexes.stream().mapToInt(Integer::intValue);
         return chosen.mapToObj(index -> new TopicPartition(topic, index)).toList();
     }

@@ -39,7 +39,16 @@ final class Rehearsal {
             node.awaitReady(READY_WITHIN);
             Map<String, String> environment = Map.of("MILLRACE_SERVER", node.addresses(DefaultPorts.GRPC));
             for (String command : List.of(
-                    "server --help", "topic create t", "produce t", "consume t", "consume t -g g", "group describe g", "group list", "group seek g --ago 1h", "topic describe t", "topic list")) {
+                    "server --help",
+                    "topic create t",
+                    "produce t",
+                    "consume t",
+                    "consume t -g g",
+                    "group describe g",
+                    "group list",
+                    "group seek g --ago 1h",
+                    "topic describe t",
+                    "topic list")) {
                 InputStream in =
                         new ByteArrayInputStream("a line\n".repeat(1000).getBytes(UTF_8));
                 Main.run(

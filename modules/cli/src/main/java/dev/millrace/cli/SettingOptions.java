@@ -21,10 +21,7 @@ final class SettingOptions {
     static Table table(List<Setting> settings) {
         Table table = new Table("SETTING", "VALUE", "FROM");
         for (Setting setting : settings) {
-            table.row(
-                    setting.getName(),
-                    setting.getValue(),
-                    Words.lastOf(setting.getSource()));
+            table.row(setting.getName(), setting.getValue(), Words.lastOf(setting.getSource()));
         }
         return table;
     }

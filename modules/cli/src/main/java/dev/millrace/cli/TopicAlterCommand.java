@@ -35,7 +35,8 @@ final class TopicAlterCommand extends ClientCommand {
         try (Millrace client = cluster.connect()) {
             client.admin().alterTopic(name, changes.set, changes.unset).await();
             terminal.println("Altered " + name + ".\n\n"
-                    + changes.changedAmong(client.admin().describeTopic(name).await().getSettingsList()));
+                    + changes.changedAmong(
+                            client.admin().describeTopic(name).await().getSettingsList()));
         }
     }
 }

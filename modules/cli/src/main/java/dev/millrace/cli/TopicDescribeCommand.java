@@ -39,7 +39,8 @@ final class TopicDescribeCommand extends ClientCommand {
     }
 
     static String shape(Topic topic) {
-        return Words.count(topic.getPartitionCount(), "partition") + ", " + Words.count(topic.getReplicationFactor(), "replica");
+        return Words.count(topic.getPartitionCount(), "partition") + ", "
+                + Words.count(topic.getReplicationFactor(), "replica");
     }
 
     @Override
@@ -96,7 +97,8 @@ final class TopicDescribeCommand extends ClientCommand {
         }
         Partition first = offline.get(0);
         List<Integer> awaited = first.getEligibleCount() > 0 ? first.getEligibleList() : first.getReplicasList();
-        terminal.println("\nOFFLINE: " + Words.count(offline.size(), "partition") + " cannot be written or read. Partition "
+        terminal.println("\nOFFLINE: " + Words.count(offline.size(), "partition")
+                + " cannot be written or read. Partition "
                 + first.getIndex() + " waits for " + (awaited.size() == 1 ? "broker " : "brokers among ")
                 + nodes(awaited)
                 + ".\nTo go on without, and perhaps lose records: millrace cluster elect " + name + " --partition "

@@ -202,10 +202,12 @@ class CommandsTest {
 
     @Test
     void theBenchOfGroupsChecksItsRecordsAndLeavesNothing() {
-        assertThat(run("bench groups --joins 2 --members 3 -p 8 --only join,settle").succeeded())
+        assertThat(run("bench groups --joins 2 --members 3 -p 8 --only join,settle")
+                        .succeeded())
                 .containsPattern("All [1-9][\\d,]* records were read once and in order")
                 .contains("3 members settled on 8 partitions");
-        assertThat(run("topic list").succeeded() + run("group list").succeeded()).doesNotContain("millrace-bench");
+        assertThat(run("topic list").succeeded() + run("group list").succeeded())
+                .doesNotContain("millrace-bench");
     }
 
     private Run run(String command) {

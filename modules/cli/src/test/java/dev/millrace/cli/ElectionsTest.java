@@ -123,7 +123,8 @@ class ElectionsTest {
     private void writeTwoRecordsThatNode2Lacks() {
         millrace.admin()
                 .createTopic(
-                        TopicSpec.named("t").assignments(List.of(List.of(1, 2))).setting("min.insync.replicas", "1")).await();
+                        TopicSpec.named("t").assignments(List.of(List.of(1, 2))).setting("min.insync.replicas", "1"))
+                .await();
         send("kept").forEach(CompletableFuture::join);
         cluster.stopNode(2);
         await(partition -> partition.getIsrCount() == 1);

@@ -30,7 +30,8 @@ class GroupCommandsTest {
     private static final AtomicInteger NAMES = new AtomicInteger();
     private static final Map<String, String> ENVIRONMENT =
             Map.of("MILLRACE_SERVER", TestCluster.shared().grpcBootstrap());
-    private static final Millrace MILLRACE = Millrace.connect(TestCluster.shared().grpcBootstrap());
+    private static final Millrace MILLRACE =
+            Millrace.connect(TestCluster.shared().grpcBootstrap());
     private static final Producer PRODUCER = MILLRACE.producer();
 
     private final String topic = "cli-grouped-" + NAMES.incrementAndGet();

@@ -90,7 +90,8 @@ public final class Admin {
 
     /** Gives some of a topic's settings new values, and returns others to the cluster's. All or none. */
     public Answer<?> alterTopic(String topic, Map<String, String> set, Collection<String> unset) {
-        var request = AlterTopicRequest.newBuilder().setTopic(topic).putAllSet(set).addAllUnset(unset);
+        var request =
+                AlterTopicRequest.newBuilder().setTopic(topic).putAllSet(set).addAllUnset(unset);
         return session.change(() -> changeTopic(topic, TopicServiceGrpc.getAlterTopicMethod(), request.build()));
     }
 
@@ -205,8 +206,8 @@ public final class Admin {
 
     /** The controllers, and how far each has come in the metadata log. */
     public Answer<DescribeQuorumResponse> describeQuorum() {
-        return session.ask(() ->
-                requests.read(ClusterServiceGrpc.getDescribeQuorumMethod(), DescribeQuorumRequest.getDefaultInstance()));
+        return session.ask(() -> requests.read(
+                ClusterServiceGrpc.getDescribeQuorumMethod(), DescribeQuorumRequest.getDefaultInstance()));
     }
 
     /** The values that topics have for the settings that they do not set themselves, in order of name. */

@@ -33,7 +33,9 @@ class SerializerTest {
     @Test
     void aTypedRecordComesBackAsItWent() {
         var topics = new TypedTopic<>(
-                "orders", Serializer.strings().map(UUID::fromString, UUID::toString), Serializer.protobuf(Topic.parser()));
+                "orders",
+                Serializer.strings().map(UUID::fromString, UUID::toString),
+                Serializer.protobuf(Topic.parser()));
         UUID key = new UUID(1, 2);
         Topic value = Topic.newBuilder().setName("t").build();
 

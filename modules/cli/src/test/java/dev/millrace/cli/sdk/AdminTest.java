@@ -42,8 +42,10 @@ class AdminTest {
 
     @Test
     void aTopicIsCreatedDescribedGrownAndDeleted() {
-        Topic created = admin.createTopic(
-                TopicSpec.named("sdk-admin").assignments(List.of(List.of(3, 1))).setting("min.insync.replicas", "1")).await();
+        Topic created = admin.createTopic(TopicSpec.named("sdk-admin")
+                        .assignments(List.of(List.of(3, 1)))
+                        .setting("min.insync.replicas", "1"))
+                .await();
         admin.growTopic("sdk-admin", 4).await();
 
         DescribeTopicResponse described = admin.describeTopic("sdk-admin").await();
@@ -66,16 +68,19 @@ class AdminTest {
         assertRefused(() -> admin.createTopic(TopicSpec.named("sdk-taken")).await(), ErrorCode.TOPIC_EXISTS);
         assertRefused(() -> admin.createTopic(TopicSpec.named("no spaces")).await(), ErrorCode.INVALID_TOPIC_NAME);
         assertRefused(
-                () -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4)).await(),
+                () -> admin.createTopic(TopicSpec.named("sdk-bad").replicationFactor(4))
+                        .await(),
                 ErrorCode.INVALID_REPLICATION_FACTOR);
         assertRefused(
-                () -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red")).await(),
+                () -> admin.createTopic(TopicSpec.named("sdk-bad").setting("colour", "red"))
+                        .await(),
                 ErrorCode.INVALID_SETTING);
         assertRefused(() -> admin.growTopic("sdk-taken", 1).await(), ErrorCode.INVALID_PARTITIONS);
         assertRefused(() -> admin.deleteTopic("sdk-bad").await(), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
         assertRefused(() -> admin.describeTopic("sdk-bad").await(), ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
         assertRefused(
-                () -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2))).await(),
+                () -> admin.endOffsets(List.of(new TopicPartition("sdk-taken", 2)))
+                        .await(),
                 ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
     }
 
@@ -84,7 +89,8 @@ class AdminTest {
         var first = new TopicPartition("sdk-offsets", 0);
         var second = new TopicPartition("sdk-offsets", 1);
 
-        Map<TopicPartition, Long> offsets = admin.createTopic(TopicSpec.named("sdk-offsets").partitions(2))
+        Map<TopicPartition, Long> offsets = admin.createTopic(
+                        TopicSpec.named("sdk-offsets").partitions(2))
                 .thenCompose(topic -> admin.setGroupOffsets("sdk-set", Map.of(first, 0L, second, 7L)))
                 .thenCompose(set -> admin.deleteGroupOffsets("sdk-set", List.of(first)))
                 .thenCompose(deleted -> admin.groupOffsets("sdk-set"))

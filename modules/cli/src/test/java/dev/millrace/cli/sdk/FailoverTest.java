@@ -29,8 +29,14 @@ class FailoverTest {
         // The client knows only node 1 at first, so that is also the node that it watches.
         try (var cluster = TestCluster.start(3);
                 var millrace = Millrace.connect(cluster.grpcAddress(1).toString())) {
-            millrace.admin().createTopic(TopicSpec.named("orders").partitions(PARTITIONS)).await();
-            assertThat(millrace.admin().describeTopic("orders").await().getTopic().getPartitionsList())
+            millrace.admin()
+                    .createTopic(TopicSpec.named("orders").partitions(PARTITIONS))
+                    .await();
+            assertThat(millrace.admin()
+                            .describeTopic("orders")
+                            .await()
+                            .getTopic()
+                            .getPartitionsList())
                     .map(Partition::getLeader)
                     .contains(1);
             Consumer consumer = millrace.consumer();
@@ -67,7 +73,9 @@ class FailoverTest {
     void aMemberKeepsItsPartitionsAndCommitsThoughItsCoordinatorStops() {
         try (var cluster = TestCluster.start(3);
                 var millrace = Millrace.connect(cluster.grpcBootstrap())) {
-            millrace.admin().createTopic(TopicSpec.named("orders").partitions(1)).await();
+            millrace.admin()
+                    .createTopic(TopicSpec.named("orders").partitions(1))
+                    .await();
             Producer producer = millrace.producer();
             List<String> changes = new ArrayList<>();
             GroupConsumer member = millrace.groupConsumerBuilder("billing")
@@ -83,7 +91,8 @@ class FailoverTest {
 
             assertThat(Reads.atLeast(1, member)).map(Reads::text).containsExactly("after");
             member.commit();
-            assertThat(millrace.admin().groupOffsets("billing").await().values()).containsExactly(2L);
+            assertThat(millrace.admin().groupOffsets("billing").await().values())
+                    .containsExactly(2L);
             assertThat(changes).containsExactly("assigned");
         }
     }

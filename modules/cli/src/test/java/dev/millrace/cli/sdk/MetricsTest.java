@@ -29,7 +29,9 @@ class MetricsTest {
         try (Millrace millrace = Millrace.builder(TestCluster.shared().grpcBootstrap())
                 .metrics(registry, "billing")
                 .connect()) {
-            millrace.admin().createTopic(TopicSpec.named(topic.name()).partitions(2)).await();
+            millrace.admin()
+                    .createTopic(TopicSpec.named(topic.name()).partitions(2))
+                    .await();
             Producer producer = millrace.producer();
             for (long value = 0; value < 3; value++) {
                 producer.send(topic, "key", value).join();
@@ -50,8 +52,10 @@ class MetricsTest {
         assertThat(count("consume.bytes")).isPositive().isEqualTo(count("produce.bytes"));
         assertThat(count("group.partitions", "change", "assigned")).isEqualTo(2);
         assertThat(count("group.partitions", "change", "revoked")).isEqualTo(2);
-        assertThat(registry.get("millrace.client.produce.latency").timer().count()).isEqualTo(3);
-        assertThat(registry.get("millrace.client.commit.latency").timer().count()).isPositive();
+        assertThat(registry.get("millrace.client.produce.latency").timer().count())
+                .isEqualTo(3);
+        assertThat(registry.get("millrace.client.commit.latency").timer().count())
+                .isPositive();
         assertThat(registry.getMeters())
                 .flatMap(meter -> meter.getId().getTags())
                 .map(Tag::getKey)
@@ -59,6 +63,10 @@ class MetricsTest {
     }
 
     private double count(String name, String... tags) {
-        return registry.get("millrace.client." + name).tag("client", "billing").tags(tags).counter().count();
+        return registry.get("millrace.client." + name)
+                .tag("client", "billing")
+                .tags(tags)
+                .counter()
+                .count();
     }
 }

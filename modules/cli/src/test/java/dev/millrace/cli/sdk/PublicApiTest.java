@@ -20,9 +20,10 @@ import org.junit.jupiter.api.Test;
 class PublicApiTest {
     private static final String SDK = "dev.millrace.client";
     /** Besides the SDK's own public classes. */
-    private static final Pattern BORROWED = Pattern.compile("java\\..*|dev\\.millrace\\.proto\\.(v1\\..*|ErrorCode|Failure)"
-            + "|dev\\.millrace\\.records\\.(Codec|Header)|com\\.google\\.protobuf\\.(MessageLite|Parser)"
-            + "|io\\.micrometer\\.core\\.instrument\\.MeterRegistry");
+    private static final Pattern BORROWED =
+            Pattern.compile("java\\..*|dev\\.millrace\\.proto\\.(v1\\..*|ErrorCode|Failure)"
+                    + "|dev\\.millrace\\.records\\.(Codec|Header)|com\\.google\\.protobuf\\.(MessageLite|Parser)"
+                    + "|io\\.micrometer\\.core\\.instrument\\.MeterRegistry");
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)

@@ -45,7 +45,9 @@ class RoundTripTest {
     }
 
     private static TopicPartition create(String topic, int partitions) {
-        millrace.admin().createTopic(TopicSpec.named(topic).partitions(partitions)).await();
+        millrace.admin()
+                .createTopic(TopicSpec.named(topic).partitions(partitions))
+                .await();
         return new TopicPartition(topic, 0);
     }
 
@@ -165,7 +167,9 @@ class RoundTripTest {
 
     @Test
     void aRecordThatCannotBeWrittenFailsAloneWithItsCause() {
-        millrace.admin().createTopic(TopicSpec.named("sdk-small").setting("max.message.bytes", "2000")).await();
+        millrace.admin()
+                .createTopic(TopicSpec.named("sdk-small").setting("max.message.bytes", "2000"))
+                .await();
         Producer producer = millrace.producer();
 
         assertThatThrownBy(producer.send("sdk-missing", null, null)::join)

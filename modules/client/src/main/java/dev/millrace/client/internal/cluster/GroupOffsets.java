@@ -49,12 +49,14 @@ public final class GroupOffsets {
         var request = FetchOffsetsRequest.newBuilder().setGroup(group);
         partitions.forEach(partition ->
                 request.addPartitionsBuilder().setTopic(partition.topic()).setPartition(partition.index()));
-        return requests.read(GroupServiceGrpc.getFetchOffsetsMethod(), request.build()).thenApply(answer -> {
-            Map<TopicPartition, T> offsets = new LinkedHashMap<>();
-            answer.getOffsetsList()
-                    .forEach(each -> offsets.put(new TopicPartition(each.getTopic(), each.getPartition()), value.apply(each)));
-            return offsets;
-        });
+        return requests.read(GroupServiceGrpc.getFetchOffsetsMethod(), request.build())
+                .thenApply(answer -> {
+                    Map<TopicPartition, T> offsets = new LinkedHashMap<>();
+                    answer.getOffsetsList()
+                            .forEach(each -> offsets.put(
+                                    new TopicPartition(each.getTopic(), each.getPartition()), value.apply(each)));
+                    return offsets;
+                });
     }
 
     public CompletableFuture<@Nullable Void> set(Map<TopicPartition, Long> offsets) {

@@ -8,6 +8,7 @@ import dev.millrace.client.MillraceException;
 import dev.millrace.client.internal.transport.ScriptedTransport.Exchange;
 import dev.millrace.proto.v1.Cluster;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
+import dev.millrace.proto.v1.GetMetadataResponse;
 import dev.millrace.proto.v1.WatchMetadataRequest;
 import dev.millrace.proto.v1.WatchMetadataResponse;
 import java.util.concurrent.CompletableFuture;
@@ -69,6 +70,23 @@ class ClusterViewTest {
         cluster.transport.advance(0);
 
         assertThat(orders.leader(0)).isEqualTo(3);
+    }
+
+    @Test
+    void aNodeThatKnowsMoreGetsTimeForItsSnapshot() {
+        var newer = GetMetadataResponse.newBuilder().setCluster(cluster.await(cluster.requests.cluster()));
+        cluster.cutOff(1);
+        cluster.elect("orders", 0, 3);
+        cluster.freeze(2);
+        cluster.view.doubt();
+        var asked = cluster.transport.openCalls(ClusterServiceGrpc.getGetMetadataMethod());
+        asked.get(0).answer(newer.setVersion(Long.MAX_VALUE).build());
+
+        cluster.transport.advance(600);
+        cluster.view.doubt();
+        cluster.transport.advance(0);
+
+        assertThat(watch().node).isEqualTo(address(2));
     }
 
     @Test
