@@ -10,13 +10,14 @@ import dev.millrace.coordinator.stored.StoredOffset;
 import dev.millrace.coordinator.table.Entry;
 import dev.millrace.coordinator.table.Table;
 import dev.millrace.metadata.MetadataView;
-import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
-import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.Timer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,19 +31,26 @@ import java.util.stream.Collectors;
 
 /** One question of where a group reads on: at its commits, or at the start of partitions that were added under it. */
 public final class OffsetFetch {
+    /** How long the leaders of added partitions have to tell their starts. */
+    private static final long STARTS_MS = 500;
+
+    private final Loop loop;
     private final Table table;
     private final MetadataView metadata;
     private final Logs logs;
     private final String group;
     private final Consumer<Result<Map<PartitionId, Offset>>> callback;
     private final Map<PartitionId, Offset> found = new LinkedHashMap<>();
+    private boolean answered;
 
     public OffsetFetch(
+            Loop loop,
             Table table,
             MetadataView metadata,
             Logs logs,
             String group,
             Consumer<Result<Map<PartitionId, Offset>>> callback) {
+        this.loop = loop;
         this.table = table;
         this.metadata = metadata;
         this.logs = logs;
@@ -50,7 +58,6 @@ public final class OffsetFetch {
         this.callback = callback;
     }
 
-    /** This is for looking at a group, so an added partition that cannot be asked for its start is left out. */
     public void all() {
         Pages.Reader keepAll = (commits, next) -> {
             commits.forEach(this::keep);
@@ -64,11 +71,7 @@ public final class OffsetFetch {
                 () -> Pages.readAll(table, Baseline.prefix(group), Baseline::read, this::fail, this::addAllStarts));
     }
 
-    /**
-     * This is for reading on, so it fails if an added partition cannot be asked for its start.
-     *
-     * @param assigned what the members own, which a classic leader may have heard of before this node
-     */
+    /** @param assigned what the members own, which a classic leader may have heard of before this node */
     public void of(List<PartitionId> partitions, Supplier<Set<PartitionId>> assigned) {
         List<ByteString> keys = new ArrayList<>();
         for (PartitionId partition : partitions) {
@@ -98,12 +101,12 @@ public final class OffsetFetch {
                     topic != null && i < topic.partitions().size();
                     i++) {
                 var partition = new PartitionId(topic.id(), i);
-                if (!found.containsKey(partition) && topic.partitions().get(i).leader() != PartitionState.NO_LEADER) {
+                if (!found.containsKey(partition)) {
                     added.add(partition);
                 }
             }
         }
-        Callbacks.forEach(added, this::addStart, ignored -> answer());
+        answerWithStartsOf(added);
     }
 
     /** Of those that have no commit. */
@@ -142,20 +145,29 @@ public final class OffsetFetch {
                     .filter(id -> !exists(id) && owned.contains(id))
                     .forEach(unheardOf -> found.put(unheardOf, startAt(0)));
         }
-        Callbacks.forEach(existing, this::addStart, outcome -> outcome.ifPresentOrElse(this::fail, this::answer));
+        answerWithStartsOf(existing);
     }
 
-    private void addStart(PartitionId partition, Consumer<Optional<Failure>> done) {
+    /** One that cannot be asked is given 0, where every log begins, so that it does not hold up the others' readers. */
+    private void answerWithStartsOf(Collection<PartitionId> added) {
+        if (added.isEmpty()) {
+            answer();
+            return;
+        }
+        Timer patience = loop.schedule(STARTS_MS, this::answer);
+        added.forEach(partition -> found.put(partition, startAt(0)));
+        Callbacks.forEach(added, this::findStart, unused -> {
+            patience.cancel();
+            answer();
+        });
+    }
+
+    private void findStart(PartitionId partition, Consumer<Optional<Failure>> done) {
         logs.findOffset(partition, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST, start -> {
-            if (start.isOk()) {
+            if (start.isOk() && !answered) {
                 found.put(partition, startAt(start.value().offset()));
             }
-            done.accept(
-                    start.isOk() || !exists(partition)
-                            ? Optional.empty()
-                            : Optional.of(ErrorCode.COORDINATOR_LOADING.because("partition " + partition
-                                    + " is to be read from its start, which cannot be found now: "
-                                    + start.failure().message())));
+            done.accept(Optional.empty());
         });
     }
 
@@ -168,7 +180,10 @@ public final class OffsetFetch {
     }
 
     private void answer() {
-        callback.accept(Result.ok(found));
+        if (!answered) {
+            answered = true;
+            callback.accept(Result.ok(found));
+        }
     }
 
     private void fail(Failure failure) {

@@ -90,7 +90,7 @@ final class OffsetCalls {
             return;
         }
         shard.table().confirmLeadership();
-        var fetch = new OffsetFetch(shard.table(), parts.metadata(), parts.logs(), name, callback);
+        var fetch = new OffsetFetch(parts.loop(), shard.table(), parts.metadata(), parts.logs(), name, callback);
         if (partitions == null) {
             fetch.all();
         } else {

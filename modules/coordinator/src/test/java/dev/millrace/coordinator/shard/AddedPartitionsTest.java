@@ -147,8 +147,16 @@ class AddedPartitionsTest {
         node.logs.starts.put(
                 node.orders(2), ErrorCode.LEADER_NOT_AVAILABLE.because("down").asResult());
 
-        assertThat(node.fetch(node.orders(2)).failure().code()).isEqualTo(ErrorCode.COORDINATOR_LOADING);
-        assertThat(node.offsets()).containsExactly("orders-3@0");
+        assertThat(node.offsets(node.orders(2))).containsExactly("orders-2@0");
+    }
+
+    @Test
+    void aLeaderThatDoesNotAnswerHoldsUpNoOtherPartition() {
+        node.commit(OUTSIDER, node.orders(0), 5);
+        node.topics.grow("orders", 3);
+        node.logs.silent = true;
+
+        assertThat(node.offsets()).containsExactly("orders-0@5", "orders-2@0");
     }
 
     @Test

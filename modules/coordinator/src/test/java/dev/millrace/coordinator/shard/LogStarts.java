@@ -17,11 +17,15 @@ import java.util.function.Consumer;
 /** Partitions that can only be asked where they start: at 0, unless the test says otherwise. */
 final class LogStarts implements Logs {
     final Map<PartitionId, Result<Long>> starts = new HashMap<>();
+    boolean silent;
 
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
         assertThat(timeMs).isEqualTo(EARLIEST);
+        if (silent) {
+            return;
+        }
         callback.accept(starts.getOrDefault(partition, Result.ok(0L)).map(start -> new FoundOffset(start, -1, 3)));
     }
 
