@@ -53,7 +53,15 @@ public final class Broker {
             Runnable onActive) {
         var admission = new Admission(loop, store, true, this::admit);
         this.parts = new BrokerParts(
-                nodeId, loop, metadata, session, store, settings, new Upkeep(loop.nowMs()), Lane.REPLICATION, admission);
+                nodeId,
+                loop,
+                metadata,
+                session,
+                store,
+                settings,
+                new Upkeep(loop.nowMs()),
+                Lane.REPLICATION,
+                admission);
         this.internalReplicas = new InternalReplicas(
                 parts.on(Lane.INTERNAL_REPLICATION, new Admission(loop, store, false, this::admit)));
         this.replicas = new Replicas(parts, internalReplicas, peers);

@@ -116,6 +116,7 @@ final class InternalReplica implements InternalLogs.Replica, PartitionLeader.Rea
 
     /** The appends behind a refused one may build on it, so they must not be written without it. */
     private void refuseHeld(int leaderEpoch, Failure why) {
-        broker.admission().refuse(held -> held.partition().equals(id) && held.leaderEpoch() == leaderEpoch ? why : null);
+        broker.admission()
+                .refuse(held -> held.partition().equals(id) && held.leaderEpoch() == leaderEpoch ? why : null);
     }
 }

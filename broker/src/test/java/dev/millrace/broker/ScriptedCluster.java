@@ -245,13 +245,14 @@ final class ScriptedCluster {
         var topic = new Topic(TOPIC, "orders", List.of(state, state, state), settings);
         var internal = new Topic(INTERNAL.topicId(), TopicNames.OFFSETS, List.of(state), settings);
         var image = new MetadataImage(
-                state.partitionEpoch() + 1L,
-                brokers,
-                HashTreePMap.singleton(TOPIC, topic),
-                TreePMap.singleton("orders", topic),
-                Map.of(),
-                Map.of(),
-                0).with(internal);
+                        state.partitionEpoch() + 1L,
+                        brokers,
+                        HashTreePMap.singleton(TOPIC, topic),
+                        TreePMap.singleton("orders", topic),
+                        Map.of(),
+                        Map.of(),
+                        0)
+                .with(internal);
         for (int nodeId : nodeIds) {
             node(nodeId).learn(image);
         }

@@ -129,8 +129,8 @@ class ClusterAdminTest {
     void aNewControllerCommitsItsOwnTopicDefaults() {
         var cluster = SimulatedCluster.started(1, 3);
         cluster.create("orders", 1);
-        cluster.settings =
-                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.settings = new ControllerSettings(
+                150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(Node::isReady);
         assertThat(cluster.node(1).image().topic("orders").settings().isSynced())
@@ -140,8 +140,8 @@ class ClusterAdminTest {
     @Test
     void aFileMakesTopicsSyncedOnlyOnceEarlierCrashesAreKnown() {
         var cluster = new SimulatedCluster(1, 3);
-        cluster.settings =
-                new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.settings = new ControllerSettings(
+                150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);
@@ -157,7 +157,8 @@ class ClusterAdminTest {
     @Test
     void liveSettingsOutrankTheFileAndOutliveTheirController() {
         var cluster = new SimulatedCluster(1, 4);
-        cluster.settings = new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of("retention.ms", "1"), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.settings = new ControllerSettings(
+                150, 1500, 1, NewTopic.DEFAULT, Map.of("retention.ms", "1"), 0, OffsetsTopicSettings.DEFAULTS);
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);

@@ -75,8 +75,8 @@ final class GroupPlace {
     Consumer<OptionalLong> lookUp(String who) {
         Floor floorWhenAsked = floor;
         return offset -> {
-            Event told =
-                    group.event(who, "was told of " + (offset.isEmpty() ? "no offset" : "offset " + offset.getAsLong()));
+            Event told = group.event(
+                    who, "was told of " + (offset.isEmpty() ? "no offset" : "offset " + offset.getAsLong()));
             check(offset, floorWhenAsked, told).ifPresent(this::report);
         };
     }

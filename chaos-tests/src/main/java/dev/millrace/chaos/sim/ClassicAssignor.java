@@ -30,7 +30,8 @@ final class ClassicAssignor {
     }
 
     static ByteString subscription(Collection<PartitionId> owned, int generation) {
-        List<TopicPartition> claims = owned.stream().map(id -> named(id.index())).collect(Collectors.toList());
+        List<TopicPartition> claims =
+                owned.stream().map(id -> named(id.index())).collect(Collectors.toList());
         return ByteString.copyFrom(ConsumerProtocol.serializeSubscription(
                 new Subscription(List.of(Plan.SAFE_TOPIC), null, claims, generation, Optional.empty())));
     }

@@ -53,7 +53,9 @@ final class ClassicMember implements Seat.Occupant {
             List<MemberRef> members = List.of(self());
             if (seat.instanceId() == null) {
                 line.<List<Optional<Failure>>>call(
-                        timeoutMs, (service, answer) -> service.classicGroups().leave(group, members, answer), any -> {});
+                        timeoutMs,
+                        (service, answer) -> service.classicGroups().leave(group, members, answer),
+                        any -> {});
             }
         });
     }
@@ -90,7 +92,10 @@ final class ClassicMember implements Seat.Occupant {
                 List.of(protocol),
                 seat.random().nextBoolean(),
                 seat.random().nextBoolean());
-        line.call(Seat.TIMEOUT_MS_MAX + RawReading.TIMEOUT_MS, (service, answer) -> service.classicGroups().join(join, answer), this::joined);
+        line.call(
+                Seat.TIMEOUT_MS_MAX + RawReading.TIMEOUT_MS,
+                (service, answer) -> service.classicGroups().join(join, answer),
+                this::joined);
     }
 
     private void joined(Result<JoinOutcome> answer) {

@@ -33,8 +33,9 @@ final class CoordinatorLine {
         SimulatedNode node = coordinator != null && coordinator.hasJoined() ? coordinator : findCoordinator();
         coordinator = node;
         if (node == null) {
-            Result<T> refusal =
-                    ErrorCode.COORDINATOR_NOT_AVAILABLE.because("none was found").asResult();
+            Result<T> refusal = ErrorCode.COORDINATOR_NOT_AVAILABLE
+                    .because("none was found")
+                    .asResult();
             seat.loop().execute(() -> callback.accept(refusal));
             return;
         }
@@ -66,7 +67,8 @@ final class CoordinatorLine {
         Pending(long timeoutMs, Consumer<Result<T>> callback) {
             this.callback = callback;
             this.deadline = loop.schedule(
-                    timeoutMs, () -> end(ErrorCode.TIMED_OUT.because("no answer").asResult()));
+                    timeoutMs,
+                    () -> end(ErrorCode.TIMED_OUT.because("no answer").asResult()));
         }
 
         /** On the node's loop. */

@@ -88,7 +88,8 @@ final class RawReading {
         MemberRef member = self.get();
         line.<Map<PartitionId, Offset>>call(
                 TIMEOUT_MS,
-                (service, answer) -> service.localGroups().fetchOffsets(seat.group().name(), member, partitions, answer),
+                (service, answer) ->
+                        service.localGroups().fetchOffsets(seat.group().name(), member, partitions, answer),
                 offsets -> {
                     fetching = false;
                     if (offsets.isOk() && releases == releasesBefore) {

@@ -17,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  * @param readsBoth whether it reads the fleeting topic besides the lasting one
  */
 record Seat(
-        GroupTerms group, Machine machine, String name, @Nullable String instanceId, boolean readsBoth, Share share) {
+        GroupTerms group,
+        Machine machine,
+        String name,
+        @Nullable String instanceId,
+        boolean readsBoth,
+        Share share) {
     static final int TIMEOUT_MS_MAX = 4_000;
 
     /** A running member. It crashes or freezes with its machine. */

@@ -28,7 +28,14 @@ public record Shape(
 
     /** With default settings for the rest. */
     public Shape(List<Integer> voters, List<Integer> brokers, StoreSettings store, long snapshotAfterBytes) {
-        this(voters, brokers, store, snapshotAfterBytes, ControllerSettings.DEFAULTS, BrokerSettings.DEFAULTS, GroupSettings.DEFAULTS);
+        this(
+                voters,
+                brokers,
+                store,
+                snapshotAfterBytes,
+                ControllerSettings.DEFAULTS,
+                BrokerSettings.DEFAULTS,
+                GroupSettings.DEFAULTS);
     }
 
     /** Nodes 1 to {@code count}, each a voter and a broker. */
@@ -64,7 +71,14 @@ public record Shape(
                 random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5),
                 new OffsetsTopicSettings(random.nextInt(1, 4), NewTopic.DEFAULT));
         var broker = new BrokerSettings(500L << random.nextInt(4));
-        return new Shape(roles.voters, roles.brokers, store, 512L << random.nextInt(6), controller, broker, randomGroups(random));
+        return new Shape(
+                roles.voters,
+                roles.brokers,
+                store,
+                512L << random.nextInt(6),
+                controller,
+                broker,
+                randomGroups(random));
     }
 
     /** Sessions end within a run. Offsets are looked over for expiry, and outlast every jump of the wall clock. */

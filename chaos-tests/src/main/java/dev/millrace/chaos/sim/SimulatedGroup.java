@@ -120,16 +120,22 @@ final class SimulatedGroup {
         requireMember();
         Map<PartitionId, Long> ends = new HashMap<>();
         partitions.forEach(id -> ends.put(id, terms.topics().end(id)));
-        await(await, "commit new offsets", () -> !isDue.getAsBoolean()
-                || partitions.stream()
-                        .allMatch(id -> outsider.offset(id).orElse(0) > Objects.requireNonNull(ends.get(id))));
+        await(
+                await,
+                "commit new offsets",
+                () -> !isDue.getAsBoolean()
+                        || partitions.stream()
+                                .allMatch(id -> outsider.offset(id).orElse(0) > Objects.requireNonNull(ends.get(id))));
     }
 
     /** In a healed cluster to which nobody writes: waits until each partition has one owner, which has read it all. */
     void finish() {
         requireMember();
-        await(terms.cluster()::await, "settle", () -> outsider.sawStable(runs.size())
-                && subscribedPartitions().allMatch(id -> ownerCount(id) == 1 && isFinished(id)));
+        await(
+                terms.cluster()::await,
+                "settle",
+                () -> outsider.sawStable(runs.size())
+                        && subscribedPartitions().allMatch(id -> ownerCount(id) == 1 && isFinished(id)));
         watching = false;
         machines.stream().filter(runs::containsKey).forEach(this::leave);
     }
@@ -157,7 +163,8 @@ final class SimulatedGroup {
 
     /** A member that began at the end, and has read nothing since, need not commit. */
     private boolean isFinished(PartitionId id) {
-        long withNoCommit = terms.startsAtEnd() ? terms.history().readEnd(terms.topics().inHistory(id)) : 0;
+        long withNoCommit =
+                terms.startsAtEnd() ? terms.history().readEnd(terms.topics().inHistory(id)) : 0;
         return outsider.offset(id).orElse(withNoCommit) >= terms.topics().end(id);
     }
 

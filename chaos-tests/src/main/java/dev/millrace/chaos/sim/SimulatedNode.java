@@ -168,7 +168,8 @@ public final class SimulatedNode {
         meters = new SimpleMeterRegistry();
         machine.restart();
         stores = new WatchedStores(machine.stores());
-        return machine.run(() -> node = Node.open(machine.loop(), machine.disk(), stores, machine.network(), settings, meters));
+        return machine.run(
+                () -> node = Node.open(machine.loop(), machine.disk(), stores, machine.network(), settings, meters));
     }
 
     private void serve() {

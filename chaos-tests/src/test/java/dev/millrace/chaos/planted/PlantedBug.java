@@ -6,10 +6,7 @@ package dev.millrace.chaos.planted;
  */
 enum PlantedBug {
     ACKNOWLEDGE_BEFORE_SYNC(
-            "modules/storage",
-            "storage.JournaledStore",
-            "waiter.sequence() <= journal.durableSequence()",
-            "true"),
+            "modules/storage", "storage.JournaledStore", "waiter.sequence() <= journal.durableSequence()", "true"),
     ACKNOWLEDGE_A_BYPASS_BEFORE_ITS_CHECKPOINT(
             "modules/storage", "storage.JournaledStore", "waiter.checkpoint() <= changes.lastCommitted()", "true"),
     NEVER_SYNC_THE_JOURNAL("modules/storage", "storage.JournalFile", "Disk.Mode.DIRECT_SYNCED", "Disk.Mode.DIRECT"),
@@ -57,12 +54,13 @@ enum PlantedBug {
     SERVE_DAMAGED_BATCHES("modules/storage", "storage.Segment", "batch.isIntact()", "true"),
     GRANT_BEFORE_REVOCATION(
             "modules/coordinator",
-            "coordinator.consumer.Roster",
-            "!holders.containsKey(partition))\n                .toList()",
-            "!member.holding().assigned().containsKey(partition)).toList()"),
+            "coordinator.consumer.Holding",
+            ": Maps.filterKeys(revoking, owned::contains)",
+            ": Map.of()"),
     ANSWER_BEFORE_THE_COMMIT(
             "modules/coordinator", "coordinator.table.LedTable", "first.draft.state != Draft.State.SETTLED", "false"),
-    SKIP_AN_ADDED_PARTITION("modules/coordinator", "coordinator.offsets.OffsetFetch", "id.index() >= baseline", "false");
+    SKIP_AN_ADDED_PARTITION(
+            "modules/coordinator", "coordinator.offsets.OffsetFetch", "id.index() >= baseline", "false");
 
     final String module;
 

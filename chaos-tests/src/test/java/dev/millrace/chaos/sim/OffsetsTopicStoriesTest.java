@@ -32,11 +32,14 @@ class OffsetsTopicStoriesTest {
         start(shape.voters().get(0));
         SimulatedNode first = start(1);
         awaitReplicas(first, 1);
-        CreatedTopic orders = ask(first, (service, answer) -> service.admin()
-                .createTopic(NewTopic.withDefaults("orders"), false, 1_000, answer));
+        CreatedTopic orders = ask(
+                first,
+                (service, answer) ->
+                        service.admin().createTopic(NewTopic.withDefaults("orders"), false, 1_000, answer));
         Map<PartitionId, Offset> offsets = Map.of(new PartitionId(orders.id(), 0), new Offset(7, -1, ""));
         Map<PartitionId, Failure> refused = ask(
-                first, (service, answer) -> service.routedGroups().commit("billing", MemberRef.OUTSIDER, offsets, answer));
+                first,
+                (service, answer) -> service.routedGroups().commit("billing", MemberRef.OUTSIDER, offsets, answer));
         assertThat(refused).isEmpty();
 
         SimulatedNode second = start(2);

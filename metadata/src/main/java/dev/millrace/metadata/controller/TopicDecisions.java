@@ -128,7 +128,8 @@ final class TopicDecisions {
     }
 
     private static Result<TopicOutcome> delete(Draft draft, Topic topic) {
-        Optional<Failure> fault = checkNotInternal(topic.name(), "it holds every group's offsets; delete groups instead");
+        Optional<Failure> fault =
+                checkNotInternal(topic.name(), "it holds every group's offsets; delete groups instead");
         if (fault.isPresent()) {
             return fault.get().asResult();
         }

@@ -46,7 +46,8 @@ public record TopicIndex(
         return new TopicIndex(held, namesByKey, counts.minus(before).plus(after), watchlists.with(id, after));
     }
 
-    private PSortedMap<Integer, Holdings> withAddedReplicas(PartitionId id, PartitionState before, PartitionState after) {
+    private PSortedMap<Integer, Holdings> withAddedReplicas(
+            PartitionId id, PartitionState before, PartitionState after) {
         PSortedMap<Integer, Holdings> held = byBroker;
         for (int nodeId : after.replicas()) {
             boolean isPreferred = nodeId == after.preferredLeader();

@@ -185,7 +185,14 @@ public final class Node {
         var routedLogs = new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs());
         tables = new Tables(loop, stores, folder.tablesFolder(), this::hearsController, meters);
         var groups = new GroupCoordinator(
-                nodeId, loop, metadata.view(), routedLogs, settings.groups(), this::isReady, tables::whyNoTable, meters);
+                nodeId,
+                loop,
+                metadata.view(),
+                routedLogs,
+                settings.groups(),
+                this::isReady,
+                tables::whyNoTable,
+                meters);
         tables.follow(broker.internalLogs(), TopicNames.OFFSETS, groups);
         service = new Service(
                 nodeId,

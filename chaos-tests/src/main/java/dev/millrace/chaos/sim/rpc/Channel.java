@@ -46,7 +46,11 @@ final class Channel implements Network.Receiver {
         return closed;
     }
 
-    <Q, A> Transport.Call<Q> open(MethodDescriptor<Q, A> method, long timeoutMs, Transport.Listener<A> listener, Consumer<Object> eavesdropper) {
+    <Q, A> Transport.Call<Q> open(
+            MethodDescriptor<Q, A> method,
+            long timeoutMs,
+            Transport.Listener<A> listener,
+            Consumer<Object> eavesdropper) {
         var call = new ClientCall<>(loop, this, nextCallId, method, listener, eavesdropper);
         calls.put(nextCallId++, call);
         call.start(timeoutMs);

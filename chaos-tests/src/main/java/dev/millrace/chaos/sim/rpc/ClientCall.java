@@ -28,7 +28,13 @@ final class ClientCall<Q, A> implements Transport.Call<Q> {
     private boolean paused;
     private boolean ended;
 
-    ClientCall(Loop loop, Channel channel, int id, MethodDescriptor<Q, A> method, Transport.Listener<A> listener, Consumer<Object> eavesdropper) {
+    ClientCall(
+            Loop loop,
+            Channel channel,
+            int id,
+            MethodDescriptor<Q, A> method,
+            Transport.Listener<A> listener,
+            Consumer<Object> eavesdropper) {
         this.loop = loop;
         this.channel = channel;
         this.id = id;

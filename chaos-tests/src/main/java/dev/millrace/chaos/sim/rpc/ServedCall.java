@@ -72,7 +72,8 @@ final class ServedCall<Q, A> extends ServerCall<Q, A> {
             Frame request = requests.remove();
             if (request.kind() != Kind.HALF_CLOSE) {
                 wanted--;
-                listener.onMessage(getMethodDescriptor().parseRequest(request.body().newInput()));
+                listener.onMessage(
+                        getMethodDescriptor().parseRequest(request.body().newInput()));
             }
             if (request.kind() != Kind.REQUEST) {
                 listener.onHalfClose();

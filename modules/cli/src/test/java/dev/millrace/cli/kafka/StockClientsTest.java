@@ -175,10 +175,15 @@ class StockClientsTest {
     void theOffsetsTopicIsInternalAndTakesNoRecordsFromClients() throws Exception {
         String offsets = "__consumer_offsets";
         assertThat(admin.listTopics().names().get()).doesNotContain(offsets);
-        assertThat(admin.describeTopics(List.of(offsets)).allTopicNames().get().get(offsets).isInternal())
+        assertThat(admin.describeTopics(List.of(offsets))
+                        .allTopicNames()
+                        .get()
+                        .get(offsets)
+                        .isInternal())
                 .isTrue();
         try (var producer = producer(TestCluster.shared(), Map.of())) {
-            assertThatThrownBy(() -> producer.send(new ProducerRecord<>(offsets, "x")).get())
+            assertThatThrownBy(() ->
+                            producer.send(new ProducerRecord<>(offsets, "x")).get())
                     .hasCauseInstanceOf(InvalidTopicException.class);
         }
     }

@@ -144,7 +144,13 @@ class ServerSettingsTest {
 
         assertThat(settings.node().controller())
                 .isEqualTo(new ControllerSettings(
-                        300, 9000, 6, 2, Map.of("durability", "replicated", "max.message.bytes", "500"), 30_000, OffsetsTopicSettings.DEFAULTS));
+                        300,
+                        9000,
+                        6,
+                        2,
+                        Map.of("durability", "replicated", "max.message.bytes", "500"),
+                        30_000,
+                        OffsetsTopicSettings.DEFAULTS));
         assertThat(settings.node().broker().replicaLagMs()).isEqualTo(30_000);
         assertThat(settings.kafka().maxRequestBytes()).isEqualTo(1000);
         assertThat(settings.node().autoCreateTopics()).isTrue();
