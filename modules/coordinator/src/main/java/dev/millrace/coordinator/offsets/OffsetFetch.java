@@ -71,7 +71,11 @@ public final class OffsetFetch {
                 () -> Pages.readAll(table, Baseline.prefix(group), Baseline::read, this::fail, this::addAllStarts));
     }
 
-    /** @param assigned what the members own, which a classic leader may have heard of before this node */
+    /**
+     * For these partitions alone.
+     *
+     * @param assigned what the members own, which a classic leader may have heard of before this node
+     */
     public void of(List<PartitionId> partitions, Supplier<Set<PartitionId>> assigned) {
         List<ByteString> keys = new ArrayList<>();
         for (PartitionId partition : partitions) {
