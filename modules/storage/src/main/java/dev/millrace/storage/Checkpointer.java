@@ -122,7 +122,11 @@ final class Checkpointer {
     /** Batches wait for it; or something is half full, so that the other half can fill while the checkpoint runs. */
     private boolean isPressed() {
         Journal journal = parts.journal();
-        return parts.changes().hasBypassedBatches() || journal.isHalfFull() || journal.isFull() || parts.cache().isHalfFull() || space.isTight();
+        return parts.changes().hasBypassedBatches()
+                || journal.isHalfFull()
+                || journal.isFull()
+                || parts.cache().isHalfFull()
+                || space.isTight();
     }
 
     private void onMeasured(FreeSpace.Reading reading) {

@@ -70,13 +70,7 @@ final class Journal {
     /** Nothing may be written until the next checkpoint commits: recovery would not find its way to it. */
     private boolean awaitingCheckpoint = true;
 
-    Journal(
-            Loop loop,
-            JournalFile file,
-            long generation,
-            int sizeBytes,
-            SlabCache cache,
-            Listener listener) {
+    Journal(Loop loop, JournalFile file, long generation, int sizeBytes, SlabCache cache, Listener listener) {
         this.loop = loop;
         this.worker = loop.newWorker("journal");
         this.file = file;

@@ -54,7 +54,8 @@ final class ReplayedLogs implements JournalReplay.Target {
      */
     private boolean followsLostBypass(FrameFormat.Entry entry) {
         return entry.type() == FrameFormat.APPEND_AFTER_BYPASS
-                && Batch.at(entry.body(), 0).baseOffset() > logs.get(entry.log()).end();
+                && Batch.at(entry.body(), 0).baseOffset()
+                        > logs.get(entry.log()).end();
     }
 
     /** The logs that lack batches which the journal was given. */

@@ -30,7 +30,14 @@ public record StoreSettings(
             long checkpointIntervalMs,
             long scrubBytesPerSecond,
             long scrubRestMs) {
-        this(journalBytes, cacheBytes, segmentBytes, checkpointIntervalMs, scrubBytesPerSecond, scrubRestMs, FrameFormat.MAX_FRAME_BYTES);
+        this(
+                journalBytes,
+                cacheBytes,
+                segmentBytes,
+                checkpointIntervalMs,
+                scrubBytesPerSecond,
+                scrubRestMs,
+                FrameFormat.MAX_FRAME_BYTES);
     }
 
     /** With a scrub that rests for one checkpoint interval. */
@@ -40,6 +47,7 @@ public record StoreSettings(
     }
 
     public StoreSettings withBypassBytes(int bytes) {
-        return new StoreSettings(journalBytes, cacheBytes, segmentBytes, checkpointIntervalMs, scrubBytesPerSecond, scrubRestMs, bytes);
+        return new StoreSettings(
+                journalBytes, cacheBytes, segmentBytes, checkpointIntervalMs, scrubBytesPerSecond, scrubRestMs, bytes);
     }
 }
