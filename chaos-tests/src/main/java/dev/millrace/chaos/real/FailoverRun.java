@@ -1,6 +1,5 @@
 package dev.millrace.chaos.real;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.chaos.real.cluster.Folders;
@@ -130,16 +129,13 @@ public final class FailoverRun {
     /** Completes with the time of the acknowledgement. */
     private CompletableFuture<Long> commit(Admin admin, String group, long deadlineMs) {
         return admin.setGroupOffsets(group, Map.of(PROBED, 0L))
-                .<CompletableFuture<Long>>handle((done, failure) -> {
-                    if (failure == null) {
-                        return completedFuture(clock.nowMs());
-                    }
-                    boolean mayRepeat = failure instanceof MillraceException e && e.isOutcomeUnknown();
+                .thenApply(done -> clock.nowMs())
+                .exceptionallyCompose(failure -> {
+                    boolean mayRepeat = failure.getCause() instanceof MillraceException e && e.isOutcomeUnknown();
                     return mayRepeat && clock.nowMs() < deadlineMs
                             ? commit(admin, group, deadlineMs)
                             : failedFuture(failure);
-                })
-                .thenCompose(next -> next);
+                });
     }
 
     private long countWrong(Admin admin, int group, boolean wasProbed) {
