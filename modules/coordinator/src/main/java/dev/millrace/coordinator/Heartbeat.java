@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A member's word to its group. A null field, or a time-out of -1, is as it was last given; on joining, the default.
  *
  * @param member with the epoch that it last heard, or one of the constants. A joiner with no id is given one
+ * @param sessionTimeoutMs a member that names it may count on its partitions for that long from each accepted heartbeat
  * @param rebalanceTimeoutMs how long it may take to give up a partition
  * @param pattern a regular expression in RE2's syntax, which must match a whole topic name; empty for none
  * @param owned all that it still reads

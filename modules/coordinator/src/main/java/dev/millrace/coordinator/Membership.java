@@ -9,4 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param assignment all that the member may read, or null if it owns just that. It must give up the rest, and say so
  */
-public record Membership(String memberId, int epoch, int heartbeatIntervalMs, @Nullable Set<PartitionId> assignment) {}
+public record Membership(
+        String memberId,
+        int epoch,
+        int heartbeatIntervalMs,
+        @Nullable Set<PartitionId> assignment) {}

@@ -20,6 +20,7 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponsePartitions;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopic;
 import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchResponseTopics;
+import org.jspecify.annotations.Nullable;
 
 /** Tells where groups read on. A group or a partition that is named twice is answered once. */
 final class OffsetFetchHandler implements Handler<OffsetFetchRequestData> {
@@ -41,26 +42,54 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequestData> {
 
     @Override
     public void handle(OffsetFetchRequestData request, Exchange exchange) {
+        List<OffsetFetchRequestGroup> groups =
+                exchange.version() >= MANY_GROUPS_VERSION ? request.groups() : List.of(onlyGroup(request));
+        if (groups.stream().allMatch(group -> knowsAllPartitions(group, exchange))) {
+            fetchAll(groups, true, exchange);
+        } else {
+            // Told that there is no offset, a client that is ahead of this node would skip a new partition's records.
+            CatchUp.await(service, caughtUp -> fetchAll(groups, caughtUp, exchange));
+        }
+    }
+
+    private boolean knowsAllPartitions(OffsetFetchRequestGroup group, Exchange exchange) {
+        return group.topics() == null
+                || group.topics().stream().allMatch(named -> {
+                    Topic topic = find(named, exchange);
+                    return topic != null
+                            && named.partitionIndexes().stream().allMatch(index -> topic.partition(index) != null);
+                });
+    }
+
+    private void fetchAll(List<OffsetFetchRequestGroup> groups, boolean caughtUp, Exchange exchange) {
         boolean isOfMany = exchange.version() >= MANY_GROUPS_VERSION;
         Map<String, OffsetFetchResponseGroup> answers = new LinkedHashMap<>();
         var countdown = new Countdown(() -> {
             List<OffsetFetchResponseGroup> all = List.copyOf(answers.values());
             exchange.answer(isOfMany ? new OffsetFetchResponseData().setGroups(all) : ofOneGroup(all.get(0)));
         });
-        for (OffsetFetchRequestGroup group : isOfMany ? request.groups() : List.of(onlyGroup(request))) {
+        for (OffsetFetchRequestGroup group : groups) {
             var answer = new OffsetFetchResponseGroup().setGroupId(group.groupId());
             if (answers.putIfAbsent(group.groupId(), answer) == null) {
-                fetch(group, answer, exchange, countdown);
+                fetch(group, caughtUp, answer, exchange, countdown);
             }
         }
         countdown.start();
     }
 
     private void fetch(
-            OffsetFetchRequestGroup group, OffsetFetchResponseGroup answer, Exchange exchange, Countdown countdown) {
+            OffsetFetchRequestGroup group,
+            boolean caughtUp,
+            OffsetFetchResponseGroup answer,
+            Exchange exchange,
+            Countdown countdown) {
         Map<PartitionId, OffsetFetchResponsePartitions> asked = new LinkedHashMap<>();
         if (group.topics() != null) {
             group.topics().forEach(topic -> answer.topics().add(layOut(topic, asked, exchange)));
+        }
+        if (!caughtUp && !knowsAllPartitions(group, exchange)) {
+            fail(answer, KafkaError.COORDINATOR_LOAD_IN_PROGRESS, exchange);
+            return;
         }
         MemberRef member = group.memberEpoch() < 0
                 ? MemberRef.OUTSIDER
@@ -80,19 +109,26 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequestData> {
     /** The topic's answer, as if it had no offsets. Adds the places that the coordinator may fill to {@code asked}. */
     private OffsetFetchResponseTopics layOut(
             OffsetFetchRequestTopics named, Map<PartitionId, OffsetFetchResponsePartitions> asked, Exchange exchange) {
-        MetadataImage image = service.metadata().image();
         boolean isById = exchange.version() >= TOPIC_ID_VERSION;
-        Topic topic = isById ? image.topic(Uuids.fromWire(named.topicId())) : image.topic(named.name());
+        Topic topic = find(named, exchange);
         var answer = new OffsetFetchResponseTopics().setName(named.name()).setTopicId(named.topicId());
         for (int index : named.partitionIndexes()) {
             OffsetFetchResponsePartitions slot = slot(index, NONE);
             if (topic == null) {
                 answer.partitions().add(slot.setErrorCode(isById ? exchange.report(KafkaError.UNKNOWN_TOPIC_ID) : 0));
-            } else if (asked.putIfAbsent(new PartitionId(topic.id(), index), slot) == null) {
+            } else if (topic.partition(index) == null
+                    || asked.putIfAbsent(new PartitionId(topic.id(), index), slot) == null) {
                 answer.partitions().add(slot);
             }
         }
         return answer;
+    }
+
+    private @Nullable Topic find(OffsetFetchRequestTopics named, Exchange exchange) {
+        MetadataImage image = service.metadata().image();
+        return exchange.version() >= TOPIC_ID_VERSION
+                ? image.topic(Uuids.fromWire(named.topicId()))
+                : image.topic(named.name());
     }
 
     private List<OffsetFetchResponseTopics> byTopic(Map<PartitionId, Offset> offsets) {

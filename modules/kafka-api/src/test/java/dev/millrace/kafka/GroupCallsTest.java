@@ -2,6 +2,7 @@ package dev.millrace.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.coordinator.Offset;
 import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
@@ -116,6 +117,37 @@ class GroupCallsTest extends PortFixture {
         assertThat(client.<OffsetFetchResponseData>receive().errorCode()).isEqualTo(loading);
     }
 
+    @ParameterizedTest
+    @Tag("A43")
+    @CsvSource({"refunds, 0", "orders, 1"})
+    void aFetchOfOffsetsWaitsForAPartitionThatThisNodeHasYetToHearOf(String name, int index) {
+        metadataLag = 1;
+        askForOffset(name, index);
+        assertThat(client.hasAnswer()).isFalse();
+
+        topic(name, 2, 1);
+        assertThat(offsetReceived()).isZero();
+    }
+
+    @Test
+    @Tag("A43")
+    void aNodeThatStaysBehindTheControllerDoesNotSayThatThereIsNoOffset() {
+        metadataLag = 1;
+        askForOffset("refunds", 0);
+        simulation.runFor(10_000);
+
+        assertThat(client.<OffsetFetchResponseData>receive().errorCode())
+                .isEqualTo(Errors.COORDINATOR_LOAD_IN_PROGRESS.code());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"refunds, 0", "orders, 1", "orders, -1"})
+    void aPartitionThatDoesNotExistHasNoOffset(String name, int index) {
+        askForOffset(name, index);
+
+        assertThat(offsetReceived()).isEqualTo(-1);
+    }
+
     @Test
     void heartbeatsAndSyncsNeverSayThatTheCoordinatorIsLoading() {
         client.send(new HeartbeatRequestData(), 4);
@@ -131,5 +163,20 @@ class GroupCallsTest extends PortFixture {
     void textThatIsTooLongIsCutBetweenCharacters() {
         assertThat(WireText.fit("a".repeat(Short.MAX_VALUE))).hasSize(Short.MAX_VALUE);
         assertThat(WireText.fit("😀".repeat(10_000))).isEqualTo("😀".repeat(Short.MAX_VALUE / 4));
+    }
+
+    private void askForOffset(String name, int index) {
+        groups.offset = new Offset(0, -1, "");
+        var topic = new OffsetFetchRequestTopic().setName(name).setPartitionIndexes(List.of(index));
+        client.send(new OffsetFetchRequestData().setTopics(List.of(topic)), 7);
+    }
+
+    private long offsetReceived() {
+        return client.<OffsetFetchResponseData>receive()
+                .topics()
+                .get(0)
+                .partitions()
+                .get(0)
+                .committedOffset();
     }
 }

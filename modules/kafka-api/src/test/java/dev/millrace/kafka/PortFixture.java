@@ -2,6 +2,7 @@ package dev.millrace.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
@@ -12,6 +13,8 @@ import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.Address;
+import dev.millrace.proto.Result;
+import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import dev.millrace.service.Service;
@@ -21,6 +24,8 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.embedded.EmbeddedChannel;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -66,7 +71,7 @@ abstract class PortFixture {
             1,
             machine.loop(),
             new View(),
-            null,
+            controller(),
             logs,
             logs,
             null,
@@ -77,6 +82,11 @@ abstract class PortFixture {
             Map.of(),
             Map.of(),
             meters));
+
+    /** How many changes the controller has committed that this node has yet to hear of. */
+    int metadataLag;
+
+    private long metadataEnd = 1;
 
     PortFixture() {
         IntStream.rangeClosed(1, 3).forEach(id -> register(id, Standing.ACTIVE));
@@ -106,6 +116,7 @@ abstract class PortFixture {
                 new TopicSettings(Map.of(), Map.of(), Map.of()));
         MetadataImage before = new View().image();
         topics.put(name, topic);
+        metadataEnd++;
         var change = new MetadataChange(before, new View().image(), List.of(), List.of());
         List.copyOf(watchers).forEach(watcher -> watcher.accept(change));
         return topic;
@@ -130,6 +141,19 @@ abstract class PortFixture {
                         .setTopicId(Uuids.toWire(topic.id()))
                         .setPartitionData(List.of(new PartitionProduceData().setRecords(records))));
         return request;
+    }
+
+    /** It can only describe its quorum. */
+    @SuppressWarnings("unchecked")
+    private ClusterAdmin controller() {
+        InvocationHandler describeQuorum = (proxy, method, arguments) -> {
+            assertThat(method.getName()).isEqualTo("describeQuorum");
+            var status = new QuorumStatus(3, 1, metadataEnd + metadataLag, List.of(), List.of());
+            machine.loop().execute(() -> ((Consumer<Result<QuorumStatus>>) arguments[1]).accept(Result.ok(status)));
+            return null;
+        };
+        return (ClusterAdmin) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {ClusterAdmin.class}, describeQuorum);
     }
 
     /** The other end of a connection. Reading an answer checks that it is for the oldest unanswered request. */
@@ -203,7 +227,13 @@ abstract class PortFixture {
         public MetadataImage image() {
             Map<UUID, Topic> byId = topics.values().stream().collect(Collectors.toMap(Topic::id, topic -> topic));
             return new MetadataImage(
-                    1, TreePMap.from(brokers), HashTreePMap.from(byId), TreePMap.from(topics), Map.of(), Map.of(), 0);
+                    metadataEnd,
+                    TreePMap.from(brokers),
+                    HashTreePMap.from(byId),
+                    TreePMap.from(topics),
+                    Map.of(),
+                    Map.of(),
+                    0);
         }
 
         @Override

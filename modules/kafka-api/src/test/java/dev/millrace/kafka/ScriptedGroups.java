@@ -18,10 +18,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** A coordinator that holds every call until a test fails it. */
 final class ScriptedGroups implements Groups, ClassicGroups {
     private final Queue<Consumer<Failure>> calls = new ArrayDeque<>();
+
+    /** If set, a fetch is answered at once: with this for every partition that it names. */
+    Offset offset;
 
     void failOldest(ErrorCode code) {
         calls.remove().accept(code.because("as scripted"));
@@ -67,7 +71,11 @@ final class ScriptedGroups implements Groups, ClassicGroups {
             MemberRef member,
             List<PartitionId> partitions,
             Consumer<Result<Map<PartitionId, Offset>>> callback) {
-        hold(callback);
+        if (offset == null) {
+            hold(callback);
+        } else {
+            callback.accept(Result.ok(partitions.stream().collect(Collectors.toMap(id -> id, id -> offset))));
+        }
     }
 
     @Override

@@ -10,8 +10,8 @@ import dev.millrace.coordinator.GroupListing.State;
 import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.group.GroupHost;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.table.Entry;
-import dev.millrace.metadata.MetadataChange;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
@@ -89,9 +89,15 @@ public final class ClassicGroup implements Group {
         }
     }
 
+    /** All is well only if this node still coordinates, which one that is cut off finds out by recording. */
     @Override
     public void heartbeat(MemberRef member, Consumer<Optional<Failure>> callback) {
-        callback.accept(hear(member, State.PREPARING_REBALANCE));
+        Optional<Failure> refusal = hear(member, State.PREPARING_REBALANCE);
+        if (refusal.isPresent()) {
+            callback.accept(refusal);
+        } else {
+            host.record(List.of(), group.current(member).value().waitingFor(callback));
+        }
     }
 
     @Override
@@ -138,7 +144,7 @@ public final class ClassicGroup implements Group {
     }
 
     @Override
-    public void topicsChanged(MetadataChange change) {
+    public void topicsChanged(TopicChange change) {
         // The leader watches the members' topics, and joins again when they change.
     }
 

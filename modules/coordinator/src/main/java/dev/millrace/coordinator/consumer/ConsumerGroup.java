@@ -14,8 +14,8 @@ import dev.millrace.coordinator.classic.ClassicSnapshot;
 import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.group.GroupHost;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.table.Entry;
-import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
@@ -61,6 +61,11 @@ public final class ConsumerGroup implements Group {
     /** The group that can stand in for a classic one. It does nothing until {@link #adopt}. */
     public static Result<ConsumerGroup> convert(GroupHost host, ClassicSnapshot snapshot) {
         return Conversion.of(snapshot, host.image()).map(stored -> new ConsumerGroup(host, stored));
+    }
+
+    /** What {@link #adopt} would record. */
+    public List<Entry> unrecorded() {
+        return roster.changes();
     }
 
     /** Starts a converted group, and records all of it as one change. */
@@ -155,7 +160,7 @@ public final class ConsumerGroup implements Group {
     }
 
     @Override
-    public void topicsChanged(MetadataChange change) {
+    public void topicsChanged(TopicChange change) {
         group.topicsChanged(change);
     }
 
@@ -169,13 +174,16 @@ public final class ConsumerGroup implements Group {
         group.publish();
     }
 
-    /** Nobody owns the partitions of a topic that the group does not read, so any member that is up to date may. */
+    /** Any member that is up to date may commit in a topic that the group does not read, once nobody holds it. */
     private boolean mayCommit(Member member, int epoch, PartitionId partition) {
         if (member.holding().hasHeldSince(partition, epoch)) {
             return true;
         }
         Topic topic = host.image().topic(partition.topicId());
-        return topic == null || (epoch == member.epoch() && !group.topics().contains(topic.name()));
+        return topic == null
+                || (epoch == member.epoch()
+                        && !roster.isHeld(partition)
+                        && !group.topics().contains(topic.name()));
     }
 
     private String nameOf(PartitionId partition) {

@@ -49,6 +49,9 @@ final class Heartbeats {
             Result<Member> served = heartbeat.member().epoch() == Heartbeat.JOIN
                     ? join(heartbeat)
                     : caller(heartbeat).flatMap(member -> stay(member, heartbeat));
+            if (served.isOk() && heartbeat.sessionTimeoutMs() >= 0) {
+                group.lease(served.value());
+            }
             if (served.isOk() && heartbeat.maxWaitMs() > 0 && !hasNews(served.value(), heartbeat)) {
                 group.park(served.value().id(), new Parked(served.value(), heartbeat, callback));
             } else {
@@ -92,6 +95,10 @@ final class Heartbeats {
     }
 
     private Result<Member> stay(Member known, Heartbeat heartbeat) {
+        Optional<Failure> fenced = group.whyFenced(known);
+        if (fenced.isPresent()) {
+            return fenced.get().asResult();
+        }
         int epoch = heartbeat.member().epoch();
         if (!isCurrentMembership(known, heartbeat)) {
             return ErrorCode.FENCED_MEMBER

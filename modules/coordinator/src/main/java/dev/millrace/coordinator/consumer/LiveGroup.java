@@ -2,8 +2,8 @@ package dev.millrace.coordinator.consumer;
 
 import dev.millrace.coordinator.group.Deadline;
 import dev.millrace.coordinator.group.GroupHost;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.table.Entry;
-import dev.millrace.metadata.MetadataChange;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
@@ -17,7 +17,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,10 +39,46 @@ final class LiveGroup {
         void fail(Failure why);
     }
 
-    private record Deadlines(Deadline session, Deadline rebalance) {
+    /** One member's time-outs. */
+    private final class Deadlines {
+        private final String memberId;
+        private final Deadline session = new Deadline(host.loop(), this::sessionEnded);
+        private final Deadline rebalance = new Deadline(host.loop(), this::rebalanceEnded);
+        private boolean leased;
+        private @Nullable Failure fenced;
+
+        Deadlines(String memberId) {
+            this.memberId = memberId;
+        }
+
         void cancel() {
             session.cancel();
             rebalance.cancel();
+        }
+
+        private void sessionEnded() {
+            remove(
+                    member(),
+                    "was dropped: it sent no heartbeat for "
+                            + member().profile().sessionTimeoutMs() + " ms");
+            publish();
+        }
+
+        private void rebalanceEnded() {
+            String offence = "held up a rebalance for " + member().profile().rebalanceTimeoutMs() + " ms";
+            if (leased) {
+                Failure why = ErrorCode.FENCED_MEMBER.because("the member " + offence + "; join again");
+                fenced = why;
+                unpark(memberId).ifPresent(waiter -> waiter.fail(why));
+                log(member(), "is fenced: it " + offence);
+            } else {
+                remove(member(), "was dropped: it " + offence);
+            }
+            publish();
+        }
+
+        private Member member() {
+            return Objects.requireNonNull(roster.member(memberId));
         }
     }
 
@@ -128,7 +163,7 @@ final class LiveGroup {
         rebalance();
     }
 
-    void topicsChanged(MetadataChange change) {
+    void topicsChanged(TopicChange change) {
         if (topics.follow(change)) {
             rebalance();
         }
@@ -136,12 +171,25 @@ final class LiveGroup {
     }
 
     void heardFrom(Member member) {
-        deadlinesOf(member).session().renew(member.profile().sessionTimeoutMs());
+        deadlinesOf(member).session.renew(member.profile().sessionTimeoutMs());
     }
 
-    /** Starts the member's rebalance time-out, unless it is running; or stops it. */
+    /**
+     * The member counts on a whole session from each heartbeat that is accepted. So if it holds up a rebalance it is only
+     * fenced, and its partitions move when it leaves, joins again or comes to the end of that session.
+     */
+    void lease(Member member) {
+        deadlinesOf(member).leased = true;
+    }
+
+    Optional<Failure> whyFenced(Member member) {
+        return Optional.ofNullable(deadlinesOf(member).fenced);
+    }
+
+    /** Starts the member's rebalance time-out, unless it is running; or stops it. Either way, it is not fenced. */
     void awaitRebalance(Member member, boolean awaited) {
-        Deadline deadline = deadlinesOf(member).rebalance();
+        deadlinesOf(member).fenced = null;
+        Deadline deadline = deadlinesOf(member).rebalance;
         if (!awaited) {
             deadline.cancel();
         } else if (!deadline.isRunning()) {
@@ -179,7 +227,8 @@ final class LiveGroup {
         if (topics.takeChanged()) {
             host.subscriptionsChanged();
         }
-        List<Entry> changes = roster.takeChanges();
+        List<Entry> changes = roster.changes();
+        roster.markRecorded();
         List<Consumer<Optional<Failure>>> due = List.copyOf(replies);
         replies.clear();
         if (!changes.isEmpty() || !due.isEmpty()) {
@@ -217,18 +266,6 @@ final class LiveGroup {
     }
 
     private Deadlines deadlinesOf(Member member) {
-        return deadlines.computeIfAbsent(
-                member.id(),
-                id -> new Deadlines(
-                        expiry(id, profile -> "sent no heartbeat for " + profile.sessionTimeoutMs() + " ms"),
-                        expiry(id, profile -> "held up a rebalance for " + profile.rebalanceTimeoutMs() + " ms")));
-    }
-
-    private Deadline expiry(String memberId, Function<Profile, String> offence) {
-        return new Deadline(host.loop(), () -> {
-            Member member = Objects.requireNonNull(roster.member(memberId));
-            remove(member, "was dropped: it " + offence.apply(member.profile()));
-            publish();
-        });
+        return deadlines.computeIfAbsent(member.id(), Deadlines::new);
     }
 }

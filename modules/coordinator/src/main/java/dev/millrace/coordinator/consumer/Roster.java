@@ -93,11 +93,13 @@ final class Roster {
         return unsettled.isEmpty();
     }
 
+    boolean isHeld(PartitionId partition) {
+        return holders.containsKey(partition);
+    }
+
     /** The partitions of its target that nobody holds. */
     List<PartitionId> freeFor(Member member) {
-        return member.target().stream()
-                .filter(partition -> !holders.containsKey(partition))
-                .toList();
+        return member.target().stream().filter(partition -> !isHeld(partition)).toList();
     }
 
     /** Whether it has something to give up or to be granted, and is not still giving up something else. */
@@ -140,13 +142,12 @@ final class Roster {
     }
 
     /** The entries that bring the stored group up to date. */
-    List<Entry> takeChanges() {
+    List<Entry> changes() {
         List<Entry> changes = new ArrayList<>();
         if (epoch != recordedEpoch) {
             changes.add(StoredGroup.epochEntry(epoch));
         }
         recorded.forEach((id, before) -> changes.addAll(StoredGroup.changes(id, before.orElse(null), members.get(id))));
-        markRecorded();
         return changes;
     }
 
@@ -169,7 +170,7 @@ final class Roster {
         }
         if (before != null) {
             before.holding().held().stream()
-                    .filter(partition -> !holders.containsKey(partition))
+                    .filter(partition -> !isHeld(partition))
                     .map(heirs::get)
                     .filter(Objects::nonNull)
                     .forEach(stirred::add);

@@ -3,7 +3,7 @@ package dev.millrace.coordinator.consumer;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.millrace.coordinator.group.Group;
-import dev.millrace.metadata.MetadataChange;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import java.util.List;
@@ -45,14 +45,9 @@ final class SubscribedTopics {
     }
 
     /** Takes in a change of topics, and returns whether it may concern the group. */
-    boolean follow(MetadataChange change) {
-        List<String> grown = change.partitions().stream()
-                .filter(partition -> change.before().partition(partition) == null)
-                .map(partition -> Objects.requireNonNull(change.after().topic(partition.topicId()))
-                        .name())
-                .distinct()
-                .toList();
-        List<String> deleted = change.deletedTopics().stream().map(Topic::name).toList();
+    boolean follow(TopicChange change) {
+        List<String> grown = change.grown().stream().map(Topic::name).toList();
+        List<String> deleted = change.deleted().stream().map(Topic::name).toList();
         boolean lostAny = deleted.stream().anyMatch(this::contains);
         for (TopicPattern pattern : patterns.values()) {
             deleted.forEach(name -> changed |= pattern.matches().remove(name));

@@ -1,11 +1,14 @@
 package dev.millrace.coordinator.consumer;
 
+import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
@@ -29,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class UniformAssignor {
     /** How many of a giver's topics are compared, to spread each topic over the members at a bounded cost. */
     private static final int TOPICS_COMPARED = 16;
+
+    /** Up to this many subscribing cohorts are compared with each other, in place of a search through all. */
+    private static final int COHORTS_COMPARED = 128;
 
     private static final Comparator<Seat> EMPTIEST_FIRST =
             Comparator.comparingInt((Seat seat) -> seat.load).thenComparingInt(seat -> seat.number);
@@ -81,6 +87,7 @@ final class UniformAssignor {
     private final List<Seat> seats = new ArrayList<>();
     private final Map<UUID, Topic> topics = new LinkedHashMap<>();
     private final Multiset<UUID> subscribers = HashMultiset.create();
+    private final ListMultimap<UUID, NavigableSet<Seat>> cohortsOf = ArrayListMultimap.create();
     private final Set<PartitionId> kept = new HashSet<>();
 
     /** The emptiest seat of each cohort, so that a search passes over each cohort once. */
@@ -123,6 +130,7 @@ final class UniformAssignor {
             peers.add(seat);
         }
         takers.add(peers.first());
+        ids.forEach(id -> cohortsOf.put(id, peers));
     }
 
     /** Topics with the fewest subscribers go first, since they leave the least choice. */
@@ -133,7 +141,7 @@ final class UniformAssignor {
             for (int index = 0; index < topic.partitions().size(); index++) {
                 PartitionId partition = new PartitionId(topic.id(), index);
                 if (!kept.contains(partition)) {
-                    Seat taker = takers.stream()
+                    Seat taker = likelyTakers(List.of(topic.id()))
                             .filter(seat -> seat.topics.contains(topic.id()))
                             .findFirst()
                             .orElseThrow();
@@ -163,11 +171,23 @@ final class UniformAssignor {
     }
 
     private @Nullable Seat takerFrom(Seat giver) {
-        return takers.stream()
+        return likelyTakers(giver.partitions.keySet())
                 .takeWhile(taker -> taker.load <= giver.load - 2)
                 .filter(taker -> giver.topicsFor(taker).findAny().isPresent())
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Emptiest first. Among them is every taker that subscribes to one of the topics. */
+    private Stream<Seat> likelyTakers(Collection<UUID> offered) {
+        List<NavigableSet<Seat>> few = new ArrayList<>();
+        for (UUID topic : offered) {
+            if (few.size() + cohortsOf.get(topic).size() >= Math.min(COHORTS_COMPARED, takers.size())) {
+                return takers.stream();
+            }
+            few.addAll(cohortsOf.get(topic));
+        }
+        return few.stream().map(NavigableSet::first).sorted(EMPTIEST_FIRST);
     }
 
     private void move(Seat giver, Seat taker) {

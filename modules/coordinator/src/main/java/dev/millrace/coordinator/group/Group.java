@@ -4,7 +4,6 @@ import dev.millrace.coordinator.ClassicGroups;
 import dev.millrace.coordinator.GroupDescription;
 import dev.millrace.coordinator.GroupListing;
 import dev.millrace.coordinator.MemberRef;
-import dev.millrace.metadata.MetadataChange;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -47,8 +46,7 @@ public interface Group {
 
     GroupDescription describe();
 
-    /** Only changes that create, grow or delete topics are passed on. */
-    void topicsChanged(MetadataChange change);
+    void topicsChanged(TopicChange change);
 
     /** Cancels its timers, and fails the calls that it holds. */
     void close(Failure why);

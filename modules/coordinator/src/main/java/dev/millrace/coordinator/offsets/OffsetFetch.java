@@ -26,7 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** One question of where a group reads on: at its commits, or at the start of partitions that were added under it. */
@@ -71,12 +70,8 @@ public final class OffsetFetch {
                 () -> Pages.readAll(table, Baseline.prefix(group), Baseline::read, this::fail, this::addAllStarts));
     }
 
-    /**
-     * For these partitions alone.
-     *
-     * @param assigned what the members own, which a classic leader may have heard of before this node
-     */
-    public void of(List<PartitionId> partitions, Supplier<Set<PartitionId>> assigned) {
+    /** The caller may have heard of a partition before this node, so an index past the topic's last counts as added. */
+    public void of(List<PartitionId> partitions) {
         List<ByteString> keys = new ArrayList<>();
         for (PartitionId partition : partitions) {
             Topic topic = metadata.image().topic(partition.topicId());
@@ -86,7 +81,7 @@ public final class OffsetFetch {
         }
         table.get(keys, Callbacks.split(this::fail, values -> {
             keys.stream().filter(values::containsKey).forEach(key -> keep(new Entry(key, values.get(key))));
-            findAdded(partitions, added -> addStarts(added, assigned));
+            findAdded(partitions, this::answerWithStartsOf);
         }));
     }
 
@@ -116,7 +111,8 @@ public final class OffsetFetch {
     /** Of those that have no commit. */
     private void findAdded(List<PartitionId> partitions, Consumer<List<PartitionId>> then) {
         Map<UUID, List<PartitionId>> uncommitted = partitions.stream()
-                .filter(partition -> !found.containsKey(partition))
+                .filter(partition ->
+                        !found.containsKey(partition) && metadata.image().topic(partition.topicId()) != null)
                 .collect(Collectors.groupingBy(PartitionId::topicId, LinkedHashMap::new, Collectors.toList()));
         List<PartitionId> added = new ArrayList<>();
         Callbacks.forEach(
@@ -139,17 +135,6 @@ public final class OffsetFetch {
                 ByteString.EMPTY,
                 1,
                 Callbacks.split(failure -> done.accept(Optional.of(failure)), onLeast));
-    }
-
-    private void addStarts(List<PartitionId> added, Supplier<Set<PartitionId>> assigned) {
-        List<PartitionId> existing = added.stream().filter(this::exists).toList();
-        if (existing.size() < added.size()) {
-            Set<PartitionId> owned = assigned.get();
-            added.stream()
-                    .filter(id -> !exists(id) && owned.contains(id))
-                    .forEach(unheardOf -> found.put(unheardOf, startAt(0)));
-        }
-        answerWithStartsOf(existing);
     }
 
     /** One that cannot be asked is given 0, where every log begins, so that it does not hold up the others' readers. */

@@ -34,8 +34,9 @@ public final class UsedTopics {
         return Collections.unmodifiableSet(subscribed);
     }
 
-    public Optional<Baseline> commitIn(Topic topic, long timeMs) {
-        return marked.add(topic.id()) ? Optional.of(asItIs(topic, timeMs)) : Optional.empty();
+    /** The caller must {@link #remember} it, if it writes it. */
+    public Optional<Baseline> neededToCommitIn(Topic topic, long timeMs) {
+        return marked.contains(topic.id()) ? Optional.empty() : Optional.of(asItIs(topic, timeMs));
     }
 
     /** A topic that the group leaves gets a baseline too, since its offsets are kept from then. */

@@ -49,10 +49,7 @@ final class Directory {
                             found.map(empty -> new GroupDescription(empty.listing(), empty.epoch(), "", List.of()))));
         } else {
             Result<GroupDescription> described = Result.ok(group.describe());
-            shard.write(
-                    name,
-                    List.of(),
-                    outcome -> outcome.ifPresentOrElse(Callbacks.failing(callback), () -> callback.accept(described)));
+            shard.write(name, List.of(), Callbacks.failing(callback), () -> callback.accept(described));
         }
     }
 

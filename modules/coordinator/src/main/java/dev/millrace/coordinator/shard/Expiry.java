@@ -1,5 +1,7 @@
 package dev.millrace.coordinator.shard;
 
+import com.google.protobuf.ByteString;
+import dev.millrace.coordinator.stored.Callbacks;
 import dev.millrace.coordinator.stored.GroupRecords;
 import dev.millrace.coordinator.stored.Pages;
 import dev.millrace.coordinator.table.Entry;
@@ -12,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Expiry {
     private final Shard shard;
     private final Parts parts;
+    private final SweepClock clock;
     private @Nullable Timer timer;
     private @Nullable Sweep sweep;
     private boolean stopped;
@@ -19,10 +22,16 @@ final class Expiry {
     Expiry(Shard shard, Parts parts) {
         this.shard = shard;
         this.parts = parts;
+        this.clock = new SweepClock(shard.table(), parts);
     }
 
-    /** A new coordinator waits a full interval, in which clients come back and a wrong clock can be set. */
+    /** A new coordinator waits a full interval, in which clients come back. */
     void start() {
+        clock.load();
+        awaitNextSweep();
+    }
+
+    private void awaitNextSweep() {
         long intervalMs = parts.settings().retentionCheckIntervalMs();
         long staggerMs = parts.loop().random().nextLong(intervalMs / 10 + 1);
         after(intervalMs + staggerMs, this::sweepAll);
@@ -46,8 +55,18 @@ final class Expiry {
                 shard.table(),
                 GroupRecords.KNOWN,
                 (page, next) -> sweepEach(page.iterator(), next),
-                failure -> start(),
-                this::start);
+                failure -> awaitNextSweep(),
+                this::finish);
+    }
+
+    private void finish() {
+        shard.table()
+                .scan(
+                        GroupRecords.KNOWN,
+                        ByteString.EMPTY,
+                        1,
+                        Callbacks.split(failure -> {}, left -> clock.noteSweep(!left.isEmpty())));
+        awaitNextSweep();
     }
 
     private void sweepEach(Iterator<Entry> groups, Runnable then) {
@@ -57,7 +76,7 @@ final class Expiry {
             return;
         }
         Runnable next = () -> after(1, () -> sweepEach(groups, then));
-        sweep = new Sweep(shard, parts, GroupRecords.groupOf(groups.next()), next);
+        sweep = new Sweep(shard, parts, clock, GroupRecords.groupOf(groups.next()), next);
         sweep.start();
     }
 

@@ -57,7 +57,7 @@ public final class GroupCoordinator implements Groups, ClassicGroups, Table.List
                 loop, metadata, logs, settings, new SteadyClock(loop), new NewTopics(loop), new Census(meters));
         this.settings = settings;
         this.shards = new Shards(nodeId, parts, caughtUp, whyNoTable);
-        this.members = new MemberCalls(parts.census());
+        this.members = new MemberCalls(loop, parts.census());
         this.offsets = new OffsetCalls(parts);
     }
 

@@ -9,6 +9,7 @@ import dev.millrace.coordinator.classic.ClassicGroup;
 import dev.millrace.coordinator.consumer.ConsumerGroup;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.group.GroupHost;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.offsets.UsedTopics;
 import dev.millrace.coordinator.stored.Baseline;
 import dev.millrace.coordinator.stored.GroupRecords;
@@ -17,7 +18,6 @@ import dev.millrace.coordinator.stored.GroupRecords.Live;
 import dev.millrace.coordinator.stored.LongWrite;
 import dev.millrace.coordinator.table.Entry;
 import dev.millrace.coordinator.table.Table;
-import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ErrorCode;
@@ -86,9 +86,7 @@ final class HostedGroup implements GroupHost {
     /** Gives the name to a group of another kind, which has recorded nothing yet. */
     <G extends Group> G replace(Kind newKind, G next) {
         Group former = group;
-        List<Entry> deletions = bytesByStateKey.keySet().stream()
-                .map(key -> new Entry(key, null))
-                .toList();
+        List<Entry> deletions = deletionsOfState();
         deletions.forEach(this::account);
         obsolete.addAll(deletions);
         kind = newKind;
@@ -97,6 +95,14 @@ final class HostedGroup implements GroupHost {
             former.close(ErrorCode.REBALANCE_IN_PROGRESS.because("the group has changed its protocol; join again"));
         }
         return next;
+    }
+
+    /** What one write would take that put these entries, of another kind of group, in place of the present ones. */
+    long bytesToReplaceWith(Kind newKind, List<Entry> own) {
+        return LongWrite.bytesOf(deletionsOfState())
+                + LongWrite.bytesOf(own.stream()
+                        .map(entry -> GroupRecords.wrapState(name, newKind, entry))
+                        .toList());
     }
 
     boolean isLoaded() {
@@ -130,10 +136,10 @@ final class HostedGroup implements GroupHost {
         return topics;
     }
 
-    void topicsChanged(MetadataChange change, List<Topic> created) {
+    void topicsChanged(TopicChange change) {
         if (group != null) {
-            subscriptionsChanged |=
-                    created.stream().anyMatch(topic -> topics.subscribed().contains(topic.name()));
+            subscriptionsChanged |= change.created().stream()
+                    .anyMatch(topic -> topics.subscribed().contains(topic.name()));
             group.topicsChanged(change);
             settle();
         }
@@ -251,7 +257,7 @@ final class HostedGroup implements GroupHost {
     }
 
     private void write(List<Entry> entries, Consumer<Optional<Failure>> callback) {
-        long bytes = entries.stream().mapToLong(LongWrite::bytesOf).sum();
+        long bytes = LongWrite.bytesOf(entries);
         if (closed == null && bytes > Table.WRITE_BYTES_MAX) {
             Failure why = ErrorCode.GROUP_FULL.because("a change to group " + Text.quote(name) + " takes " + bytes
                     + " bytes, and the limit is " + Table.WRITE_BYTES_MAX + "; split the group");
@@ -265,6 +271,12 @@ final class HostedGroup implements GroupHost {
         } else {
             loop().execute(() -> callback.accept(Optional.of(failure)));
         }
+    }
+
+    private List<Entry> deletionsOfState() {
+        return bytesByStateKey.keySet().stream()
+                .map(key -> new Entry(key, null))
+                .toList();
     }
 
     private void setLive(@Nullable Live next) {

@@ -9,9 +9,11 @@ import dev.millrace.coordinator.classic.ClassicGroup;
 import dev.millrace.coordinator.consumer.ConsumerGroup;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.stored.Callbacks;
+import dev.millrace.coordinator.table.Table;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
+import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Text;
 import java.util.List;
 import java.util.Optional;
@@ -24,9 +26,14 @@ import org.slf4j.LoggerFactory;
 final class MemberCalls {
     private static final Logger LOG = LoggerFactory.getLogger(MemberCalls.class);
 
+    /** What an id that has been handed out takes on the heap, with its timers. */
+    private static final int PENDING_ID_BYTES = 1_024;
+
+    private final Loop loop;
     private final Census census;
 
-    MemberCalls(Census census) {
+    MemberCalls(Loop loop, Census census) {
+        this.loop = loop;
         this.census = census;
     }
 
@@ -38,7 +45,13 @@ final class MemberCalls {
             if (group == null) {
                 group = hosted.replace(Kind.CLASSIC, new ClassicGroup(hosted));
             }
-            group.join(join, counted);
+            group.join(join, outcome -> {
+                if (outcome.isOk() && outcome.value() instanceof ClassicGroups.JoinOutcome.IdRequired) {
+                    census.addBytes(PENDING_ID_BYTES);
+                    loop.schedule(join.sessionTimeoutMs(), () -> census.addBytes(-PENDING_ID_BYTES));
+                }
+                counted.accept(outcome);
+            });
         });
     }
 
@@ -128,7 +141,8 @@ final class MemberCalls {
         if (!(hosted.liveGroup() instanceof ClassicGroup classic)) {
             return Result.ok(hosted.replace(Kind.CONSUMER, new ConsumerGroup(hosted)));
         }
-        Result<ConsumerGroup> converted = ConsumerGroup.convert(hosted, classic.snapshot());
+        Result<ConsumerGroup> converted =
+                ConsumerGroup.convert(hosted, classic.snapshot()).flatMap(group -> ifStorable(hosted, group));
         if (converted.isOk()) {
             LOG.info(
                     "Group {} moves to the consumer protocol, which a new member speaks",
@@ -136,5 +150,16 @@ final class MemberCalls {
             hosted.replace(Kind.CONSUMER, converted.value()).adopt();
         }
         return converted;
+    }
+
+    /** A conversion is stored in one write. */
+    private static Result<ConsumerGroup> ifStorable(HostedGroup hosted, ConsumerGroup converted) {
+        long bytes = hosted.bytesToReplaceWith(Kind.CONSUMER, converted.unrecorded());
+        return bytes <= Table.WRITE_BYTES_MAX
+                ? Result.ok(converted)
+                : ErrorCode.GROUP_FULL
+                        .because("moving the classic group over takes " + bytes + " bytes, and the limit is "
+                                + Table.WRITE_BYTES_MAX + "; stop its members, and start them with the new protocol")
+                        .asResult();
     }
 }

@@ -3,12 +3,11 @@ package dev.millrace.coordinator.shard;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.Logs;
-import dev.millrace.coordinator.GroupDescription;
 import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.Offset;
-import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.offsets.OffsetFetch;
+import dev.millrace.coordinator.offsets.UsedTopics;
 import dev.millrace.coordinator.stored.Baseline;
 import dev.millrace.coordinator.stored.Callbacks;
 import dev.millrace.coordinator.stored.GroupRecords;
@@ -16,6 +15,7 @@ import dev.millrace.coordinator.stored.LongWrite;
 import dev.millrace.coordinator.stored.Pages;
 import dev.millrace.coordinator.stored.StoredOffset;
 import dev.millrace.coordinator.table.Entry;
+import dev.millrace.coordinator.table.Table;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ErrorCode;
@@ -24,8 +24,8 @@ import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.runtime.Text;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,14 +33,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Commits, fetches and deletes offsets, for those who may. */
 final class OffsetCalls {
-    private static final long COMMIT_BYTES_MAX = 32L << 20;
-
     private final Parts parts;
 
     OffsetCalls(Parts parts) {
@@ -62,17 +58,20 @@ final class OffsetCalls {
                     var stored = new StoredOffset(topicOf(partition).name(), partition, offset, timeMs);
                     commits.put(partition, stored.toEntry(name));
                 }));
-        long bytes = commits.values().stream().mapToLong(LongWrite::bytesOf).sum();
-        Optional<Failure> refusal = whyNoCommit(shard, name, member, commits.keySet())
-                .or(() -> CallLimits.tooLarge(ErrorCode.INVALID_REQUEST, "the commit", bytes, COMMIT_BYTES_MAX))
-                .or(() -> Optional.ofNullable(shard.table().obstacle()));
+        List<Baseline> baselines = baselinesFor(shard, name, commits.keySet(), timeMs);
+        List<Entry> entries = new ArrayList<>(commits.values());
+        baselines.forEach(baseline -> entries.add(baseline.toEntry(name)));
+        if (!baselines.isEmpty()) {
+            entries.add(GroupRecords.known(name)); // The first commit in a topic may be the group's first record.
+        }
+        Optional<Failure> refusal =
+                whyNoCommit(shard, name, member, commits.keySet()).or(() -> whyNoWrite(shard, "the commit", entries));
         if (refusal.isPresent()) {
             callback.accept(refusal.get().asResult());
             return;
         }
-        List<Entry> entries = baselinesFor(shard.hosted(name), commits.keySet(), timeMs);
-        entries.addAll(commits.values());
-        shard.writeInParts(name, entries, Callbacks.failing(callback), () -> {
+        baselines.forEach(shard.hosted(name).topics()::remember);
+        shard.write(name, entries, Callbacks.failing(callback), () -> {
             parts.census().commits.increment(commits.size());
             callback.accept(Result.ok(refused));
         });
@@ -94,7 +93,7 @@ final class OffsetCalls {
         if (partitions == null) {
             fetch.all();
         } else {
-            fetch.of(partitions, () -> assigned(shard.liveGroup(name)));
+            fetch.of(partitions);
         }
     }
 
@@ -136,7 +135,7 @@ final class OffsetCalls {
             return;
         }
         Map<PartitionId, Failure> refused = new LinkedHashMap<>();
-        Set<UUID> topics = new HashSet<>();
+        Set<UUID> topics = new LinkedHashSet<>();
         List<Entry> deletions = new ArrayList<>();
         for (PartitionId partition : partitions) {
             whyNoPartition(partition)
@@ -149,25 +148,27 @@ final class OffsetCalls {
         }
         for (Baseline baseline : baselines) {
             if (topics.contains(baseline.topicId())) {
-                shard.forgetTopic(name, baseline.topicId());
                 deletions.add(new Entry(baseline.key(name), null));
             }
         }
-        shard.writeInParts(name, deletions, Callbacks.failing(callback), () -> callback.accept(Result.ok(refused)));
+        whyNoWrite(shard, "the deletion", deletions).ifPresentOrElse(Callbacks.failing(callback), () -> {
+            topics.forEach(topicId -> shard.forgetTopic(name, topicId));
+            shard.write(name, deletions, Callbacks.failing(callback), () -> callback.accept(Result.ok(refused)));
+        });
     }
 
-    /** The first commit in a topic may be the group's first record, and then it creates the group. */
-    private List<Entry> baselinesFor(HostedGroup hosted, Set<PartitionId> partitions, long timeMs) {
-        List<Entry> entries = new ArrayList<>();
-        for (PartitionId partition : partitions) {
-            hosted.topics()
-                    .commitIn(topicOf(partition), timeMs)
-                    .ifPresent(baseline -> entries.add(baseline.toEntry(hosted.groupName())));
-        }
-        if (!entries.isEmpty()) {
-            entries.add(0, GroupRecords.known(hosted.groupName()));
-        }
-        return entries;
+    private List<Baseline> baselinesFor(Shard shard, String name, Set<PartitionId> partitions, long timeMs) {
+        UsedTopics used = shard.hosted(name).topics();
+        return partitions.stream()
+                .flatMap(partition -> used.neededToCommitIn(topicOf(partition), timeMs).stream())
+                .distinct()
+                .toList();
+    }
+
+    /** A write that fails would end the table, for all of its groups. */
+    private static Optional<Failure> whyNoWrite(Shard shard, String what, List<Entry> entries) {
+        return CallLimits.tooLarge(ErrorCode.INVALID_REQUEST, what, LongWrite.bytesOf(entries), Table.WRITE_BYTES_MAX)
+                .or(() -> Optional.ofNullable(shard.table().obstacle()));
     }
 
     private static Optional<Failure> whyNoCommit(Shard shard, String name, MemberRef member, Set<PartitionId> ids) {
@@ -210,25 +211,5 @@ final class OffsetCalls {
 
     private Topic topicOf(PartitionId existing) {
         return Objects.requireNonNull(parts.metadata().image().topic(existing.topicId()));
-    }
-
-    /** What a classic leader has assigned, whether this node has heard of the partitions or not. */
-    private Set<PartitionId> assigned(@Nullable Group group) {
-        List<GroupDescription.Member> members =
-                group == null ? List.of() : group.describe().members();
-        return members.stream()
-                .map(GroupDescription.Member::classic)
-                .filter(Objects::nonNull)
-                .flatMap(data -> ConsumerProtocol.readAssignment(data.assignment()).stream())
-                .flatMap(assignment -> assignment.partitions().stream())
-                .flatMap(this::partitionsOf)
-                .collect(Collectors.toSet());
-    }
-
-    private Stream<PartitionId> partitionsOf(ConsumerProtocol.TopicPartitions named) {
-        Topic topic = parts.metadata().image().topic(named.topic());
-        return topic == null
-                ? Stream.empty()
-                : named.indexes().stream().map(index -> new PartitionId(topic.id(), index));
     }
 }

@@ -2,16 +2,14 @@ package dev.millrace.coordinator.shard;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.group.Group;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.stored.Baseline;
 import dev.millrace.coordinator.stored.Callbacks;
 import dev.millrace.coordinator.stored.GroupRecords;
 import dev.millrace.coordinator.stored.GroupRecords.Live;
-import dev.millrace.coordinator.stored.LongWrite;
 import dev.millrace.coordinator.stored.Pages;
 import dev.millrace.coordinator.table.Entry;
 import dev.millrace.coordinator.table.Table;
-import dev.millrace.metadata.MetadataChange;
-import dev.millrace.metadata.Topic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
@@ -105,12 +103,8 @@ final class Shard {
         table.write(entries, callback);
     }
 
-    /** As {@link #write}, for a change of any size. */
-    void writeInParts(String group, List<Entry> entries, Consumer<Failure> onFailure, Runnable onCommitted) {
-        expiry.written(group, entries);
-        var write = new LongWrite(table);
-        entries.forEach(write::add);
-        write.finish(onFailure, onCommitted);
+    void write(String group, List<Entry> entries, Consumer<Failure> onFailure, Runnable onCommitted) {
+        write(group, entries, outcome -> outcome.ifPresentOrElse(onFailure, onCommitted));
     }
 
     /** Runs the call after the group's earlier ones. */
@@ -224,10 +218,10 @@ final class Shard {
         }
     }
 
-    void topicsChanged(MetadataChange change, List<Topic> created) {
+    void topicsChanged(TopicChange change) {
         for (HostedGroup hosted : List.copyOf(groups.values())) {
             if (ended == null && !hosted.isAtRest()) {
-                hosted.topicsChanged(change, created);
+                hosted.topicsChanged(change);
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.millrace.coordinator.shard;
 
 import dev.millrace.coordinator.OffsetsTopic;
 import dev.millrace.coordinator.group.Group;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.table.Table;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
@@ -16,7 +17,6 @@ import dev.millrace.runtime.Timer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -133,24 +133,17 @@ final class Shards implements Table.Listener {
 
     private void metadataChanged(MetadataChange change) {
         List.copyOf(holdTimers.keySet()).stream().filter(id -> !leads(id)).forEach(this::release);
-        List<Topic> grown = change.partitions().stream()
-                .filter(partition -> change.before().partition(partition) == null)
-                .map(partition -> partition.topicId())
-                .distinct()
-                .map(id -> Objects.requireNonNull(change.after().topic(id)))
-                .toList();
-        if (grown.isEmpty() && change.deletedTopics().isEmpty()) {
+        TopicChange topics = TopicChange.of(change);
+        if (topics.isEmpty()) {
             return;
         }
-        List<Topic> created = grown.stream()
-                .filter(topic -> change.before().topic(topic.id()) == null)
-                .toList();
         // A node that is replaying the log sees old topics created.
         if (caughtUp.getAsBoolean() || !shards.isEmpty()) {
-            created.forEach(
-                    topic -> parts.newTopics().add(topic, change.before().end()));
+            topics.created()
+                    .forEach(topic ->
+                            parts.newTopics().add(topic, change.before().end()));
         }
-        List.copyOf(shards.values()).forEach(shard -> shard.topicsChanged(change, created));
+        List.copyOf(shards.values()).forEach(shard -> shard.topicsChanged(topics));
     }
 
     private void takeCensus() {

@@ -35,6 +35,7 @@ final class Sweep {
 
     private final Shard shard;
     private final Parts parts;
+    private final SweepClock clock;
     private final String name;
     private final Runnable onEnd;
     private final Map<UUID, Long> usedMsByTopic = new HashMap<>();
@@ -44,9 +45,10 @@ final class Sweep {
     private int deletedOffsets;
     private boolean stale;
 
-    Sweep(Shard shard, Parts parts, String name, Runnable onEnd) {
+    Sweep(Shard shard, Parts parts, SweepClock clock, String name, Runnable onEnd) {
         this.shard = shard;
         this.parts = parts;
+        this.clock = clock;
         this.name = name;
         this.onEnd = onEnd;
     }
@@ -155,7 +157,7 @@ final class Sweep {
     }
 
     private boolean isOlderThan(long timeMs, long ageMs) {
-        return parts.clock().earliestMs() - timeMs >= ageMs;
+        return clock.nowMs() - timeMs >= ageMs;
     }
 
     private boolean mayDelete() {

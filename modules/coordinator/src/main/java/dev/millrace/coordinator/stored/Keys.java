@@ -21,6 +21,7 @@ final class Keys {
     static final short EMPTIED = 1002;
     static final short BASELINE = 1003;
     static final short STATE = 1004;
+    static final short SWEPT = 1005;
 
     private Keys() {}
 

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A change of any size. A small one is all or none; a large one goes in parts, in order. */
+/** Any number of deletions. A few are all or none; many go in parts, in order. */
 public final class LongWrite {
     private static final int PART_BYTES = 1 << 20;
 
@@ -31,7 +31,11 @@ public final class LongWrite {
         return RECORD_OVERHEAD_BYTES + entry.key().size() + (value == null ? 0 : value.size());
     }
 
-    public void add(Entry entry) {
+    public static long bytesOf(List<Entry> entries) {
+        return entries.stream().mapToLong(LongWrite::bytesOf).sum();
+    }
+
+    public void delete(ByteString key) {
         if (partBytes >= PART_BYTES) {
             // If this part fails it ends the table, and so the last part fails too.
             table.write(part, outcome -> {});
@@ -39,12 +43,9 @@ public final class LongWrite {
             partBytes = 0;
             perhapsPartlyWritten = true;
         }
+        var entry = new Entry(key, null);
         part.add(entry);
         partBytes += bytesOf(entry);
-    }
-
-    public void delete(ByteString key) {
-        add(new Entry(key, null));
     }
 
     public void finish(Consumer<Failure> onFailure, Runnable onCommitted) {

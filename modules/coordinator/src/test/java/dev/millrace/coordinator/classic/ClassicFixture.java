@@ -163,11 +163,12 @@ abstract class ClassicFixture {
             return this;
         }
 
-        /** Null if all is well, as below. */
+        /** Null if all is well, as below, or if the answer waits for stalled commits. */
         ErrorCode heartbeat() {
             List<Optional<Failure>> answers = new ArrayList<>();
             group.heartbeat(ref(), answers::add);
-            return codeOf(answers.get(0));
+            host.simulation.runFor(0);
+            return answers.isEmpty() ? null : codeOf(answers.get(0));
         }
 
         ErrorCode commit() {

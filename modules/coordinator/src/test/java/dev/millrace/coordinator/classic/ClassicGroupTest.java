@@ -288,6 +288,20 @@ class ClassicGroupTest extends ClassicFixture {
     }
 
     @Test
+    @Tag("A41")
+    void aCoordinatorThatCannotShowThatItLeadsTellsNoMemberToReadOn() {
+        form(a);
+        host.stallCommits();
+        List<ErrorCode> answers = new ArrayList<>();
+        group.heartbeat(a.ref(), outcome -> answers.add(codeOf(outcome)));
+        pass(2L * SESSION_MS);
+        assertThat(clientIds()).hasSize(1);
+
+        failOver();
+        assertThat(answers).containsExactly(NOT_COORDINATOR);
+    }
+
+    @Test
     @Tag("B20")
     void theTopicsOfConsumersAreKnownAndAllOtherDataIsOpaque() {
         form(a, b.reading("orders", "refunds"));

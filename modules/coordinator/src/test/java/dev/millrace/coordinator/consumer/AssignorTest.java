@@ -135,6 +135,19 @@ class AssignorTest {
     }
 
     @Test
+    void uniformPlansForTenThousandMembersWithATopicEach() {
+        List<Cohort> cohorts = topics(
+                        IntStream.range(0, 10_000).map(n -> 1 + n % 9).toArray())
+                .stream()
+                .map(topic -> new Cohort(List.of(topic), List.of(member(topic.name(), null, Set.of()))))
+                .toList();
+
+        assertThat(assigned(Assignor.UNIFORM, cohorts))
+                .allMatch(cohort -> cohort.members().get(0).target().size()
+                        == cohort.topics().get(0).partitions().size());
+    }
+
+    @Test
     void uniformSpreadsEachTopicOverTheNewcomers() {
         List<Topic> topics = topics(6, 6);
         Set<PartitionId> all = partitionsOf(topics).collect(Collectors.toSet());

@@ -57,6 +57,51 @@ class ComingAndGoingTest {
     }
 
     @Test
+    @Tag("A41")
+    void aMemberThatCountsOnItsSessionKeepsItsPartitionsThatLongThoughItHoldsUpARebalance() {
+        holdUpARebalance();
+
+        assertThat(bob.owned).isEmpty();
+        assertThat(ann.refusal()).isEqualTo(ErrorCode.FENCED_MEMBER);
+        assertDroppedAfter(1_000, "ann");
+        assertThat(bob.owned).hasSize(4);
+    }
+
+    @Test
+    void aMemberThatWasFencedForHoldingUpARebalanceMayJoinAgain() {
+        holdUpARebalance();
+
+        ann.epoch = Heartbeat.JOIN;
+        hosted.settle(ann::beat);
+
+        assertThat(bob.owned).hasSize(2);
+    }
+
+    /** Leaves Ann a second past her rebalance time-out, with a second left of the session that she named. */
+    private void holdUpARebalance() {
+        ann.sessionTimeoutMs = 3_000;
+        ann.rebalanceTimeoutMs = 2_000;
+        ann.beat();
+        bob.follow();
+        ann.epoch = ann.send().value().epoch();
+        hosted.simulation.runFor(1_000);
+        assertThat(ann.send().isOk()).isTrue();
+        hosted.simulation.runFor(2_000);
+    }
+
+    @Test
+    @Tag("A41")
+    void nobodyElseCommitsForAPartitionThatItsLastSubscriberIsGivingUp() {
+        ann.beat();
+        bob.topics = List.of();
+        bob.beat();
+        ann.topics = List.of();
+        ann.send();
+
+        assertThat(bob.commitRefusal(bob.epoch, hosted.partitions("orders", 0))).contains(ErrorCode.STALE_MEMBER_EPOCH);
+    }
+
+    @Test
     void aMemberThatLetsGoInTimeStays() {
         ann.rebalanceTimeoutMs = 2_000;
         hosted.settle(ann::beat, bob::beat);

@@ -7,6 +7,7 @@ import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.coordinator.group.GroupHost;
 import dev.millrace.coordinator.group.TestHost;
 import dev.millrace.coordinator.group.TestTopics;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.coordinator.table.Entry;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.proto.ErrorCode;
@@ -46,7 +47,7 @@ final class Hosted implements GroupHost {
         topics = host.topics;
         simulation = host.simulation;
         group = new ConsumerGroup(this);
-        topics.watch(change -> group.topicsChanged(change));
+        topics.watch(change -> group.topicsChanged(TopicChange.of(change)));
     }
 
     /** Loses what is not committed. */

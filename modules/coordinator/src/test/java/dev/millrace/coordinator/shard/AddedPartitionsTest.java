@@ -2,14 +2,11 @@ package dev.millrace.coordinator.shard;
 
 import static dev.millrace.coordinator.MemberRef.OUTSIDER;
 import static dev.millrace.coordinator.shard.TestCoordinator.RETENTION_MS;
-import static dev.millrace.coordinator.shard.TestCoordinator.classicJoin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.coordinator.MemberRef;
-import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
-import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -132,12 +129,10 @@ class AddedPartitionsTest {
     }
 
     @Test
-    void aPartitionThatALeaderAssignsBeforeThisNodeHasHeardOfItStartsAtZero() {
-        node.joinClassic(
-                classicJoin("", "consumer", ConsumerProtocol.writeSubscription(List.of("orders"))),
-                List.of(node.orders(2)));
+    void aPartitionThatThisNodeHasYetToHearOfIsNeverTakenForNoOffset() {
+        node.commit(OUTSIDER, node.orders(0), 5);
 
-        assertThat(node.offsets(node.orders(2), node.orders(3))).containsExactly("orders-2@0");
+        assertThat(node.offsets(node.orders(2))).containsExactly("orders-2@0");
     }
 
     @Test

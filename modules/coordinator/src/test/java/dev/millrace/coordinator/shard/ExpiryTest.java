@@ -134,6 +134,33 @@ class ExpiryTest {
     }
 
     @Test
+    void coordinatorsThatStartWithAClockFarAheadExpireOffsetsOnTime() {
+        node.commit(OUTSIDER, first, 5);
+        node.simulation.runFor(TWO_SWEEPS_MS);
+
+        node.failOver(() -> node.machine.jumpClock(100 * RETENTION_MS));
+        node.simulation.runFor(RETENTION_MS / 3);
+        node.failOver();
+        node.simulation.runFor(RETENTION_MS / 3);
+        assertThat(node.offsets()).containsExactly("orders-0@5");
+
+        node.simulation.runFor(RETENTION_MS / 2);
+        assertThat(node.store).isEmpty();
+    }
+
+    @Test
+    void offsetsExpireThoughNoCoordinatorLastsAsLongAsTheyDo() {
+        node.commit(OUTSIDER, first, 5);
+
+        for (long ms = 0; ms < RETENTION_MS + TWO_SWEEPS_MS; ms += 2 * CHECK_MS) {
+            node.failOver();
+            node.simulation.runFor(2 * CHECK_MS);
+        }
+
+        assertThat(node.offsets()).isEmpty();
+    }
+
+    @Test
     void aCommitWhileTheClockIsBehindIsKeptInFull() {
         node.machine.jumpClock(-100 * RETENTION_MS);
         node.commit(OUTSIDER, first, 5);

@@ -8,6 +8,7 @@ import static dev.millrace.coordinator.shard.TestCoordinator.heartbeat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import dev.millrace.coordinator.ClassicGroups;
 import dev.millrace.coordinator.GroupDescription;
 import dev.millrace.coordinator.GroupListing;
 import dev.millrace.coordinator.GroupListing.Kind;
@@ -15,6 +16,7 @@ import dev.millrace.coordinator.GroupListing.State;
 import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.coordinator.Heartbeat;
 import dev.millrace.coordinator.MemberRef;
+import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.coordinator.group.Group;
 import dev.millrace.coordinator.offsets.NewTopics;
 import dev.millrace.coordinator.offsets.SteadyClock;
@@ -22,9 +24,13 @@ import dev.millrace.coordinator.table.Entry;
 import dev.millrace.coordinator.table.Table;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.Result;
+import io.micrometer.core.instrument.Gauge;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class GroupLifeTest {
@@ -110,6 +116,38 @@ class GroupLifeTest {
         assertThat(node.send(heartbeat(GROUP, joiner, List.of("orders"), "")).isOk())
                 .isFalse();
         assertThat(kind()).isEqualTo(Kind.CLASSIC);
+    }
+
+    @Test
+    void aClassicGroupTooLargeToConvertIsLeftAsItIs() {
+        List<String> names =
+                IntStream.range(0, 15_000).mapToObj(i -> "t".repeat(200) + i).toList();
+        MemberRef first = node.joinClassic("", names.toArray(String[]::new));
+        List<Result<?>> waiting = new ArrayList<>();
+        node.groups.join(classicJoin("", "consumer", ConsumerProtocol.writeSubscription(names)), waiting::add);
+
+        var joiner = new MemberRef("b", null, Heartbeat.JOIN);
+        Failure refusal =
+                node.send(heartbeat(GROUP, joiner, List.of("orders"), "")).failure();
+
+        assertThat(waiting).isEmpty();
+        assertThat(refusal.toString()).startsWith("GROUP_FULL").contains("stop its members");
+        node.commit(first, node.orders(0), 1);
+    }
+
+    @Test
+    void anIdThatIsHandedOutCountsTowardsTheNodesLimitWhileItCanBeUsed() {
+        var protocols = List.of(new ClassicGroups.Protocol("range", ByteString.EMPTY));
+        var firstStep =
+                new ClassicGroups.Join(GROUP, "", null, "app", "host", 5_000, 5_000, "consumer", protocols, true, true);
+        Gauge bytes = node.meters.get("millrace.group.state").gauge();
+        node.send(firstStep);
+        double withOne = bytes.value();
+
+        node.send(firstStep);
+        assertThat(bytes.value()).isGreaterThan(withOne);
+        node.simulation.runFor(5_000);
+        assertThat(bytes.value()).isLessThan(withOne);
     }
 
     @Test

@@ -51,7 +51,7 @@ final class MemoryTable implements Table {
 
     @Override
     public void write(List<Entry> entries, Consumer<Optional<Failure>> callback) {
-        assertThat(entries.stream().mapToLong(LongWrite::bytesOf).sum()).isLessThanOrEqualTo(WRITE_BYTES_MAX);
+        assertThat(LongWrite.bytesOf(entries)).isLessThanOrEqualTo(WRITE_BYTES_MAX);
         mostEntriesInAWrite = Math.max(mostEntriesInAWrite, entries.size());
         apply(entries, written);
         Runnable commit = () -> {

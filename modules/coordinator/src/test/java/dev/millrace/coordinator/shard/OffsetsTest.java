@@ -101,6 +101,7 @@ class OffsetsTest {
         node.table.obstacle = ErrorCode.COORDINATOR_NOT_AVAILABLE.because("the disk is full");
 
         assertThat(node.commit(GROUP, OUTSIDER, Map.of(first, at(6))).failure()).isEqualTo(node.table.obstacle);
+        assertThat(node.deleteOffsets(first).failure()).isEqualTo(node.table.obstacle);
         assertThat(node.offsets()).containsExactly("orders-0@5");
     }
 
@@ -117,15 +118,19 @@ class OffsetsTest {
     }
 
     @Test
-    void aCommitLargerThanOneWriteGoesInParts() {
+    void aLargeCommitIsOneWriteAndOneTooLargeForThatLeavesNoTrace() {
         node.topics.create("wide", 2_500);
         Map<PartitionId, Offset> offsets = new LinkedHashMap<>();
         for (int i = 0; i < 2_500; i++) {
             offsets.put(node.topics.partition("wide", i), new Offset(i, -1, "m".repeat(4_000)));
         }
 
-        assertThat(node.commit(GROUP, OUTSIDER, offsets).value()).isEmpty();
+        assertThat(node.commit(GROUP, OUTSIDER, offsets).failure().message()).contains("the limit is 8388608");
+        assertThat(node.store).isEmpty();
 
+        offsets.keySet().removeIf(partition -> partition.index() >= 2_000);
+        assertThat(node.commit(GROUP, OUTSIDER, offsets).value()).isEmpty();
+        assertThat(node.table.mostEntriesInAWrite).isEqualTo(node.store.size()).isEqualTo(2_002);
         assertThat(node.fetch().value()).isEqualTo(offsets);
     }
 

@@ -1,0 +1,51 @@
+package dev.millrace.kafka;
+
+import dev.millrace.metadata.MetadataView;
+import dev.millrace.runtime.Timer;
+import dev.millrace.service.Service;
+import java.util.function.Consumer;
+
+/** A wait until this node has all the metadata that is committed now, and so whatever a client can have heard of. */
+final class CatchUp {
+    private static final long WAIT_MS_MAX = 3000;
+
+    private final MetadataView metadata;
+    private final Consumer<Boolean> callback;
+    private final Timer timer;
+    private final MetadataView.Watch watch;
+    private long wantedEnd = Long.MAX_VALUE;
+    private boolean ended;
+
+    private CatchUp(Service service, Consumer<Boolean> callback) {
+        this.metadata = service.metadata();
+        this.callback = callback;
+        timer = service.loop().schedule(WAIT_MS_MAX, () -> end(false));
+        watch = metadata.watch(change -> check());
+    }
+
+    /** The callback is told whether the node caught up in time. */
+    static void await(Service service, Consumer<Boolean> callback) {
+        var wait = new CatchUp(service, callback);
+        service.admin().describeQuorum(WAIT_MS_MAX, quorum -> {
+            if (quorum.isOk()) {
+                wait.wantedEnd = quorum.value().committedEnd();
+                wait.check();
+            }
+        });
+    }
+
+    private void check() {
+        if (metadata.image().end() >= wantedEnd) {
+            end(true);
+        }
+    }
+
+    private void end(boolean caughtUp) {
+        if (!ended) {
+            ended = true;
+            timer.cancel();
+            watch.cancel();
+            callback.accept(caughtUp);
+        }
+    }
+}
