@@ -22,10 +22,10 @@ public final class Consumer extends PartitionReader {
     }
 
     /** The partitions that the topic has now. */
-    public synchronized List<TopicPartition> partitionsOf(String topic) {
-        return IntStream.range(0, lookUp(topic).partitionCount())
+    public List<TopicPartition> partitionsOf(String topic) {
+        return askInTurn(() -> IntStream.range(0, lookUp(topic).partitionCount())
                 .mapToObj(index -> new TopicPartition(topic, index))
-                .toList();
+                .toList());
     }
 
     /**
@@ -34,26 +34,30 @@ public final class Consumer extends PartitionReader {
      *
      * @throws MillraceException.UnknownTopic if one does not exist; the assignment is then unchanged
      */
-    public synchronized void assign(Collection<TopicPartition> partitions) {
-        requireOpen();
-        Map<TopicPartition, TopicView> wanted = new LinkedHashMap<>();
-        partitions.forEach(partition -> wanted.put(partition, topicOf(partition)));
-        for (TopicPartition partition : readings.partitions()) {
-            if (wanted.get(partition) != readings.get(partition).topic()) {
-                readings.drop(partition);
+    public void assign(Collection<TopicPartition> partitions) {
+        inTurn(() -> {
+            requireOpen();
+            Map<TopicPartition, TopicView> wanted = new LinkedHashMap<>();
+            partitions.forEach(partition -> wanted.put(partition, topicOf(partition)));
+            for (TopicPartition partition : readings.partitions()) {
+                if (wanted.get(partition) != readings.get(partition).topic()) {
+                    readings.drop(partition);
+                }
             }
-        }
-        wanted.forEach((partition, topic) -> {
-            if (!readings.has(partition)) {
-                move(new Reading(topic, partition.index(), Reading.START));
-            }
+            wanted.forEach((partition, topic) -> {
+                if (!readings.has(partition)) {
+                    move(new Reading(topic, partition.index(), Reading.START));
+                }
+            });
         });
     }
 
     @Override
-    public synchronized void seekToStart(Collection<TopicPartition> partitions) {
-        requireAssigned(partitions);
-        partitions.forEach(partition -> move(new Reading(topicOf(partition), partition.index(), Reading.START)));
+    public void seekToStart(Collection<TopicPartition> partitions) {
+        inTurn(() -> {
+            requireAssigned(partitions);
+            partitions.forEach(partition -> move(new Reading(topicOf(partition), partition.index(), Reading.START)));
+        });
     }
 
     @Override

@@ -43,9 +43,9 @@ public final class GroupConsumer extends PartitionReader {
     private final MemberSettings settings;
     private final Member member;
     private volatile boolean stopping;
-    private boolean running;
+    private volatile boolean running;
     private boolean inCallback;
-    private boolean left;
+    private volatile boolean left;
 
     GroupConsumer(GroupSubscription subscription, Session session, GroupConsumerBuilder terms) {
         super(session, terms.prefetchBytes, terms.maxPollRecords);
@@ -71,9 +71,11 @@ public final class GroupConsumer extends PartitionReader {
         subscribe(GroupConsumerBuilder.subscription(List.of(), pattern));
     }
 
-    private synchronized void subscribe(GroupSubscription subscription) {
-        requireOpen();
-        member.subscribe(subscription);
+    private void subscribe(GroupSubscription subscription) {
+        inTurn(() -> {
+            requireOpen();
+            member.subscribe(subscription);
+        });
     }
 
     /**
@@ -83,21 +85,24 @@ public final class GroupConsumer extends PartitionReader {
      * @throws E from the handler. That record is not processed, and is the next that its partition gives
      * @throws MillraceException as {@link #poll} does
      */
-    public synchronized <E extends Exception> void run(Handler<E> handler) throws E {
+    public <E extends Exception> void run(Handler<E> handler) throws E {
         Objects.requireNonNull(handler, "handler");
-        requireMayPoll();
-        running = true;
-        try {
-            while (!stopping && !isClosed()) {
-                for (StoredRecord record : await(1, longestWaitMs())) {
-                    handle(record, handler);
+        requireMayWaitForTurn();
+        synchronized (this) {
+            requireMayPoll();
+            running = true;
+            try {
+                while (!stopping && !isClosed()) {
+                    for (StoredRecord record : await(1, longestWaitMs())) {
+                        handle(record, handler);
+                    }
                 }
-            }
-        } finally {
-            running = false;
-            stopping = false;
-            if (!isClosed()) {
-                finish(member.commitProcessed());
+            } finally {
+                running = false;
+                stopping = false;
+                if (!isClosed()) {
+                    finish(member.commitProcessed());
+                }
             }
         }
     }
@@ -126,9 +131,11 @@ public final class GroupConsumer extends PartitionReader {
      * Says that this record, and those before it in its partition, need not wait for the next poll to count as processed:
      * {@link #close} will commit them. It does nothing if the partition has been given up or sought back in since.
      */
-    public synchronized void markProcessed(StoredRecord record) {
-        requireOpen();
-        member.markProcessed(record);
+    public void markProcessed(StoredRecord record) {
+        inTurn(() -> {
+            requireOpen();
+            member.markProcessed(record);
+        });
     }
 
     /** Short for {@code commitAsync().await()}. */
@@ -143,12 +150,14 @@ public final class GroupConsumer extends PartitionReader {
 
     /**
      * Counts all that has been handed out as processed, and commits each position that has moved. It fails as {@link
-     * #commitAsync(Map)} does.
+     * #commitAsync(Map)} does. In the {@code onRevoked} of {@link #close}, it commits only what was processed before.
      */
-    public synchronized Answer<?> commitAsync() {
-        requireOpen();
-        CompletableFuture<?> outcome = member.commit();
-        return session.ask(() -> outcome);
+    public Answer<?> commitAsync() {
+        return askInTurn(() -> {
+            requireOpen();
+            CompletableFuture<?> outcome = member.commit();
+            return session.ask(() -> outcome);
+        });
     }
 
     /**
@@ -180,9 +189,11 @@ public final class GroupConsumer extends PartitionReader {
 
     /** To the start as it is during this call, so that there is an offset to commit. */
     @Override
-    public synchronized void seekToStart(Collection<TopicPartition> partitions) {
-        requireAssigned(partitions);
-        startOffsets(partitions).forEach(this::seek);
+    public void seekToStart(Collection<TopicPartition> partitions) {
+        inTurn(() -> {
+            requireAssigned(partitions);
+            startOffsets(partitions).forEach(this::seek);
+        });
     }
 
     /**
@@ -193,10 +204,7 @@ public final class GroupConsumer extends PartitionReader {
      */
     @Override
     public void close() {
-        session.requireMayBlock();
-        if (Thread.holdsLock(this) && inCallback) {
-            throw new IllegalStateException("a rebalance callback cannot close its consumer; call stop or wakeUp");
-        }
+        requireMayClose();
         try {
             beginClosing();
         } finally {
@@ -208,8 +216,11 @@ public final class GroupConsumer extends PartitionReader {
     @Override
     void beginClosing() {
         markClosed();
+        if (left) {
+            return;
+        }
         synchronized (this) {
-            if (!left && !inCallback) {
+            if (!left) {
                 try {
                     member.close();
                 } finally {
@@ -258,6 +269,24 @@ public final class GroupConsumer extends PartitionReader {
         super.requireMayPoll();
         if (running || inCallback) {
             throw new IllegalStateException("a handler or a rebalance callback cannot poll");
+        }
+    }
+
+    @Override
+    void requireMayWaitForTurn() {
+        super.requireMayWaitForTurn();
+        if (running && !Thread.holdsLock(this)) {
+            throw new IllegalStateException(
+                    "another thread is running this consumer; make the call from its handler, or stop it first");
+        }
+    }
+
+    @Override
+    void requireMayClose() {
+        super.requireMayClose();
+        if (Thread.holdsLock(this) && inCallback) {
+            throw new IllegalStateException(
+                    "a rebalance callback cannot close its consumer or its client; call stop or wakeUp");
         }
     }
 

@@ -86,11 +86,12 @@ public final class Millrace implements AutoCloseable {
 
     /**
      * Closes the consumers, all at once, then the producers and the connections. It waits for the records that have been
-     * sent and for the admin's changes, unless the thread is interrupted.
+     * sent and for the admin's changes, unless the thread is interrupted. A rebalance callback cannot call it.
      */
     @Override
     public void close() {
         session.requireMayBlock();
+        session.readers.forEach(PartitionReader::requireMayClose);
         try {
             session.close();
         } finally {

@@ -5,6 +5,7 @@ import dev.millrace.client.internal.consume.Reading;
 import dev.millrace.client.internal.consume.Readings;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,6 +13,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +22,8 @@ import org.slf4j.LoggerFactory;
  * that they are assigned, each partition in order. No order between partitions is promised.
  *
  * <p>A reader is for one thread at a time, except where a method says otherwise. A method throws {@link
- * IllegalArgumentException} for a partition that is not assigned, and {@link IllegalStateException} after {@link #close}.
+ * IllegalArgumentException} for a partition that is not assigned, and {@link IllegalStateException} after {@link #close},
+ * on the client's I/O thread, or while another thread is in {@link GroupConsumer#run}.
  */
 public abstract sealed class PartitionReader implements AutoCloseable permits Consumer, GroupConsumer {
     static final int DEFAULT_PREFETCH_BYTES = 16 << 20;
@@ -64,10 +67,12 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
      *     poll then throws until that partition is sought in, paused or no longer assigned. A group consumer gets past
      *     {@linkplain GroupConsumerBuilder#failOnLoss most of these} by itself, but throws if its group refuses it
      */
-    public synchronized List<StoredRecord> poll(Duration timeout) {
-        long timeoutMs = Arguments.millis("the time-out", timeout, 0);
-        requireMayPoll();
-        return await(maxPollRecords, timeoutMs);
+    public List<StoredRecord> poll(Duration timeout) {
+        return askInTurn(() -> {
+            long timeoutMs = Arguments.millis("the time-out", timeout, 0);
+            requireMayPoll();
+            return await(maxPollRecords, timeoutMs);
+        });
     }
 
     final List<StoredRecord> await(int maxRecords, long timeoutMs) {
@@ -103,8 +108,8 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     }
 
     /** The partitions that it reads now, paused ones too. */
-    public synchronized List<TopicPartition> assignment() {
-        return readings.partitions();
+    public List<TopicPartition> assignment() {
+        return askInTurn(readings::partitions);
     }
 
     /** The next poll reads from this offset, or fails if the partition does not reach it. */
@@ -113,33 +118,41 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     }
 
     /** The same for a place that was stored. If it has a leader epoch, a poll finds out whether the log was cut since. */
-    public synchronized void seek(TopicPartition partition, CommittedOffset place) {
-        requireAssigned(List.of(partition));
-        move(new Reading(topicOf(partition), partition.index(), place));
+    public void seek(TopicPartition partition, CommittedOffset place) {
+        inTurn(() -> {
+            requireAssigned(List.of(partition));
+            move(new Reading(topicOf(partition), partition.index(), place));
+        });
     }
 
     /** To the first record that is still kept. */
     public abstract void seekToStart(Collection<TopicPartition> partitions);
 
     /** To the end as it is during this call: whatever is written after it returns is read. */
-    public synchronized void seekToEnd(Collection<TopicPartition> partitions) {
-        requireAssigned(partitions);
-        endOffsets(partitions).forEach(this::seek);
+    public void seekToEnd(Collection<TopicPartition> partitions) {
+        inTurn(() -> {
+            requireAssigned(partitions);
+            endOffsets(partitions).forEach(this::seek);
+        });
     }
 
     /** To the first record stamped at or after the time, in milliseconds since 1970, or else to the end. */
-    public synchronized void seekToTime(Collection<TopicPartition> partitions, long timeMs) {
-        requireAssigned(partitions);
-        new Admin(session).offsetsAt(partitions, timeMs).await().forEach(this::seek);
+    public void seekToTime(Collection<TopicPartition> partitions, long timeMs) {
+        inTurn(() -> {
+            requireAssigned(partitions);
+            new Admin(session).offsetsAt(partitions, timeMs).await().forEach(this::seek);
+        });
     }
 
     /** The offset that the next poll reads from. It asks the cluster if that is still just "the start". */
-    public synchronized long position(TopicPartition partition) {
-        requireOpen();
-        long position = readings.get(partition).position();
-        return position != Reading.START
-                ? position
-                : Objects.requireNonNull(startOffsets(List.of(partition)).get(partition));
+    public long position(TopicPartition partition) {
+        return askInTurn(() -> {
+            requireOpen();
+            long position = readings.get(partition).position();
+            return position != Reading.START
+                    ? position
+                    : Objects.requireNonNull(startOffsets(List.of(partition)).get(partition));
+        });
     }
 
     /**
@@ -147,9 +160,11 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
      * after an assignment or a seek. It asks nobody, so it is too low while fetching waits, for a pause or for a slow
      * application. {@link #endOffsets} is up to date.
      */
-    public synchronized OptionalLong lag(TopicPartition partition) {
-        requireOpen();
-        return readings.get(partition).lag();
+    public OptionalLong lag(TopicPartition partition) {
+        return askInTurn(() -> {
+            requireOpen();
+            return readings.get(partition).lag();
+        });
     }
 
     /** From any thread. The offset after each partition's last committed record. They need not be assigned. */
@@ -162,22 +177,26 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     }
 
     /** Polls leave these out until they are resumed. A seek keeps a pause; losing the partition ends it. */
-    public synchronized void pause(Collection<TopicPartition> partitions) {
-        requireAssigned(partitions);
-        partitions.forEach(readings::pause);
+    public void pause(Collection<TopicPartition> partitions) {
+        inTurn(() -> {
+            requireAssigned(partitions);
+            partitions.forEach(readings::pause);
+        });
     }
 
     /** Polls go on where these were paused. */
-    public synchronized void resume(Collection<TopicPartition> partitions) {
-        requireAssigned(partitions);
-        partitions.forEach(readings::resume);
+    public void resume(Collection<TopicPartition> partitions) {
+        inTurn(() -> {
+            requireAssigned(partitions);
+            partitions.forEach(readings::resume);
+        });
     }
 
     /** The assigned partitions that are paused. */
-    public synchronized List<TopicPartition> paused() {
-        return readings.partitions().stream()
+    public List<TopicPartition> paused() {
+        return askInTurn(() -> readings.partitions().stream()
                 .filter(partition -> readings.get(partition).isPaused())
-                .toList();
+                .toList());
     }
 
     /** From any thread. A poll that is waiting returns with nothing. */
@@ -190,7 +209,11 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
     /** Members that leave together are not handed each other's partitions, and wait for the cluster only once. */
     static void closeTogether(List<PartitionReader> readers) {
         readers.forEach(PartitionReader::markClosed);
-        for (PartitionReader reader : readers) {
+        // A handler's own consumer goes first, or two handlers that close the client would wait for each other.
+        List<PartitionReader> ownFirst = readers.stream()
+                .sorted(Comparator.comparing(reader -> !Thread.holdsLock(reader)))
+                .toList();
+        for (PartitionReader reader : ownFirst) {
             try {
                 reader.beginClosing();
             } catch (RuntimeException e) {
@@ -198,6 +221,30 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
             }
         }
         readers.forEach(PartitionReader::close);
+    }
+
+    /** Runs the call once no other thread is using the reader. */
+    final void inTurn(Runnable call) {
+        requireMayWaitForTurn();
+        synchronized (this) {
+            call.run();
+        }
+    }
+
+    final <T> T askInTurn(Supplier<T> call) {
+        requireMayWaitForTurn();
+        synchronized (this) {
+            return call.get();
+        }
+    }
+
+    /** The thread whose turn it is may itself be waiting for the I/O thread. */
+    void requireMayWaitForTurn() {
+        session.requireMayBlock();
+    }
+
+    void requireMayClose() {
+        session.requireMayBlock();
     }
 
     /** For when the reader is whole. */
@@ -231,7 +278,6 @@ public abstract sealed class PartitionReader implements AutoCloseable permits Co
 
     void requireMayPoll() {
         requireOpen();
-        session.requireMayBlock();
     }
 
     final void requireOpen() {

@@ -24,8 +24,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Phaser;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterEach;
@@ -176,6 +178,67 @@ class GroupConsumerTest {
         assertThat(revoked).containsExactlyInAnyOrder(partition(0), partition(1));
         assertThat(millrace.admin().describeGroup(name).await().getMembersList())
                 .isEmpty();
+    }
+
+    @Test
+    void aCallThatWouldWaitForARunToEndIsRefused() {
+        write(0, 0, 1);
+        GroupConsumer consumer = member().build();
+        var handled = new CompletableFuture<StoredRecord>();
+        var running = onAnotherThread(() -> consumer.run(handled::complete));
+        handled.join();
+
+        assertThatIllegalStateException().isThrownBy(consumer::assignment).withMessageContaining("another thread");
+
+        consumer.stop();
+        running.join();
+        assertThat(consumer.assignment()).hasSize(2);
+    }
+
+    @Test
+    void aCallbackOnTheIoThreadCannotWaitForTheConsumer() {
+        GroupConsumer consumer = member().build();
+        var resumed = new CompletableFuture<Object>();
+        try (Producer lingering = millrace.producerBuilder().linger(Duration.ofSeconds(20)).build()) {
+            var unused = lingering
+                    .send(name, null, bytes("done"))
+                    .thenRun(() -> consumer.resume(List.of()))
+                    .whenComplete((done, failure) -> resumed.complete(failure));
+        }
+
+        assertThat(resumed.join()).asString().contains("I/O thread");
+    }
+
+    @Test
+    void aRebalanceCallbackCannotCloseTheClient() {
+        GroupConsumer consumer =
+                member().onAssigned((self, partitions) -> millrace.close()).build();
+
+        assertThatIllegalStateException().isThrownBy(() -> consumer.poll(FOREVER));
+
+        consumer.close();
+        assertThat(millrace.admin().describeGroup(name).await().getMembersList())
+                .isEmpty();
+    }
+
+    @Test
+    void twoHandlersCanCloseTheClientAtOnce() {
+        write(0, 0, 1);
+        var bothInHand = new Phaser(2);
+        try (var client = Millrace.connect(TestCluster.shared().grpcBootstrap())) {
+            var runs = Stream.of("-a", "-b")
+                    .map(suffix -> client.groupConsumer(name + suffix, name))
+                    .map(consumer -> onAnotherThread(() -> consumer.run(record -> {
+                        bothInHand.arriveAndAwaitAdvance();
+                        client.close();
+                    })))
+                    .toList();
+
+            runs.forEach(CompletableFuture::join);
+        }
+
+        assertThat(millrace.admin().listGroups().await())
+                .noneMatch(group -> group.getGroup().startsWith(name) && group.getMemberCount() > 0);
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +27,8 @@ final class Holdings {
     private final Map<TopicPartition, CommittedOffset> processed = new HashMap<>();
     /** Where the application itself last moved to. */
     private final Map<TopicPartition, Long> sought = new HashMap<>();
+    /** What the application itself last committed, from any thread, since the partition was last moved in. */
+    private final Map<TopicPartition, CommittedOffset> asked = new ConcurrentHashMap<>();
     /** The partitions of the records that were last handed out. */
     private final List<TopicPartition> inHand = new ArrayList<>();
 
@@ -44,6 +47,7 @@ final class Holdings {
         readings.drop(partition);
         processed.remove(partition);
         sought.remove(partition);
+        asked.remove(partition);
     }
 
     void seek(Reading reading) {
@@ -61,7 +65,29 @@ final class Holdings {
         }
     }
 
+    /** On any thread. */
+    void onCommitAsked(Map<TopicPartition, CommittedOffset> offsets) {
+        asked.putAll(offsets);
+    }
+
+    /** Moves back over the records that were last handed out, but for those that are marked or committed. */
+    void putBackInHand() {
+        inHand.stream().distinct().filter(readings::has).map(readings::get).forEach(reading -> {
+            CommittedOffset place = processed.get(reading.partition());
+            CommittedOffset committed = asked.get(reading.partition());
+            if (committed != null && (place == null || committed.offset() > place.offset())) {
+                place = committed;
+            }
+            int index = reading.partition().index();
+            move(
+                    place == null
+                            ? new Reading(reading.topic(), index, Reading.START)
+                            : new Reading(reading.topic(), index, place));
+        });
+    }
+
     private void move(Reading reading) {
+        asked.remove(reading.partition());
         readings.read(reading);
         markProcessed(reading.partition());
     }

@@ -206,6 +206,7 @@ public final class Member {
 
     /** On any thread. Commits take effect in the order of the calls. */
     public CompletableFuture<@Nullable Void> commit(Map<TopicPartition, CommittedOffset> offsets) {
+        holdings.onCommitAsked(offsets);
         return commit(offsets, true);
     }
 
@@ -238,6 +239,7 @@ public final class Member {
             if (out != null) {
                 lose(out);
             } else if (!readings.partitions().isEmpty()) {
+                holdings.putBackInHand(); // The listener may commit or store the positions.
                 revoke(readings.partitions());
             }
         } finally {

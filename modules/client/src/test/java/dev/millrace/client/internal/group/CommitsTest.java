@@ -61,6 +61,39 @@ class CommitsTest {
     }
 
     @Test
+    void aCommitInTheLastCallbackLeavesOutWhatIsStillInHand() {
+        manual.logs.answer(batch(0, 0, 5));
+        manual.take(2);
+        manual.take(3);
+        manual.inCallback = () -> {
+            assertThat(manual.readings.get(orders(0)).position()).isEqualTo(2);
+            var unused = manual.member.commit();
+        };
+
+        manual.member.close();
+
+        assertThat(manual.requests()).containsExactly("commit [0@2]");
+    }
+
+    @Test
+    void aCommitInTheLastCallbackDoesNotUndoOneOfRecordsInHand() {
+        manual.logs.answer(batch(0, 0, 5));
+        manual.take(2);
+        manual.take(3);
+        var unused = manual.commit(0, 4);
+        manual.requests();
+        manual.acceptCommit();
+        manual.inCallback = () -> {
+            var positions = manual.member.commit();
+            assertThat(positions).isNotCompletedExceptionally();
+        };
+
+        manual.member.close();
+
+        assertThat(manual.requests()).isEmpty();
+    }
+
+    @Test
     void aRecordThatIsPutBackIsNotCommittedByTheNextPoll() {
         auto.logs.answer(batch(0, 0, 3));
         auto.take(1);
