@@ -152,6 +152,8 @@ final class ConsumeCommand extends ClientCommand {
                 GroupConsumer member = (from.equals("end") ? terms.startAtEnd() : terms).build()) {
             printAll(member, printer, () -> hasItsShare(member, name, client.admin()));
             member.commit();
+        } catch (MillraceException.OffsetOutOfRange | MillraceException.LogDiverged e) {
+            throw new CommandFailure(e.getMessage() + ". To move the group, use 'millrace group seek'.", e);
         }
     }
 

@@ -72,6 +72,15 @@ class GroupCommandsTest {
     }
 
     @Test
+    void aGroupWhoseOffsetIsOutsideTheLogIsToldHowToMove() {
+        MILLRACE.admin()
+                .setGroupOffsets(group, Map.of(new TopicPartition(topic, 0), 99L))
+                .await();
+
+        run("consume T -g G --follow").failed(Main.FAILED, "group seek");
+    }
+
+    @Test
     void whatCouldNotBeWrittenOutIsNotCommitted() throws IOException {
         Pipe pipe = Pipe.open();
         pipe.source().close();

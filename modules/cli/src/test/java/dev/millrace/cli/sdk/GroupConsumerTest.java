@@ -199,7 +199,8 @@ class GroupConsumerTest {
     void aCallbackOnTheIoThreadCannotWaitForTheConsumer() {
         GroupConsumer consumer = member().build();
         var resumed = new CompletableFuture<Object>();
-        try (Producer lingering = millrace.producerBuilder().linger(Duration.ofSeconds(20)).build()) {
+        try (Producer lingering =
+                millrace.producerBuilder().linger(Duration.ofSeconds(20)).build()) {
             var unused = lingering
                     .send(name, null, bytes("done"))
                     .thenRun(() -> consumer.resume(List.of()))
