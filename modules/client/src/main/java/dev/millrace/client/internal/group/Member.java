@@ -51,6 +51,8 @@ public final class Member {
     private GroupSubscription subscription = GroupSubscription.getDefaultInstance();
     /** Why the group will not have this member. */
     private @Nullable Failure refusal;
+    /** Since joining. A refusal may then be of an earlier subscription, so the member tries the present one. */
+    private boolean resubscribed;
 
     private long commitDueMs = Long.MIN_VALUE;
 
@@ -75,6 +77,7 @@ public final class Member {
     public void subscribe(GroupSubscription other) {
         subscription = other;
         refusal = null;
+        resubscribed = true;
         Membership current = membership;
         transport.execute(() -> {
             // Asked for now and together, the leaders are known by the time that partitions are assigned.
@@ -125,7 +128,9 @@ public final class Member {
         Failure end = current == null ? null : current.whyEnded();
         if (end != null) {
             boolean wasDropped = end.code() == ErrorCode.FENCED_MEMBER || end.code() == ErrorCode.UNKNOWN_MEMBER;
-            refusal = wasDropped ? null : end.code().because("group '" + settings.group() + "': " + end.message());
+            if (!wasDropped && !resubscribed) {
+                refusal = end.code().because("group '" + settings.group() + "': " + end.message());
+            }
             current = null;
             membership = null;
             lose(end);
@@ -137,6 +142,7 @@ public final class Member {
             current =
                     new Membership(transport, cluster, settings, subscription, streamNumbers::incrementAndGet, onNews);
             membership = current;
+            resubscribed = false;
             transport.execute(current::start);
         }
         return current;

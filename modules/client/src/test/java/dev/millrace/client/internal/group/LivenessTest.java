@@ -166,6 +166,16 @@ class LivenessTest {
     }
 
     @Test
+    void theRefusalOfAnEarlierSubscriptionDoesNotStickToTheNext() {
+        m.end(ErrorCode.INVALID_PATTERN);
+
+        m.member.subscribe(GroupSubscription.newBuilder().addTopics("refunds").build());
+        m.poll();
+
+        assertThat(m.join().getSubscription().getTopicsList()).containsExactly("refunds");
+    }
+
+    @Test
     @Tag("B20")
     void aTakenInstanceIdIsWaitedForAsLongAsADeadMemberCouldHoldIt() {
         var restarted = ScriptedMember.automatic();
