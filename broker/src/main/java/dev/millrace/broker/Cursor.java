@@ -74,6 +74,11 @@ final class Cursor implements PartitionLeader.Reader {
         return Result.ok(leader);
     }
 
+    /** As of the last {@link #source}. */
+    boolean isPastTheEnd() {
+        return attached != null && offset > attached.log().end();
+    }
+
     /** How much a read would give; what has left the cache counts as plenty. */
     long bytesReady(PartitionLeader leader) {
         if (offset >= leader.highWatermark()) {

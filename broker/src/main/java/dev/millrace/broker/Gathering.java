@@ -1,5 +1,8 @@
 package dev.millrace.broker;
 
+import dev.millrace.metadata.BrokerSession;
+import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
 import dev.millrace.storage.Batches;
@@ -10,6 +13,7 @@ import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The answer to one poll, read cursor by cursor within its byte limit. Cached batches are copied, so that a reader that
@@ -19,6 +23,10 @@ final class Gathering {
     /** A cursor's part of the answer, and the cursor's count of moves when it was read. */
     record Part(Cursor cursor, int moves, Fetched fetched) {}
 
+    private static final Failure IN_DOUBT = ErrorCode.NOT_LEADER.because(
+            "the offset is past this broker's log, and the controller has not confirmed that it still leads");
+
+    private final BrokerSession session;
     private final Iterator<Cursor> cursors;
     private final Runnable onComplete;
     private final List<Part> parts = new ArrayList<>();
@@ -26,7 +34,11 @@ final class Gathering {
     private boolean hasBatches;
     private boolean taken;
 
-    Gathering(List<Cursor> cursors, int maxBytes, Runnable onComplete) {
+    /** Whether the node has caught up with the controller; null until that is needed. */
+    private @Nullable Boolean caughtUp;
+
+    Gathering(BrokerSession session, List<Cursor> cursors, int maxBytes, Runnable onComplete) {
+        this.session = session;
         this.cursors = cursors.iterator();
         this.bytesLeft = maxBytes;
         this.onComplete = onComplete;
@@ -52,8 +64,7 @@ final class Gathering {
     private boolean read(Cursor cursor) {
         Result<PartitionLeader> source = cursor.source();
         if (!source.isOk()) {
-            parts.add(new Part(cursor, cursor.moves(), Fetched.failed(cursor.partition, source.failure())));
-            return true;
+            return fail(cursor, source.failure());
         }
         PartitionLeader leader = source.value();
         int limit = Math.min(cursor.maxBytes(), bytesLeft);
@@ -65,6 +76,25 @@ final class Gathering {
             readStored(cursor, leader, limit);
             return false;
         }
+        return true;
+    }
+
+    /**
+     * Clients give up an offset that is out of range. One past the end may come from a successor of which this leader has
+     * yet to hear, so it asks the controller first.
+     */
+    private boolean fail(Cursor cursor, Failure why) {
+        if (cursor.isPastTheEnd() && caughtUp == null) {
+            session.catchUp(answer -> {
+                caughtUp = answer;
+                if (!taken && (cursor.isRemoved() || read(cursor))) {
+                    proceed();
+                }
+            });
+            return false;
+        }
+        Failure told = cursor.isPastTheEnd() && Boolean.FALSE.equals(caughtUp) ? IN_DOUBT : why;
+        parts.add(new Part(cursor, cursor.moves(), Fetched.failed(cursor.partition, told)));
         return true;
     }
 

@@ -76,7 +76,7 @@ final class LocalLogs implements Logs {
 
     @Override
     public Subscription subscribe() {
-        return new LocalSubscription(broker.loop(), replicas);
+        return new LocalSubscription(broker.loop(), broker.session(), replicas);
     }
 
     private static Result<Batch> validate(ByteBuffer bytes, PartitionLeader leader) {

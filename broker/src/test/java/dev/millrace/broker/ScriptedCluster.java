@@ -163,6 +163,11 @@ final class ScriptedCluster {
         }
 
         @Override
+        public void catchUp(Consumer<Boolean> callback) {
+            machine.loop().execute(() -> callback.accept(true));
+        }
+
+        @Override
         public void drained(PartitionId partition, int leaderEpoch) {
             drained.add(partition);
         }

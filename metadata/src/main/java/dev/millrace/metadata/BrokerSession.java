@@ -3,6 +3,7 @@ package dev.millrace.metadata;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * A broker's standing with the controller. It registers, keeps its lease, and asks to be active once it has applied its
@@ -52,6 +53,9 @@ public interface BrokerSession {
 
     /** As {@link #resign}; failing those, a doubtful replica of a synced topic may lead, though it can be a frame short. */
     void resignAsLastResort(PartitionId partition, int leaderEpoch);
+
+    /** As {@link CatchUp}: after a yes, a leader that is still one was so when it asked. */
+    void catchUp(Consumer<Boolean> callback);
 
     /** Says once that a partition that is handing over may move now. It moves after a time-out anyway. */
     void drained(PartitionId partition, int leaderEpoch);

@@ -89,7 +89,7 @@ public final class ClusterMetadata {
                 .setLostAllLogs(lost.all())
                 .addAllLostLogs(lost.ids().stream().map(PartitionId::toProto).toList())
                 .build();
-        LeasedSession session = new LeasedSession(loop, nodeId, settings, channel, metadata, registration);
+        LeasedSession session = new LeasedSession(loop, nodeId, settings, channel, admin, metadata, registration);
         session.start();
         admin.expectProducers();
         return session;

@@ -3,7 +3,9 @@ package dev.millrace.chaos.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.AppendOutcome;
+import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Logs;
+import dev.millrace.broker.Subscription;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
@@ -40,6 +42,27 @@ class ReplicationStoriesTest {
         var topic = new NewTopic(
                 "orders", NewTopic.DEFAULT, NewTopic.DEFAULT, assignment, Map.of("durability", durability));
         return cluster.createTopic(topic).get(0);
+    }
+
+    @Test
+    @Tag("A9")
+    void aDeposedLeaderDoesNotCallItsSuccessorsOffsetsOutOfRange() {
+        PartitionId orders = createOrders("synced");
+        sim.isolate(a.machine());
+        SimulatedNode successor = cluster.awaitSuccessor(a, orders);
+        assertThat(cluster.produce(orders).wasAcknowledged()).isTrue();
+
+        assertThat(whyNoRead(a, orders, 1)).isEqualTo(ErrorCode.NOT_LEADER);
+        assertThat(whyNoRead(successor, orders, 2)).isEqualTo(ErrorCode.OFFSET_OUT_OF_RANGE);
+    }
+
+    private ErrorCode whyNoRead(SimulatedNode node, PartitionId partition, long offset) {
+        List<Fetched> fetched = cluster.ask(node, answer -> {
+            Subscription subscription = node.service().localLogs().subscribe();
+            subscription.seek(partition, Logs.ANY_LEADER_EPOCH, offset, 1);
+            subscription.poll(1, 1, 0, answer);
+        });
+        return fetched.get(0).failure().code();
     }
 
     private void cutOff(SimulatedNode node, SimulatedNode... others) {

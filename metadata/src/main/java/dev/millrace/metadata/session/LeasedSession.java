@@ -1,6 +1,8 @@
 package dev.millrace.metadata.session;
 
 import dev.millrace.metadata.BrokerSession;
+import dev.millrace.metadata.CatchUp;
+import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.Registration;
@@ -21,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +45,7 @@ public final class LeasedSession implements BrokerSession {
     private final int nodeId;
     private final ControllerSettings settings;
     private final ControllerChannel channel;
+    private final ClusterAdmin admin;
     private final CommittedMetadata metadata;
     private final RegisterBroker registration;
     private final UUID runId;
@@ -65,12 +69,14 @@ public final class LeasedSession implements BrokerSession {
             int nodeId,
             ControllerSettings settings,
             ControllerChannel channel,
+            ClusterAdmin admin,
             CommittedMetadata metadata,
             RegisterBroker registration) {
         this.loop = loop;
         this.nodeId = nodeId;
         this.settings = settings;
         this.channel = channel;
+        this.admin = admin;
         this.metadata = metadata;
         this.registration = registration;
         runId = Protos.decode(registration.getRun().getRunId());
@@ -122,6 +128,11 @@ public final class LeasedSession implements BrokerSession {
     @Override
     public void resignAsLastResort(PartitionId partition, int leaderEpoch) {
         lastResorts.add(leadership(partition, leaderEpoch));
+    }
+
+    @Override
+    public void catchUp(Consumer<Boolean> callback) {
+        CatchUp.await(loop, metadata, admin, callback);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.millrace.kafka;
 
 import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.Offset;
+import dev.millrace.metadata.CatchUp;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
@@ -48,7 +49,11 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequestData> {
             fetchAll(groups, true, exchange);
         } else {
             // Told that there is no offset, a client that is ahead of this node would skip a new partition's records.
-            CatchUp.await(service, caughtUp -> fetchAll(groups, caughtUp, exchange));
+            CatchUp.await(
+                    service.loop(),
+                    service.metadata(),
+                    service.admin(),
+                    caughtUp -> fetchAll(groups, caughtUp, exchange));
         }
     }
 

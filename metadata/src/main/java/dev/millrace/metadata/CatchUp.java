@@ -1,12 +1,11 @@
-package dev.millrace.kafka;
+package dev.millrace.metadata;
 
-import dev.millrace.metadata.MetadataView;
+import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Timer;
-import dev.millrace.service.Service;
 import java.util.function.Consumer;
 
 /** A wait until this node has all the metadata that is committed now, and so whatever a client can have heard of. */
-final class CatchUp {
+public final class CatchUp {
     private static final long WAIT_MS_MAX = 3000;
 
     private final MetadataView metadata;
@@ -16,17 +15,17 @@ final class CatchUp {
     private long wantedEnd = Long.MAX_VALUE;
     private boolean ended;
 
-    private CatchUp(Service service, Consumer<Boolean> callback) {
-        this.metadata = service.metadata();
+    private CatchUp(Loop loop, MetadataView metadata, Consumer<Boolean> callback) {
+        this.metadata = metadata;
         this.callback = callback;
-        timer = service.loop().schedule(WAIT_MS_MAX, () -> end(false));
+        timer = loop.schedule(WAIT_MS_MAX, () -> end(false));
         watch = metadata.watch(change -> check());
     }
 
     /** The callback is told whether the node caught up in time. */
-    static void await(Service service, Consumer<Boolean> callback) {
-        var wait = new CatchUp(service, callback);
-        service.admin().describeQuorum(WAIT_MS_MAX, quorum -> {
+    public static void await(Loop loop, MetadataView metadata, ClusterAdmin admin, Consumer<Boolean> callback) {
+        var wait = new CatchUp(loop, metadata, callback);
+        admin.describeQuorum(WAIT_MS_MAX, quorum -> {
             if (quorum.isOk()) {
                 wait.wantedEnd = quorum.value().committedEnd();
                 wait.check();
