@@ -32,6 +32,8 @@ final class ColdReads {
     private final SegmentReader workerReader;
     private final SegmentReader checkerReader;
     private final SegmentReader loopReader;
+    private long submittedJobs;
+    private long finishedJobs;
     private long quietUntilMs = Long.MIN_VALUE;
 
     ColdReads(Loop loop, Worker worker, Disk disk, Sizes sizes) {
@@ -54,6 +56,7 @@ final class ColdReads {
     }
 
     <T> void submit(Worker.Job<T> job, Consumer<T> onDone, Consumer<IOException> onFailure) {
+        submittedJobs++;
         worker.submit(
                 () -> {
                     try {
@@ -62,8 +65,23 @@ final class ColdReads {
                         throw new IOException(e.getMessage(), e);
                     }
                 },
-                onDone,
-                onFailure);
+                value -> {
+                    finishedJobs++;
+                    onDone.accept(value);
+                },
+                cause -> {
+                    finishedJobs++;
+                    onFailure.accept(cause);
+                });
+    }
+
+    boolean isReading() {
+        return submittedJobs > finishedJobs;
+    }
+
+    /** Rises while reads are being done, also within a long one. */
+    long progress() {
+        return finishedJobs + workerReader.finishedReads();
     }
 
     void check(Check check, Consumer<Inspection> onDone, Consumer<IOException> onFailure) {

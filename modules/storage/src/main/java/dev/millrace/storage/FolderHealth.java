@@ -124,6 +124,6 @@ final class FolderHealth {
     }
 
     private String describeStall() {
-        return "the disk of the data folder " + path + " has finished no write for " + stillMs + " ms. Check the disk";
+        return "the disk of the data folder " + path + " has not answered for " + stillMs + " ms. Check the disk";
     }
 }

@@ -85,6 +85,7 @@ public final class JournaledStore implements LogStore {
         checkpointer = new Checkpointer(manifest.head().getNumber(), parts, logs, space, meters);
         List<Watchdog> watchdogs = List.of(
                 new Watchdog(journal::isWriting, journal::finishedWrites),
+                new Watchdog(reads::isReading, reads::progress),
                 new Watchdog(() -> checkpointer.isRunning() && (!hasRoom() || awaitsBypass()), files::progress));
         health = new FolderHealth(folder.path(), sizes, space, watchdogs);
         StoreMeters.showHealth(registry, health, space);

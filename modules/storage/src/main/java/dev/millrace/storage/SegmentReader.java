@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +17,17 @@ final class SegmentReader {
 
     private final Disk disk;
     private final int transferBytes;
+    private final LongAdder finishedReads = new LongAdder();
     private @Nullable ByteBuffer scratch;
 
     SegmentReader(Disk disk, int transferBytes) {
         this.disk = disk;
         this.transferBytes = transferBytes;
+    }
+
+    /** From any thread. */
+    long finishedReads() {
+        return finishedReads.sum();
     }
 
     /** From the last indexed point that passes the test. */
@@ -105,6 +112,6 @@ final class SegmentReader {
         if (scratch == null) {
             scratch = Disk.allocate(transferBytes);
         }
-        return new SegmentScan(disk, scratch, segment, leaderEpochs, start, wantedBytes);
+        return new SegmentScan(disk, scratch, segment, leaderEpochs, start, wantedBytes, finishedReads::increment);
     }
 }

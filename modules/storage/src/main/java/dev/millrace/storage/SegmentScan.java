@@ -15,6 +15,7 @@ final class SegmentScan implements Closeable {
     private final LeaderEpochs leaderEpochs;
     private final SegmentIndex index;
     private final long expectedEnd;
+    private final Runnable onRead;
     private boolean checksIndex;
     private @Nullable BlockReader file;
     private SegmentIndex.Point next;
@@ -26,8 +27,10 @@ final class SegmentScan implements Closeable {
             Segment segment,
             LeaderEpochs leaderEpochs,
             SegmentIndex.Found start,
-            int wantedBytes) {
+            int wantedBytes,
+            Runnable onRead) {
         this.disk = disk;
+        this.onRead = onRead;
         this.scratch = scratch;
         this.segment = segment;
         this.leaderEpochs = leaderEpochs;
@@ -108,6 +111,7 @@ final class SegmentScan implements Closeable {
                 file = new BlockReader(disk, segment.file(), scratch, expectedEnd);
             }
             bytes = file.read(next.position(), length);
+            onRead.run();
         } catch (DamagedFileException missing) {
             throw flaw(Flaw.Kind.ABSENT, "is missing, with the whole file");
         } catch (IOException e) {

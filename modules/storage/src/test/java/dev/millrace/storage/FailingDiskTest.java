@@ -207,6 +207,17 @@ class FailingDiskTest {
 
     @Test
     @Tag("A11")
+    void reportsAReadThatDoesNotFinish() throws IOException {
+        append(node.log(ORDERS), 100);
+        node.closeAndReopen();
+
+        node.machine.stallDisk(5_000);
+        node.log(ORDERS).readStored(0, 1, 1, read -> read.value().bytes().release());
+        assertThat(healthAfter(2_300)).isEqualTo(DiskHealth.STALLED);
+    }
+
+    @Test
+    @Tag("A11")
     void takesNeitherAPauseNorASaturatedDiskForAStall() {
         append(node.log(ORDERS), 100);
         node.machine.pause(10_000);
