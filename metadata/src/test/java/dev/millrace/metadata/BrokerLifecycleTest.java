@@ -43,7 +43,7 @@ class BrokerLifecycleTest {
                         .meters
                         .counter("millrace.controller.isr.changes", "kind", "shrink")
                         .count())
-                .isEqualTo(6);
+                .isEqualTo(6 + 16);
     }
 
     @ParameterizedTest
