@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One group in one partition: who takes it for their own, what was committed, and how far it has been read. */
@@ -78,14 +79,21 @@ final class GroupPlace {
             Event told = group.event(
                     who, "was told of " + (offset.isEmpty() ? "no offset" : "offset " + offset.getAsLong()));
             check(offset, floorWhenAsked, told).ifPresent(this::report);
+            learn(offset, floorWhenAsked, told);
         };
     }
 
+    /** The answer behind a start may be of any age, since its member may have been frozen and dropped meanwhile. */
     Optional<Finding> checkStart(long offset, Event start) {
         if (startsAnywhere) {
             readUpTo(offset);
         }
-        return offset > readEnd ? Optional.of(skipped(start)) : check(OptionalLong.of(offset), floor, start);
+        if (offset > readEnd) {
+            return Optional.of(skipped(start));
+        }
+        Optional<Finding> finding = check(OptionalLong.of(offset), floor, start);
+        learn(OptionalLong.of(offset), null, start);
+        return finding;
     }
 
     void report(Finding finding) {
@@ -93,22 +101,36 @@ final class GroupPlace {
     }
 
     private Optional<Finding> check(OptionalLong offset, @Nullable Floor least, Event told) {
-        List<Commit> sent = commitsByOffset.getOrDefault(offset.orElse(-1), List.of());
-        if (least == null && (offset.orElse(0) == 0 || startsAnywhere)) {
+        if (needsNoCommit(offset, least) || earliestSource(offset, least).isPresent()) {
             return Optional.empty();
         }
-        Optional<Commit> source = sent.stream()
-                .filter(commit -> !commit.wasRefused() && (least == null || commit.mayFollow(least.commit())))
-                .findFirst();
-        if (source.isPresent()) {
-            raiseFloor(new Floor(source.get(), told, Kind.COMMIT_WENT_BACK));
-            return Optional.empty();
-        }
-        boolean foreign = offset.orElse(0) != 0 && sent.stream().allMatch(Commit::wasRefused);
+        boolean foreign = offset.orElse(0) != 0 && commitsOf(offset).allMatch(Commit::wasRefused);
         return Optional.of(
                 least == null || (foreign && !startsAnywhere)
                         ? new Finding(Kind.FOREIGN_COMMIT, List.of(told))
                         : new Finding(least.ifGone(), List.of(least.commit().sent, least.proof(), told)));
+    }
+
+    /** Raises the floor to the oldest commit that explains an answer, unless the answer needs none. */
+    private void learn(OptionalLong offset, @Nullable Floor least, Event told) {
+        if (!needsNoCommit(offset, least)) {
+            earliestSource(offset, least)
+                    .ifPresent(source -> raiseFloor(new Floor(source, told, Kind.COMMIT_WENT_BACK)));
+        }
+    }
+
+    private boolean needsNoCommit(OptionalLong offset, @Nullable Floor least) {
+        return least == null && (offset.orElse(0) == 0 || startsAnywhere);
+    }
+
+    private Optional<Commit> earliestSource(OptionalLong offset, @Nullable Floor least) {
+        return commitsOf(offset)
+                .filter(commit -> !commit.wasRefused() && (least == null || commit.mayFollow(least.commit())))
+                .findFirst();
+    }
+
+    private Stream<Commit> commitsOf(OptionalLong offset) {
+        return commitsByOffset.getOrDefault(offset.orElse(-1), List.of()).stream();
     }
 
     private void raiseFloor(Floor next) {

@@ -78,6 +78,45 @@ class GroupHistoryTest {
     }
 
     @Test
+    void aStartThatOnlyACommitExplainsShowsThatItTookEffect() {
+        Member ann = owner("ann", 0, 5);
+        ann.commit(orders, 2).succeeded();
+        ann.commit(orders, 5);
+        ann.ended();
+        owner("bob", 5, 5);
+        told(2);
+
+        assertThat(found).containsExactly(Kind.COMMIT_WENT_BACK);
+    }
+
+    @Test
+    void aMemberThatThawsAndBeginsAtTheEndShowsNothingOfACommitOfThatOffset() {
+        group = new GroupHistory(history, "billing", true);
+        Member frozen = group.member("ann");
+        frozen.assigned(orders);
+        Member bob = owner("bob", 1, 5);
+        bob.commit(orders, 2).succeeded();
+        bob.commit(orders, 5);
+        frozen.startsAt(orders, 5);
+        told(2);
+
+        assertThat(found).isEmpty();
+    }
+
+    @Test
+    void aMemberThatThawsAndBeginsAtAnOldCommitShowsNothingOfALaterOneOfThatOffset() {
+        group.commitFromOutside("the operator", orders, 2).succeeded();
+        Member frozen = group.member("ann");
+        frozen.assigned(orders);
+        group.commitFromOutside("the operator", orders, 5).succeeded();
+        group.commitFromOutside("the operator", orders, 2);
+        frozen.startsAt(orders, 2);
+        told(5);
+
+        assertThat(found).isEmpty();
+    }
+
+    @Test
     void anOutsiderMayMoveTheGroupEitherWayAtAnyTimeUntilItIsAnswered() {
         group.commitFromOutside("the operator", orders, 1);
         group.commitFromOutside("the operator", orders, 9).succeeded();
