@@ -83,7 +83,8 @@ final class OffsetCalls {
             MemberRef member,
             @Nullable List<PartitionId> partitions,
             Consumer<Result<Map<PartitionId, Offset>>> callback) {
-        Optional<Failure> refusal = whyNoFetch(shard, name, member);
+        Optional<Failure> refusal = whyNoFetch(shard, name, member)
+                .or(() -> Optional.ofNullable(shard.table().obstacle()));
         if (refusal.isPresent()) {
             callback.accept(refusal.get().asResult());
             return;

@@ -12,8 +12,7 @@ final class Draft {
         /** Certainly not in the log. */
         UNWRITTEN,
         IN_DOUBT,
-        /** Committed; or a probe that is not waited for. */
-        SETTLED
+        COMMITTED
     }
 
     private static final int RECORD_OVERHEAD_BYTES = 36;

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * So it sees exactly the writes that were called before it.
  */
 final class LedTable implements Table {
-    /** A call that awaits its answer: a read until it has its result, and anything else until its batch is settled. */
+    /** A call that awaits its answer: a read until it has its result, and anything else until its batch is committed. */
     private static final class Call {
         final Consumer<Failure> onFailure;
 
@@ -172,27 +172,22 @@ final class LedTable implements Table {
 
     private void settle(Draft draft, AppendOutcome outcome) {
         if (outcome instanceof AppendOutcome.Done done) {
-            draft.state = Draft.State.SETTLED;
+            draft.state = Draft.State.COMMITTED;
             draft.end = done.baseOffset() + draft.entries.size();
             overlay.forget(storedEnd);
         } else if (outcome instanceof AppendOutcome.Refused refused) {
-            refuse(draft, refused.failure());
+            refuse(draft, translate(refused.failure()));
         } else if (outcome instanceof AppendOutcome.Unknown unknown) {
             doom(translate(unknown.failure()));
         }
         requestTurn();
     }
 
+    /** A probe is no exception: a successor with room and replicas may be committing, unknown to this node. */
     private void refuse(Draft draft, Failure why) {
-        boolean cannotCommit = why.code() == ErrorCode.NOT_ENOUGH_REPLICAS || why.code() == ErrorCode.DISK_FULL;
-        // A successor may well commit. Only the controller would tell of one.
-        if (draft.entries.isEmpty() && cannotCommit && parts.hearsController().getAsBoolean()) {
-            draft.state = Draft.State.SETTLED;
-        } else {
-            draft.state = Draft.State.UNWRITTEN;
-            setback.refused(translate(why));
-            doom(translate(why));
-        }
+        draft.state = Draft.State.UNWRITTEN;
+        setback.refused(why);
+        doom(why);
     }
 
     /** Takes no more writes from now on. Nobody hears of it until {@link #answer}, since this may be inside a call. */
@@ -218,7 +213,7 @@ final class LedTable implements Table {
     private void answer() {
         while (whyEnded == null && !calls.isEmpty()) {
             Call first = calls.element();
-            if (first.answer == null || (first.draft != null && first.draft.state != Draft.State.SETTLED)) {
+            if (first.answer == null || (first.draft != null && first.draft.state != Draft.State.COMMITTED)) {
                 return;
             }
             calls.remove();

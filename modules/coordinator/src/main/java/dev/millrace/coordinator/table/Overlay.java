@@ -36,7 +36,7 @@ final class Overlay {
                 .toList();
     }
 
-    /** The entries have just joined the draft. A probe is not kept: if it is waived, it has no end to be forgotten at. */
+    /** The entries have just joined the draft. A probe has none, and is not kept. */
     void put(List<Entry> entries, Draft draft) {
         if (!entries.isEmpty() && !draft.equals(drafts.peekLast())) {
             drafts.add(draft);

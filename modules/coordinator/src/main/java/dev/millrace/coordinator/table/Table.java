@@ -45,8 +45,7 @@ public interface Table {
 
     /**
      * Holds up later answers until a commit has shown that this node still leads, so that they miss nothing that a
-     * successor has acknowledged. Where too few replicas are in sync, or have room, for any commit, a node that
-     * hears the controller goes by its word instead.
+     * successor has acknowledged. Where nothing can commit, it ends the table as a write would.
      */
     void confirmLeadership();
 

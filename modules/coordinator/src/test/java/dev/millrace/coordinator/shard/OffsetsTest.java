@@ -96,12 +96,15 @@ class OffsetsTest {
     }
 
     @Test
-    void aTableThatCannotWriteRefusesCommitsAndStillAnswersFetches() {
+    void aTableThatCannotWriteRefusesCommitsAndFetchesUntilItCan() {
         node.commit(OUTSIDER, first, 5);
         node.table.obstacle = ErrorCode.COORDINATOR_NOT_AVAILABLE.because("the disk is full");
 
         assertThat(node.commit(GROUP, OUTSIDER, Map.of(first, at(6))).failure()).isEqualTo(node.table.obstacle);
         assertThat(node.deleteOffsets(first).failure()).isEqualTo(node.table.obstacle);
+        assertThat(node.fetch().failure()).isEqualTo(node.table.obstacle);
+
+        node.table.obstacle = null;
         assertThat(node.offsets()).containsExactly("orders-0@5");
     }
 

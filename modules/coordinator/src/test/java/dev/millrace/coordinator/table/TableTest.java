@@ -11,6 +11,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** A leader's calls, and how they end. */
 class TableTest {
@@ -140,43 +142,19 @@ class TableTest {
         assertThat(node.events).containsExactly("[a=0]", "ended NOT_COORDINATOR", "read NOT_COORDINATOR");
     }
 
-    @Test
-    void aConfirmedReadIsAnsweredWhereNobodyCanCommit() {
-        log.refusal = SHORTAGE;
-
-        node.table.confirmLeadership();
-
-        assertThat(node.contents()).isEqualTo("[a=0]");
-    }
-
-    @Test
+    @ParameterizedTest
+    @EnumSource(names = {"NOT_ENOUGH_REPLICAS", "DISK_FULL"})
     @Tag("A9")
-    void aLeaderThatCannotCommitAndHearsNoControllerAnswersNoConfirmedRead() {
-        log.refusal = SHORTAGE;
-        node.hearsController = false;
+    void aLeaderThatCannotCommitAnswersNoConfirmedReadThoughItSeemsToHearTheController(ErrorCode cause) {
+        log.refusal = cause.because("nothing commits here");
 
         node.table.confirmLeadership();
         node.scan();
         node.settle();
 
-        assertThat(node.events).contains("read COORDINATOR_NOT_AVAILABLE").doesNotContain("[a=0]");
-    }
-
-    @Test
-    void aRefusedProbeDoesNotKeepLaterWritesInMemory() {
-        log.refusal = SHORTAGE;
-        node.hearsController = false;
-        node.write();
-        node.hearsController = true;
-        node.settle();
-
-        log.refusal = null;
-        node.write("b=1");
-        node.commit();
-        node.simulation.runFor(2_000);
-
-        assertThat(node.events).containsExactly("[] committed", "[b=1] committed");
-        assertThat(node.meters.get("millrace.tables.backlog").gauge().value()).isZero();
+        assertThat(node.events)
+                .containsExactly("ended COORDINATOR_NOT_AVAILABLE", "read COORDINATOR_NOT_AVAILABLE", "opened");
+        assertThat(node.table.obstacle().message()).contains("nothing commits here");
     }
 
     @Test
