@@ -71,8 +71,10 @@ public final class ChaosRun {
 
         injector.mendAll();
         cluster.healAndSettle();
-        load.awaitProgress(load.partitions(), partition -> true, cluster::await);
-        load.finish();
+        cluster.underSupervision(() -> {
+            load.awaitProgress(load.partitions(), partition -> true, cluster::await);
+            load.finish();
+        });
         tolerance.damaged().ifPresent(this::letFindDamage);
         countPaths();
         cluster.healAndSettle();

@@ -40,6 +40,7 @@ public final class SimulatedCluster {
     private final Shape shape;
     private final Map<Integer, SimulatedNode> nodes = new TreeMap<>();
     private final List<SimulatedNode> brokers;
+    private boolean supervised;
     private final Tally tally = new Tally();
     private final Ledger ledger;
     private final Safety safety;
@@ -222,15 +223,29 @@ public final class SimulatedCluster {
             if (waitedMs >= PATIENCE_MS) {
                 throw new AssertionError("waited " + PATIENCE_MS + " ms in vain for " + what + "\n" + this);
             }
+            if (supervised) {
+                reviveAll();
+            }
             simulation.runFor(LOOK_PERIOD_MS);
         }
+    }
+
+    /** Runs steps whose waits restart the nodes that fail: damage can come to light long after it was done. */
+    void underSupervision(Runnable steps) {
+        supervised = true;
+        steps.run();
+        supervised = false;
+    }
+
+    private void reviveAll() {
+        nodes().stream().filter(SimulatedNode::needsRestart).forEach(SimulatedNode::revive);
     }
 
     /** Ends all partitions, starts what is down, and waits until every node and voter is whole and every ISR is full. */
     public void healAndSettle() {
         simulation.heal();
         await("all nodes to be ready, with the same metadata and full ISRs", () -> {
-            nodes().stream().filter(SimulatedNode::needsRestart).forEach(SimulatedNode::revive);
+            reviveAll();
             return isSettled();
         });
     }
