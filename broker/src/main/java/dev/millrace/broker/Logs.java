@@ -37,4 +37,9 @@ public interface Logs {
     void findEpochEnd(PartitionId partition, int leaderEpoch, int wanted, Consumer<Result<EpochEnd>> callback);
 
     Subscription subscribe();
+
+    /** Whether the partition has a leader to which calls would be forwarded, but for the lack of a connection. */
+    default boolean isCutOffFrom(PartitionId partition) {
+        return false;
+    }
 }

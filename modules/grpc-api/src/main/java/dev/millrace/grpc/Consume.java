@@ -1,5 +1,6 @@
 package dev.millrace.grpc;
 
+import dev.millrace.broker.Logs;
 import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.Offset;
 import dev.millrace.proto.ErrorCode;
@@ -28,6 +29,10 @@ final class Consume {
     /** What even the smallest request counts for. */
     static final int REQUEST_BYTES_MIN = 4 << 10;
 
+    /** A leader that has failed is replaced sooner. One that is out of reach for this long may serve other nodes. */
+    static final long CUT_OFF_MS_MAX = 5000;
+
+    private static final long REACH_CHECK_MS = 1000;
     private static final long POLL_WAIT_MS = 2000;
     private static final long CHECK_MS = 200;
 
@@ -38,6 +43,7 @@ final class Consume {
     private record Reply(int requestBytes, Consumer<ConsumeResponse.Builder> content) {}
 
     private final Loop loop;
+    private final Logs logs;
     private final TopicLookup topics;
     private final Call<ConsumeResponse> call;
     private final Terms terms;
@@ -47,11 +53,13 @@ final class Consume {
     private final Queue<Reply> replies = new ArrayDeque<>();
     private long backlogBytes;
     private long heardMs;
+    private long cutOffMs;
     private int sentEpoch;
     private boolean reading;
 
     private Consume(Service service, TopicLookup topics, Call<ConsumeResponse> call, Terms terms) {
         this.loop = service.loop();
+        this.logs = service.routedLogs();
         this.topics = topics;
         this.call = call;
         this.terms = terms;
@@ -81,6 +89,9 @@ final class Consume {
             checks.cancel();
             agent.leave(terms.graceMs(), () -> {});
         });
+        if (!terms.join().getAssignmentsOnly()) {
+            call.onEnd(loop.repeat(REACH_CHECK_MS, () -> call.guarded(this::checkReach))::cancel);
+        }
         call.onRequest(this::received);
         call.onRoom(this::advance);
         call.onStop(() -> agent.giveUp(Call.STOPPING));
@@ -161,6 +172,15 @@ final class Consume {
             agent.expel("it left a response unacknowledged for its ack_timeout_ms of " + terms.ackTimeoutMs());
         }
         return !agent.isDeparting();
+    }
+
+    /** A member must not keep from the others a partition that its node cannot read. */
+    private void checkReach() {
+        cutOffMs = agent.owned().stream().anyMatch(logs::isCutOffFrom) ? cutOffMs + REACH_CHECK_MS : 0;
+        if (cutOffMs > CUT_OFF_MS_MAX && !agent.isDeparting()) {
+            agent.giveUp(ErrorCode.LEADER_NOT_AVAILABLE.because("this node has not reached the leader of one of the "
+                    + "member's partitions for " + CUT_OFF_MS_MAX + " ms; try another"));
+        }
     }
 
     private int leaseMs() {

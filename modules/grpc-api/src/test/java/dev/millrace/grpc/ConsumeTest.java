@@ -83,6 +83,21 @@ class ConsumeTest {
     }
 
     @Test
+    void aMemberLeavesOnceItsNodeHasLongBeenCutOffFromALeader() {
+        join(terms());
+        for (boolean cutOff : List.of(true, false, true)) {
+            partition.cutOff = cutOff;
+            sim.runFor(Consume.CUT_OFF_MS_MAX - 1000);
+        }
+        assertThat(coordinator.events).isEmpty();
+
+        sim.runFor(3000);
+
+        assertThat(stream.error.getReason()).isEqualTo("LEADER_NOT_AVAILABLE");
+        assertThat(coordinator.events).containsExactly("leave");
+    }
+
+    @Test
     void theEndIsNotAnnouncedUntilItIsCommitted() {
         coordinator.commitTrouble = ErrorCode.COORDINATOR_NOT_AVAILABLE.because("moving");
         join(terms().setStartAt(Edge.EDGE_END));

@@ -40,7 +40,10 @@ final class ScriptedPartition implements Logs, MetadataView {
     /** Whether leaders come from unclean elections. */
     boolean unclean = true;
 
+    boolean cutOff;
+
     /** The first offset that is kept. */
+
     long start;
 
     private final Loop loop;
@@ -57,6 +60,11 @@ final class ScriptedPartition implements Logs, MetadataView {
 
     Service service(Groups groups) {
         return new Service(1, loop, this, null, null, this, null, null, null, groups, false, Map.of(), Map.of(), null);
+    }
+
+    @Override
+    public boolean isCutOffFrom(PartitionId partition) {
+        return cutOff;
     }
 
     void lead(int leaderEpoch, List<Integer> log) {

@@ -46,6 +46,11 @@ public final class RoutedLogs implements Logs, Lags {
     }
 
     @Override
+    public boolean isCutOffFrom(PartitionId partition) {
+        return router.isCutOffFrom(partition);
+    }
+
+    @Override
     public void append(
             PartitionId partition, ByteBuffer batch, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
         WriteQueue.Attempt<AppendOutcome> attempt = (route, follows, leftMs, onOutcome) -> {

@@ -1,5 +1,6 @@
 package dev.millrace.service;
 
+import dev.millrace.broker.Logs;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Registration;
@@ -45,6 +46,11 @@ final class Router {
                 .because("node " + route.value().leader() + ", which leads partition " + partition.index()
                         + ", is out of reach of node " + nodeId + ", or overloaded")
                 .asResult();
+    }
+
+    boolean isCutOffFrom(PartitionId partition) {
+        Result<Route> route = Route.find(metadata.image(), partition, Logs.ANY_LEADER_EPOCH);
+        return route.isOk() && !isLocal(route.value()) && link(route.value()).connection() == null;
     }
 
     boolean isLocal(Route route) {
