@@ -18,10 +18,13 @@ import dev.millrace.proto.v1.PartitionRecords;
 import dev.millrace.proto.v1.PartitionTrouble;
 import dev.millrace.proto.v1.Ping;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A client of generated stubs: one {@code Consume} stream to any broker, and a new one whenever that ends. */
@@ -37,6 +40,8 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
     private final Queue<ConsumeResponse> unhandled = new ArrayDeque<>();
     /** By topic name and index, which is all that comes with records. */
     private final Map<String, GroupOffset> grants = new LinkedHashMap<>();
+    /** Those that could not reach a leader, and told it to try another. */
+    private final Set<Address> cutOffNodes = new HashSet<>();
 
     private Transport.@Nullable Call<ConsumeRequest> call;
     private @Nullable Address node;
@@ -78,10 +83,19 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
                 .setAckTimeoutMs(seat.randomTimeoutMs())
                 .setSessionTimeoutMs(timeoutMs)
                 .setManualCommit(!commitsByAck);
-        node = Nemesis.pick(seat.group().cluster().brokers(), seat.random()).grpcAddress();
+        node = pickNode();
         heardMs = transport.nowMs();
         call = transport.open(node, GroupServiceGrpc.getConsumeMethod(), Transport.NO_TIMEOUT, this);
         send(ConsumeRequest.newBuilder().setJoin(join));
+    }
+
+    private Address pickNode() {
+        var brokers = new ArrayList<>(seat.group().cluster().brokers());
+        if (cutOffNodes.size() == brokers.size()) {
+            cutOffNodes.clear();
+        }
+        brokers.removeIf(broker -> cutOffNodes.contains(broker.grpcAddress()));
+        return Nemesis.pick(brokers, seat.random()).grpcAddress();
     }
 
     private void ping() {
@@ -107,6 +121,7 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
         switch (failure.code()) {
             case FENCED_MEMBER, UNKNOWN_MEMBER, FENCED_INSTANCE -> share.lost();
             case INSTANCE_IN_USE -> seat.group().count(RarePath.INSTANCE_IN_USE);
+            case LEADER_NOT_AVAILABLE -> cutOffNodes.add(Objects.requireNonNull(node));
             default -> seat.requireRetriable(failure);
         }
         startOver();
