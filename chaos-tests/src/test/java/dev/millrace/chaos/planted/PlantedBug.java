@@ -40,8 +40,8 @@ enum PlantedBug {
     ELECT_OUTSIDE_THE_ISR(
             "metadata",
             "metadata.controller.Election",
-            "first(partition.isr(), DiskHealth.FULL,",
-            "first(partition.replicas(), DiskHealth.FULL,"),
+            "first(partition.isr(), DiskHealth.FULL, ELECTION_REASON_IN_SYNC)",
+            "first(partition.replicas(), DiskHealth.FULL, ELECTION_REASON_IN_SYNC)"),
     TRUST_A_WIPED_REPLICA(
             "metadata", "metadata.controller.BrokerDecisions", "ReplicaSets::withWiped", "ReplicaSets::withAbsent"),
     FORGET_A_VOTE(
