@@ -58,7 +58,7 @@ enum PlantedBug {
             ": Maps.filterKeys(revoking, owned::contains)",
             ": Map.of()"),
     ANSWER_BEFORE_THE_COMMIT(
-            "modules/coordinator", "coordinator.table.LedTable", "first.draft.state != Draft.State.SETTLED", "false"),
+            "modules/coordinator", "coordinator.table.LedTable", "first.draft.state != Draft.State.COMMITTED", "false"),
     SKIP_AN_ADDED_PARTITION(
             "modules/coordinator", "coordinator.offsets.OffsetFetch", "id.index() >= baseline", "false");
 
