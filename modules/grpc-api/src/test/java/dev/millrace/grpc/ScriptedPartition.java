@@ -43,7 +43,6 @@ final class ScriptedPartition implements Logs, MetadataView {
     boolean cutOff;
 
     /** The first offset that is kept. */
-
     long start;
 
     private final Loop loop;
