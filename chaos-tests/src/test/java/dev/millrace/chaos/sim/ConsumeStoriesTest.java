@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Members with nothing but generated stubs, on whole nodes. */
 class ConsumeStoriesTest extends GrpcGroups {
@@ -86,17 +88,19 @@ class ConsumeStoriesTest extends GrpcGroups {
         assertThat(committed()).isEqualTo(Map.of(0, 2L, 1, 2L));
     }
 
-    @Test
+    /** One that takes records is ended for want of their leaders, before its lease runs out. */
+    @ParameterizedTest
+    @CsvSource({"false, LEADER_NOT_AVAILABLE", "true, COORDINATOR_NOT_AVAILABLE"})
     @Tag("A41")
-    void aMemberOnANodeThatIsCutOffIsEndedBeforeAnotherGetsItsPartitions() {
-        var cutOff = join(coordinator, billing(), 2);
+    void aMemberOnANodeThatIsCutOffIsEndedBeforeAnotherGetsItsPartitions(boolean assignmentsOnly, String reason) {
+        var cutOff = join(coordinator, billing().setAssignmentsOnly(assignmentsOnly), 2);
         sim.isolate(coordinator.machine());
         var successor = new StubMember(far, billing());
 
         sim.runUntil(() -> cutOff.status != null || !successor.owned.isEmpty(), 30_000);
 
         assertThat(successor.owned).isEmpty();
-        assertThat(cutOff.error.getReason()).isEqualTo("COORDINATOR_NOT_AVAILABLE");
+        assertThat(cutOff.error.getReason()).isEqualTo(reason);
         cluster.await("the successor to own all", () -> successor.owned.size() == 2);
     }
 
