@@ -37,6 +37,9 @@ final class Gathering {
     /** Whether the node has caught up with the controller; null until that is needed. */
     private @Nullable Boolean caughtUp;
 
+    /** The one whose disk is being read. */
+    private @Nullable PartitionLeader awaited;
+
     Gathering(BrokerSession session, List<Cursor> cursors, int maxBytes, Runnable onComplete) {
         this.session = session;
         this.cursors = cursors.iterator();
@@ -52,6 +55,11 @@ final class Gathering {
             }
         }
         onComplete.run();
+    }
+
+    /** Whether it waits for the disk of a leader that has resigned, perhaps because that disk has stalled. */
+    boolean waitsInVain() {
+        return awaited != null && awaited.hasResigned();
     }
 
     /** What has been read so far. Nothing more is. */
@@ -106,7 +114,9 @@ final class Gathering {
 
     private void readStored(Cursor cursor, PartitionLeader leader, int limit) {
         int moves = cursor.moves();
+        awaited = leader;
         leader.log().readStored(cursor.offset(), leader.highWatermark(), limit, read -> {
+            awaited = null;
             if (taken || cursor.moves() != moves || leader.hasResigned()) {
                 if (read.isOk()) {
                     read.value().bytes().release();

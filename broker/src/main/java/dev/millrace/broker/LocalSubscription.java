@@ -103,6 +103,8 @@ final class LocalSubscription implements Subscription {
     private void recheck() {
         if (poll != null && poll.gathering == null && hasEnough(poll.minBytes)) {
             gather(poll);
+        } else if (poll != null && poll.gathering != null && poll.gathering.waitsInVain()) {
+            answer(poll);
         }
     }
 

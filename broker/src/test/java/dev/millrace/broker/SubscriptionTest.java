@@ -98,13 +98,30 @@ class SubscriptionTest {
                 });
     }
 
-    @Test
-    void aSeekDuringAReadFromDiskDropsWhatThatReads() {
+    private void writeUntilTheStartLeavesTheCache() {
         for (int i = 0; i < 60; i++) {
             cluster.append(1, i + "x".repeat(5000)).await();
             cluster.sim.runFor(5);
         }
         assertThat(cluster.node(1).log().isCached(0)).isFalse();
+    }
+
+    @Test
+    void aPollThatWaitsForAStalledDiskEndsWhenTheLeadMoves() {
+        writeUntilTheStartLeavesTheCache();
+        cluster.node(1).machine.stallDisk(3_600_000);
+        var poll = cluster.poll(subscription, 1, PLENTY, 0);
+        cluster.elect(2, 2, 3).tell(1, 2, 3);
+        cluster.sim.runFor(100);
+
+        assertThat(poll.hasCome()).isTrue();
+        assertThat(cluster.poll(subscription, 1, PLENTY, 0).await().get(0).failure().code())
+                .isEqualTo(ErrorCode.NOT_LEADER);
+    }
+
+    @Test
+    void aSeekDuringAReadFromDiskDropsWhatThatReads() {
+        writeUntilTheStartLeavesTheCache();
         var poll = cluster.poll(subscription, 1, PLENTY, 0);
         subscription.seek(FIRST, ANY_LEADER_EPOCH, 59, PLENTY);
         assertThat(poll.await()).isEmpty();
