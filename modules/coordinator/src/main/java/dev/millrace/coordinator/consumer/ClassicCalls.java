@@ -1,5 +1,6 @@
 package dev.millrace.coordinator.consumer;
 
+import dev.millrace.coordinator.classic.PendingIds;
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.ClassicGroups.Join;
 import dev.millrace.coordinator.ClassicGroups.JoinOutcome;
@@ -28,11 +29,13 @@ final class ClassicCalls {
     private final GroupHost host;
     private final LiveGroup group;
     private final Roster roster;
+    private final PendingIds pendingIds;
 
     ClassicCalls(GroupHost host, LiveGroup group) {
         this.host = host;
         this.group = group;
         roster = group.roster();
+        pendingIds = new PendingIds(host.loop());
     }
 
     Result<JoinOutcome> join(Join join) {
@@ -43,10 +46,12 @@ final class ClassicCalls {
         if (!join.protocolType().equals(ConsumerProtocol.TYPE)) {
             return ClassicConsumer.refuseType(join.protocolType());
         }
-        String id = join.memberId().isEmpty() ? JoinRules.newMemberId(join, host.loop()) : join.memberId();
         if (join.memberId().isEmpty() && join.asksForId() && join.instanceId() == null) {
-            return Result.ok(new JoinOutcome.IdRequired(id));
+            return pendingIds.size() < host.settings().membersMax()
+                    ? Result.ok(new JoinOutcome.IdRequired(pendingIds.issue(join)))
+                    : group.full().asResult();
         }
+        String id = join.memberId().isEmpty() ? JoinRules.newMemberId(join, host.loop()) : join.memberId();
         ClassicSnapshot.Member joiner = new ClassicSnapshot.Member(
                 id,
                 join.instanceId(),
@@ -94,7 +99,11 @@ final class ClassicCalls {
         return Optional.empty();
     }
 
-    /** An unknown id is let in, since those that a first join is given are not kept. */
+    void close() {
+        pendingIds.clear();
+    }
+
+    /** A member that was dropped is refused its old id: that is how it learns that it has lost its partitions. */
     private Optional<Failure> whyNotThisMember(Join join) {
         Member namesake = roster.instance(join.instanceId());
         if (namesake != null && join.memberId().isEmpty()) {
@@ -104,7 +113,7 @@ final class ClassicCalls {
                             "member " + Text.quote(namesake.id()) + " has this instance id; stop it first"));
         }
         Result<Member> known = caller(new MemberRef(join.memberId(), join.instanceId(), 0));
-        boolean isNew = namesake == null && roster.member(join.memberId()) == null;
+        boolean isNew = namesake == null && (join.memberId().isEmpty() || pendingIds.take(join.memberId()));
         return isNew || known.isOk() ? Optional.empty() : Optional.of(known.failure());
     }
 

@@ -166,6 +166,7 @@ public final class ConsumerGroup implements Group {
 
     @Override
     public void close(Failure why) {
+        classic.close();
         group.close(why);
     }
 

@@ -120,6 +120,11 @@ final class LiveGroup {
         planner.replanIfStale();
     }
 
+    Failure full() {
+        return ErrorCode.GROUP_FULL.because(
+                "the group has " + host.settings().membersMax() + " members, which is the most that the cluster allows");
+    }
+
     /**
      * Adds a member or updates it. A static one takes the place, and the target, of any other with its instance id, which
      * the caller has found to be reading nothing.
@@ -127,11 +132,8 @@ final class LiveGroup {
     Result<Member> admit(String id, Profile profile) {
         Member known = roster.member(id);
         Member namesake = roster.instance(profile.instanceId());
-        int membersMax = host.settings().membersMax();
-        if (known == null && namesake == null && roster.members().size() >= membersMax) {
-            return ErrorCode.GROUP_FULL
-                    .because("the group has " + membersMax + " members, which is the most that the cluster allows")
-                    .asResult();
+        if (known == null && namesake == null && roster.members().size() >= host.settings().membersMax()) {
+            return full().asResult();
         }
         if (namesake != null && !namesake.id().equals(id)) {
             evict(namesake, ErrorCode.FENCED_INSTANCE, "was replaced by a member with its instance id");

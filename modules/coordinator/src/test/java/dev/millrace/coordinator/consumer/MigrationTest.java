@@ -78,6 +78,16 @@ class MigrationTest {
     }
 
     @Test
+    @Tag("A41")
+    void aClassicMemberThatWasDroppedIsToldSoWhenItJoinsAgain() {
+        moveOver(cooperative.assigned("c", orders(0, 1, 2, 3, 4, 5)));
+        hosted.await(callback -> hosted.group.leave(List.of(cooperative.ref()), callback::accept));
+        assertThat(modern.beat().owned).hasSize(6);
+
+        assertThat(cooperative.tryJoin().failure().code()).isEqualTo(ErrorCode.UNKNOWN_MEMBER);
+    }
+
+    @Test
     void aClassicMemberWhosePartitionsStayIsNotAskedToJoin() {
         moveOver(eager.assigned("e", orders(0, 1, 2, 3, 4, 5)));
         modern.topics = List.of("audit");
@@ -157,6 +167,9 @@ class MigrationTest {
         eager.protocol = "stream";
         assertThat(convert("consumer", eager.assigned("e", orders(0))).failure().message())
                 .contains("assignor 'stream' exchanges data of its own");
+        eager.id = "";
+        eager.instanceId = "e";
+        cooperative.id = "";
         assertThat(eager.tryJoin().failure().code()).isEqualTo(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
         cooperative.protocolType = "connect";
         assertThat(cooperative.tryJoin().failure().code()).isEqualTo(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);

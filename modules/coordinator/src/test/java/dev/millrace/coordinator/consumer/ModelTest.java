@@ -1,5 +1,6 @@
 package dev.millrace.coordinator.consumer;
 
+import dev.millrace.proto.ErrorCode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Sets;
@@ -283,6 +284,7 @@ class ModelTest {
                 }
                 hosted.group.join(client.beginJoin(), answer(joined -> false, (Result<JoinOutcome> joined) -> {
                     if (!joined.isOk()) {
+                        client.id = joined.failure().code() == ErrorCode.UNKNOWN_MEMBER ? "" : client.id;
                         refused(joined.failure());
                     } else if (joined.value() instanceof JoinOutcome.Joined member) {
                         client.generation = member.generation();
