@@ -53,6 +53,7 @@ public final class ClassicGroup implements Group {
         if (loaded.group.phase == State.COMPLETING_REBALANCE) {
             loaded.rebalances.begin("its coordinator changed during a rebalance");
         }
+        loaded.assignNewPartitions();
         return loaded;
     }
 
@@ -145,7 +146,9 @@ public final class ClassicGroup implements Group {
 
     @Override
     public void topicsChanged(TopicChange change) {
-        // The leader watches the members' topics, and joins again when they change.
+        if (change.grown().stream().anyMatch(topic -> subscriptions().topics().contains(topic.name()))) {
+            assignNewPartitions();
+        }
     }
 
     @Override
@@ -153,6 +156,13 @@ public final class ClassicGroup implements Group {
         roster.members().forEach(Member::endSession);
         pendingIds.clear();
         rebalances.close(why);
+    }
+
+    /** A leader watches the members' topics, but a static one that has restarted may have missed a change, or not watch. */
+    private void assignNewPartitions() {
+        if (group.hasStaticLeader() && group.leavesPartitionsOut()) {
+            rebalances.begin("it reads partitions that its static leader has not assigned");
+        }
     }
 
     private void joinWithoutId(Join join, Consumer<Result<JoinOutcome>> callback) {
@@ -202,6 +212,7 @@ public final class ClassicGroup implements Group {
                 !group.isOfConsumers() || member.profile.subscriptions().equals(predecessor.profile.subscriptions());
         if (group.phase != State.STABLE
                 || !readsTheSame
+                || (leads && group.leavesPartitionsOut())
                 || !roster.electProtocol().equals(group.generation.protocol())) {
             rebalances.join(member, "has restarted", callback);
             return;

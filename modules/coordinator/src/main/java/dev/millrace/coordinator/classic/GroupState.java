@@ -1,5 +1,8 @@
 package dev.millrace.coordinator.classic;
 
+import java.util.stream.IntStream;
+import java.util.Objects;
+import java.util.HashSet;
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.ClassicGroups.JoinOutcome;
 import dev.millrace.coordinator.ClassicGroups.Peer;
@@ -104,6 +107,25 @@ final class GroupState {
         return isOfConsumers() ? roster.subscriptions() : new Subscriptions(Set.of(), roster.size() > 0);
     }
 
+    boolean hasStaticLeader() {
+        Member leader = roster.withId(generation.leaderId());
+        return leader != null && leader.profile.instanceId() != null;
+    }
+
+    /** Whether it is stable, although some partition of its members' topics is assigned to nobody. */
+    boolean leavesPartitionsOut() {
+        if (phase != State.STABLE) {
+            return false;
+        }
+        Set<PartitionId> assigned = new HashSet<>();
+        roster.members().forEach(member -> assigned.addAll(partitionsIn(member.assignment)));
+        return subscriptions().topics().stream()
+                .map(name -> host.image().topic(name))
+                .filter(Objects::nonNull)
+                .anyMatch(topic -> IntStream.range(0, topic.partitions().size())
+                        .anyMatch(index -> !assigned.contains(new PartitionId(topic.id(), index))));
+    }
+
     /** The answer to a join, with the members if it names the caller as the leader. */
     JoinOutcome joined(Member member, String leaderId, boolean skipAssignment) {
         List<Peer> peers = leaderId.equals(member.id)
@@ -150,15 +172,19 @@ final class GroupState {
                         .toList());
     }
 
+    private Set<PartitionId> partitionsIn(ByteString assignment) {
+        return ConsumerProtocol.readAssignment(isOfConsumers() ? assignment : ByteString.EMPTY)
+                .map(read -> ConsumerProtocol.resolve(read.partitions(), host.image()))
+                .orElse(Set.of());
+    }
+
     private GroupDescription.Member describe(Member member) {
         Profile profile = member.profile;
         Optional<Subscription> subscription = isOfConsumers()
                 ? ConsumerProtocol.readSubscription(profile.protocols().get(0).metadata())
                 : Optional.empty();
         ByteString assignment = phase == State.STABLE ? member.assignment : ByteString.EMPTY;
-        Set<PartitionId> partitions = ConsumerProtocol.readAssignment(isOfConsumers() ? assignment : ByteString.EMPTY)
-                .map(read -> ConsumerProtocol.resolve(read.partitions(), host.image()))
-                .orElse(Set.of());
+        Set<PartitionId> partitions = partitionsIn(assignment);
         return new GroupDescription.Member(
                 new MemberRef(member.id, profile.instanceId(), generation.number()),
                 profile.clientId(),

@@ -1,5 +1,6 @@
 package dev.millrace.coordinator.classic;
 
+import dev.millrace.coordinator.group.TopicChange;
 import static dev.millrace.proto.ErrorCode.FENCED_INSTANCE;
 import static dev.millrace.proto.ErrorCode.GROUP_FULL;
 import static dev.millrace.proto.ErrorCode.ILLEGAL_GENERATION;
@@ -220,6 +221,25 @@ class ClassicGroupTest extends ClassicFixture {
         assertThat(modern.joined.skipAssignment()).isTrue();
         assertThat(modern.joined.members()).hasSize(2);
         assertThat(modern.sync(Map.of()).assignment()).isEqualTo(a.assignment());
+    }
+
+    @Test
+    @Tag("A43")
+    void aNewPartitionIsAssignedEvenIfAStaticLeaderHasRestartedAndDoesNotKnowThatItLeads() {
+        host.topics.create("orders", 1);
+        a.asStatic().join();
+        var all = List.of(host.topics.partition("orders", 0));
+        a.sync(Map.of(a.id, ConsumerProtocol.writeAssignment(0, all, host.image())));
+        Client restarted = new Client("a").asStatic().join().sync();
+        failOver();
+        assertThat(restarted.heartbeat()).isNull();
+
+        host.topics.watch(change -> group.topicsChanged(TopicChange.of(change)));
+        host.topics.grow("orders", 2);
+        assertThat(restarted.heartbeat()).isEqualTo(REBALANCE_IN_PROGRESS);
+        failOver();
+        assertThat(restarted.heartbeat()).isEqualTo(REBALANCE_IN_PROGRESS);
+        assertThat(restarted.join().joined.leaderId()).isEqualTo(restarted.id);
     }
 
     @Test
