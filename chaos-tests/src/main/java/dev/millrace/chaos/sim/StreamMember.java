@@ -40,7 +40,7 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
     private final Queue<ConsumeResponse> unhandled = new ArrayDeque<>();
     /** By topic name and index, which is all that comes with records. */
     private final Map<String, GroupOffset> grants = new LinkedHashMap<>();
-    /** Those that could not reach a leader, and told it to try another. */
+    /** Those that could not reach a leader or the coordinator, and told it to try another. */
     private final Set<Address> cutOffNodes = new HashSet<>();
 
     private Transport.@Nullable Call<ConsumeRequest> call;
@@ -121,7 +121,7 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
         switch (failure.code()) {
             case FENCED_MEMBER, UNKNOWN_MEMBER, FENCED_INSTANCE -> share.lost();
             case INSTANCE_IN_USE -> seat.group().count(RarePath.INSTANCE_IN_USE);
-            case LEADER_NOT_AVAILABLE -> cutOffNodes.add(Objects.requireNonNull(node));
+            case LEADER_NOT_AVAILABLE, COORDINATOR_NOT_AVAILABLE -> cutOffNodes.add(Objects.requireNonNull(node));
             default -> seat.requireRetriable(failure);
         }
         startOver();
