@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.records.Codec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -26,6 +27,9 @@ public final class TopicSettings {
     /** Whatever a topic asks for: a batch crosses a peer link in one frame, with room for what else that carries. */
     public static final int BATCH_BYTES_MAX = 100 << 20;
 
+    /** What {@link #retentionMs} and {@link #retentionBytes} answer where nothing is deleted on their account. */
+    public static final long UNLIMITED = -1;
+
     private static final int MAJORITY = -1;
 
     private final Map<String, String> given;
@@ -35,7 +39,23 @@ public final class TopicSettings {
     private final boolean synced;
     private final boolean unclean;
     private final int maxBatchBytes;
+    private final int maxDecompressedBytes;
     private final long segmentBytes;
+    private final long segmentMs;
+    private final long segmentJitterMs;
+    private final boolean deletes;
+    private final boolean compacts;
+    private final long retentionMs;
+    private final long retentionBytes;
+    private final double minDirtyRatio;
+    private final long minCompactionLagMs;
+    private final long maxCompactionLagMs;
+    private final long tombstoneRetentionMs;
+    private final boolean appendTime;
+    private final long timestampBeforeMaxMs;
+    private final long timestampAfterMaxMs;
+    private final @Nullable Codec codec;
+    private final int compressionLevel;
 
     /** The maps hold valid values, by their names on a topic. */
     public TopicSettings(Map<String, String> given, Map<String, String> live, Map<String, String> file) {
@@ -47,7 +67,29 @@ public final class TopicSettings {
         synced = value(TopicSetting.DURABILITY).equals("synced");
         unclean = Boolean.parseBoolean(value(TopicSetting.UNCLEAN_LEADER_ELECTION_ENABLE));
         maxBatchBytes = Math.min(BATCH_BYTES_MAX, Integer.parseInt(value(TopicSetting.MAX_MESSAGE_BYTES)));
-        segmentBytes = Long.parseLong(value(TopicSetting.SEGMENT_BYTES));
+        maxDecompressedBytes =
+                (int) Math.min(Codec.MAX_DECOMPRESSED_BYTES, number(TopicSetting.MAX_DECOMPRESSED_MESSAGE_BYTES));
+        segmentBytes = number(TopicSetting.SEGMENT_BYTES);
+        segmentMs = number(TopicSetting.SEGMENT_MS);
+        segmentJitterMs = Math.min(segmentMs, number(TopicSetting.SEGMENT_JITTER_MS));
+        deletes = value(TopicSetting.CLEANUP_POLICY).contains("delete");
+        compacts = value(TopicSetting.CLEANUP_POLICY).contains("compact");
+        retentionMs = deletes ? number(TopicSetting.RETENTION_MS) : UNLIMITED;
+        retentionBytes = deletes ? Math.max(UNLIMITED, number(TopicSetting.RETENTION_BYTES)) : UNLIMITED;
+        minDirtyRatio = Double.parseDouble(value(TopicSetting.MIN_CLEANABLE_DIRTY_RATIO));
+        minCompactionLagMs = number(TopicSetting.MIN_COMPACTION_LAG_MS);
+        maxCompactionLagMs = Math.max(minCompactionLagMs, number(TopicSetting.MAX_COMPACTION_LAG_MS));
+        tombstoneRetentionMs = number(TopicSetting.DELETE_RETENTION_MS);
+        appendTime = value(TopicSetting.MESSAGE_TIMESTAMP_TYPE).equals("LogAppendTime");
+        timestampBeforeMaxMs = number(TopicSetting.MESSAGE_TIMESTAMP_BEFORE_MAX_MS);
+        timestampAfterMaxMs = number(TopicSetting.MESSAGE_TIMESTAMP_AFTER_MAX_MS);
+        String compression = value(TopicSetting.COMPRESSION_TYPE);
+        codec = switch (compression) {
+            case "producer" -> null;
+            case "uncompressed" -> Codec.NONE;
+            default -> Codec.named(compression);
+        };
+        compressionLevel = codec == null ? 0 : compressionLevel(codec);
     }
 
     /** In order of name. */
@@ -78,6 +120,92 @@ public final class TopicSettings {
         return segmentBytes;
     }
 
+    /** The most that one batch's records may decompress to. */
+    public int maxDecompressedBytes() {
+        return maxDecompressedBytes;
+    }
+
+    public long segmentMs() {
+        return segmentMs;
+    }
+
+    /** At most {@link #segmentMs}. */
+    public long segmentJitterMs() {
+        return segmentJitterMs;
+    }
+
+    /** Whether the cleanup policy has {@code delete}. It may have neither that nor {@code compact}. */
+    public boolean deletes() {
+        return deletes;
+    }
+
+    public boolean compacts() {
+        return compacts;
+    }
+
+    /** {@link #UNLIMITED} also where the policy does not delete. */
+    public long retentionMs() {
+        return retentionMs;
+    }
+
+    /** For each partition. {@link #UNLIMITED} also where the policy does not delete. */
+    public long retentionBytes() {
+        return retentionBytes;
+    }
+
+    public double minDirtyRatio() {
+        return minDirtyRatio;
+    }
+
+    public long minCompactionLagMs() {
+        return minCompactionLagMs;
+    }
+
+    /** At least {@link #minCompactionLagMs}; {@link Long#MAX_VALUE} by default. */
+    public long maxCompactionLagMs() {
+        return maxCompactionLagMs;
+    }
+
+    /** How long a tombstone outlives its first compaction. */
+    public long tombstoneRetentionMs() {
+        return tombstoneRetentionMs;
+    }
+
+    /** Whether records carry the leader's time in place of the producer's. */
+    public boolean usesAppendTime() {
+        return appendTime;
+    }
+
+    /** How far a timestamp may be behind the leader's clock; {@link Long#MAX_VALUE} by default. */
+    public long timestampBeforeMaxMs() {
+        return timestampBeforeMaxMs;
+    }
+
+    /** How far a timestamp may be ahead of the leader's clock. */
+    public long timestampAfterMaxMs() {
+        return timestampAfterMaxMs;
+    }
+
+    /** The codec of stored batches, or null where each keeps its producer's. */
+    public @Nullable Codec codec() {
+        return codec;
+    }
+
+    /** The level for {@link #codec}; 0 where that has none. */
+    public int compressionLevel() {
+        return compressionLevel;
+    }
+
+    /** The level at which the broker compresses with that codec; 0 for one that has none. Not for the data path. */
+    public int compressionLevel(Codec of) {
+        return switch (of) {
+            case GZIP -> (int) number(TopicSetting.COMPRESSION_GZIP_LEVEL);
+            case LZ4 -> (int) number(TopicSetting.COMPRESSION_LZ4_LEVEL);
+            case ZSTD -> (int) number(TopicSetting.COMPRESSION_ZSTD_LEVEL);
+            case NONE, SNAPPY -> 0;
+        };
+    }
+
     /** Every setting in order of name, for a topic whose partitions have this many replicas. */
     public List<Effective> effective(int replicas) {
         return Arrays.stream(TopicSetting.values())
@@ -105,6 +233,10 @@ public final class TopicSettings {
             }
         }
         return layers;
+    }
+
+    private long number(TopicSetting setting) {
+        return Long.parseLong(value(setting));
     }
 
     private String value(TopicSetting setting) {

@@ -30,7 +30,7 @@ class ArchitectureTest {
             Map.entry("records", List.of("proto")),
             Map.entry("storage", List.of("runtime", "records")),
             Map.entry("raft", List.of("runtime")),
-            Map.entry("metadata", List.of("raft")),
+            Map.entry("metadata", List.of("raft", "records")),
             Map.entry("broker", List.of("metadata", "storage")),
             Map.entry("coordinator", List.of("broker")),
             Map.entry("service", List.of("coordinator")),
