@@ -10,6 +10,13 @@ public final class Batch {
 
     public static final int HEADER_BYTES = 61;
     public static final long NO_PRODUCER = -1;
+    public static final long NO_TIMESTAMP = -1;
+
+    /** Later than any time, so that "the horizon has passed" needs no second test. */
+    public static final long NO_DELETE_HORIZON = Long.MAX_VALUE;
+
+    /** The most offsets that one batch can cover. */
+    public static final int MAX_SPAN = Integer.MAX_VALUE;
 
     static final byte FORMAT = 2;
     static final int BASE_OFFSET = 0;
@@ -31,6 +38,7 @@ public final class Batch {
     static final int LOG_APPEND_TIME = 0x08;
     static final int TRANSACTIONAL = 0x10;
     static final int CONTROL = 0x20;
+    static final int DELETE_HORIZON = 0x40;
 
     private final ByteBuffer bytes;
 
@@ -41,6 +49,35 @@ public final class Batch {
     /** The batch that starts at this position, which the caller knows to lie whole in the buffer. */
     public static Batch at(ByteBuffer buffer, int position) {
         return new Batch(buffer.slice(position, sizeAt(buffer, position)));
+    }
+
+    /**
+     * A batch of no records and no producer, which stands for removed ones so that a log's offsets stay contiguous.
+     *
+     * @param end exclusive; from 1 to {@link #MAX_SPAN} past the base
+     * @param maxTimestamp that of what it stands for, or {@link #NO_TIMESTAMP}
+     */
+    public static Batch filler(long baseOffset, long end, int leaderEpoch, long maxTimestamp) {
+        if (end <= baseOffset || end - baseOffset > MAX_SPAN) {
+            throw new IllegalArgumentException("no batch can cover the offsets from " + baseOffset + " to " + end);
+        }
+        return sealed(ByteBuffer.allocate(HEADER_BYTES)
+                .putLong(BASE_OFFSET, baseOffset)
+                .putInt(LEADER_EPOCH, leaderEpoch)
+                .put(MAGIC, FORMAT)
+                .putInt(LAST_OFFSET_DELTA, (int) (end - baseOffset - 1))
+                .putLong(BASE_TIMESTAMP, NO_TIMESTAMP)
+                .putLong(MAX_TIMESTAMP, maxTimestamp)
+                .putLong(PRODUCER_ID, NO_PRODUCER)
+                .putShort(PRODUCER_EPOCH, (short) -1)
+                .putInt(BASE_SEQUENCE, -1));
+    }
+
+    /** Makes a batch of the whole buffer, by filling in its length and checksum. */
+    static Batch sealed(ByteBuffer bytes) {
+        Batch batch = at(bytes.putInt(LENGTH, bytes.limit() - PREFIX_BYTES), 0);
+        batch.redoChecksum();
+        return batch;
     }
 
     /** The size that the batch at this position claims; it needs only {@link #PREFIX_BYTES} there. */
@@ -105,6 +142,33 @@ public final class Batch {
         return bytes.getInt(RECORD_COUNT);
     }
 
+    /** Whether it holds no record. It covers its offsets all the same. */
+    public boolean isEmpty() {
+        return recordCount() == 0;
+    }
+
+    /** Whether the record count fits the offsets covered and the size, as in any stored batch, compacted or not. */
+    public boolean hasPlausibleCount() {
+        return lastOffsetDelta() >= 0
+                && recordCount() >= 0
+                && recordCount() - 1 <= lastOffsetDelta()
+                && isEmpty() == (sizeBytes() == HEADER_BYTES);
+    }
+
+    /** Whether its records all bear the time at which the leader took them, which is {@link #maxTimestamp}. */
+    public boolean hasAppendTime() {
+        return (attributes() & LOG_APPEND_TIME) != 0;
+    }
+
+    public boolean hasDeleteHorizon() {
+        return (attributes() & DELETE_HORIZON) != 0;
+    }
+
+    /** From when its tombstones may be removed, in milliseconds since 1970; or {@link #NO_DELETE_HORIZON}. */
+    public long deleteHorizon() {
+        return hasDeleteHorizon() ? baseTimestamp() : NO_DELETE_HORIZON;
+    }
+
     public Codec codec() {
         return Codec.withId(attributes() & CODEC_BITS);
     }
@@ -127,9 +191,36 @@ public final class Batch {
         bytes.putLong(BASE_OFFSET, baseOffset).putInt(LEADER_EPOCH, leaderEpoch);
     }
 
+    /** The same batch in heap memory of its own. */
+    public Batch copy() {
+        return new Batch(ByteBuffer.allocate(sizeBytes()).put(bytes()).flip());
+    }
+
+    /** A copy with no records, which keeps the offsets, leader epoch, max timestamp and producer fields. */
+    public Batch emptied() {
+        return sealed(ByteBuffer.allocate(HEADER_BYTES)
+                .put(header())
+                .flip()
+                .putShort(ATTRIBUTES, (short) (attributes() & ~(CODEC_BITS | DELETE_HORIZON)))
+                .putLong(BASE_TIMESTAMP, NO_TIMESTAMP)
+                .putInt(RECORD_COUNT, 0));
+    }
+
+    /** A filler for those offsets of this empty batch that lie in the range, of which there must be some. */
+    public Batch trimmed(long start, long end) {
+        if (!isEmpty()) {
+            throw new IllegalStateException("the batch at offset " + baseOffset() + " has records");
+        }
+        return filler(Math.max(start, baseOffset()), Math.min(end, endOffset()), leaderEpoch(), maxTimestamp());
+    }
+
     /** Whether the format is v2 and the checksum holds. */
     public boolean isIntact() {
         return bytes.get(MAGIC) == FORMAT && bytes.getInt(CRC) == checksum();
+    }
+
+    ByteBuffer header() {
+        return bytes().limit(HEADER_BYTES);
     }
 
     int attributes() {

@@ -48,20 +48,20 @@ public final class BatchBuilder {
         }
         long timestampDelta = timestamp - baseTimestamp;
         int length = Math.toIntExact(1
-                + sizeOf(timestampDelta)
-                + sizeOf(recordCount)
+                + Varints.sizeOf(timestampDelta)
+                + Varints.sizeOf(recordCount)
                 + sizeOf(key)
                 + sizeOf(value)
-                + sizeOf(headers.size())
+                + Varints.sizeOf(headers.size())
                 + sizeOf(headers));
-        byte[] array = plain.reserve(sizeOf(length) + length);
-        int position = put(array, plain.size(), length);
+        byte[] array = plain.reserve(Varints.sizeOf(length) + length);
+        int position = Varints.put(array, plain.size(), length);
         array[position++] = 0; // The attributes, of which none is defined.
-        position = put(array, position, timestampDelta);
-        position = put(array, position, recordCount);
+        position = Varints.put(array, position, timestampDelta);
+        position = Varints.put(array, position, recordCount);
         position = put(array, position, key);
         position = put(array, position, value);
-        position = put(array, position, headers.size());
+        position = Varints.put(array, position, headers.size());
         for (int i = 0; i < headers.size(); i++) {
             position = put(array, position, headers.get(i).nameBytes());
             position = put(array, position, headers.get(i).value());
@@ -111,7 +111,7 @@ public final class BatchBuilder {
         try {
             out.reserve(Batch.HEADER_BYTES);
             out.advance(Batch.HEADER_BYTES);
-            codec.compress(plain.written().position(Batch.HEADER_BYTES), out);
+            codec.compress(plain.written().position(Batch.HEADER_BYTES), codec.defaultLevel(), out);
             return ByteBuffer.wrap(out.copy());
         } finally {
             out.clear();
@@ -127,32 +127,15 @@ public final class BatchBuilder {
     }
 
     private static long sizeOf(byte @Nullable [] field) {
-        return field == null ? sizeOf(-1) : (long) sizeOf(field.length) + field.length;
-    }
-
-    private static int sizeOf(long varint) {
-        return (Long.SIZE + 6 - Long.numberOfLeadingZeros(zigZag(varint) | 1)) / 7;
+        return field == null ? Varints.sizeOf(-1) : (long) Varints.sizeOf(field.length) + field.length;
     }
 
     private static int put(byte[] array, int position, byte @Nullable [] field) {
         if (field == null) {
-            return put(array, position, -1);
+            return Varints.put(array, position, -1);
         }
-        int start = put(array, position, field.length);
+        int start = Varints.put(array, position, field.length);
         System.arraycopy(field, 0, array, start, field.length);
         return start + field.length;
-    }
-
-    private static int put(byte[] array, int position, long varint) {
-        long rest = zigZag(varint);
-        for (; (rest & ~0x7fL) != 0; rest >>>= 7) {
-            array[position++] = (byte) (rest | 0x80);
-        }
-        array[position] = (byte) rest;
-        return position + 1;
-    }
-
-    private static long zigZag(long value) {
-        return (value << 1) ^ (value >> 63);
     }
 }

@@ -31,6 +31,33 @@ public final class BatchValidator {
         }
     }
 
+    /**
+     * Checks a batch that comes from a log, down to its records. Unlike a client's it may have been compacted: it may lack
+     * some or all of its records, and bear a delete horizon or the time of its append. Never throws.
+     */
+    public static Result<Batch> validateStored(ByteBuffer bytes) {
+        RecordCursor records = CURSOR.get();
+        try {
+            Batch batch = wholeBatch(bytes.slice(), Integer.MAX_VALUE);
+            if (!batch.hasPlausibleCount()) {
+                throw invalid("the batch's record count is " + batch.recordCount() + ", with a last offset delta of "
+                        + batch.lastOffsetDelta() + " and " + batch.sizeBytes() + " bytes");
+            }
+            records.open(batch);
+            for (int previous = -1; records.next(); previous = records.offsetDelta()) {
+                if (records.offsetDelta() <= previous || records.offsetDelta() > batch.lastOffsetDelta()) {
+                    throw invalid("offset delta " + records.offsetDelta() + " follows " + previous
+                            + " in a batch whose last is " + batch.lastOffsetDelta());
+                }
+            }
+            return Result.ok(batch);
+        } catch (MalformedBatchException e) {
+            return e.failure().asResult();
+        } finally {
+            records.release();
+        }
+    }
+
     private static Batch wholeBatch(ByteBuffer bytes, int maxBatchBytes) {
         int size = bytes.limit();
         if (size > maxBatchBytes) {

@@ -56,8 +56,12 @@ final class ByteSink extends OutputStream {
     }
 
     void write(ByteBuffer source) {
-        source.get(source.position(), reserve(source.remaining()), size, source.remaining());
-        size += source.remaining();
+        write(source, source.position(), source.remaining());
+    }
+
+    void write(ByteBuffer source, int position, int length) {
+        source.get(position, reserve(length), size, length);
+        size += length;
     }
 
     /** A view of what has been written, good until the next write. */

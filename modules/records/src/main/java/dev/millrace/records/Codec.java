@@ -12,11 +12,11 @@ import org.xerial.snappy.SnappyError;
 
 /** How a batch's records are compressed, in the framings that Kafka's clients use. */
 public enum Codec {
-    NONE(0),
-    GZIP(1),
-    SNAPPY(2),
-    LZ4(3),
-    ZSTD(4);
+    NONE(0, 0, 0),
+    GZIP(1, -1, 9),
+    SNAPPY(2, 0, 0),
+    LZ4(3, Lz4Framing.FAST_LEVEL, 17),
+    ZSTD(4, 3, 19);
 
     /** The most that one batch's records may decompress to. */
     public static final int MAX_DECOMPRESSED_BYTES = 64 << 20;
@@ -26,9 +26,13 @@ public enum Codec {
     private static final ThreadLocal<ByteSink> INPUT = ThreadLocal.withInitial(() -> new ByteSink(0));
 
     private final int id;
+    private final int defaultLevel;
+    private final int bestLevel;
 
-    Codec(int id) {
+    Codec(int id, int defaultLevel, int bestLevel) {
         this.id = id;
+        this.defaultLevel = defaultLevel;
+        this.bestLevel = bestLevel;
     }
 
     /**
@@ -55,10 +59,20 @@ public enum Codec {
         return id;
     }
 
+    /** Levels are numbered as in Kafka's {@code compression.gzip.level} and its like. Snappy has none. */
+    public int defaultLevel() {
+        return defaultLevel;
+    }
+
+    /** The level that compresses most, short of those that need hundreds of megabytes. */
+    int bestLevel() {
+        return bestLevel;
+    }
+
     /** Appends to {@code out}. The input has an array. */
-    void compress(ByteBuffer plain, ByteSink out) {
+    void compress(ByteBuffer plain, int level, ByteSink out) {
         try {
-            framing().compress(plain.slice(), out);
+            framing().compress(plain.slice(), level, out);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 
 /** How one codec's output is laid out in a batch. Both methods consume {@code in}, which has an array. */
 interface Framing {
-    void compress(ByteBuffer in, ByteSink out) throws IOException;
+    void compress(ByteBuffer in, int level, ByteSink out) throws IOException;
 
     /** The input is not trusted. Decompression stops within a block of the limit on its size. */
     void decompress(ByteBuffer in, ByteSink out) throws IOException;

@@ -24,9 +24,16 @@ final class GzipFraming implements Framing {
     private static final int COMMENT = 0x10;
     private static final int RESERVED = 0xe0;
 
+    private static final class LevelledStream extends GZIPOutputStream {
+        LevelledStream(ByteSink out, int level) throws IOException {
+            super(out, STEP_BYTES);
+            def.setLevel(level);
+        }
+    }
+
     @Override
-    public void compress(ByteBuffer in, ByteSink out) throws IOException {
-        try (var gzip = new GZIPOutputStream(out, STEP_BYTES)) {
+    public void compress(ByteBuffer in, int level, ByteSink out) throws IOException {
+        try (var gzip = new LevelledStream(out, level)) {
             gzip.write(Framing.array(in), Framing.start(in), in.remaining());
         }
     }

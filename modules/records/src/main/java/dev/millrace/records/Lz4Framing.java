@@ -14,6 +14,9 @@ import net.jpountz.xxhash.XXHashFactory;
  * two blocks of up to 4 MiB for each frame, so only its block functions are used.
  */
 final class Lz4Framing implements Framing {
+    /** Kafka's default, which stands for the fast compressor. Every other level is one of the thorough compressor. */
+    static final int FAST_LEVEL = 9;
+
     private static final int MAGIC = 0x184d2204;
     private static final int VERSION_1 = 0x40;
     private static final int INDEPENDENT_BLOCKS = 0x20;
@@ -38,18 +41,21 @@ final class Lz4Framing implements Framing {
     }
 
     @Override
-    public void compress(ByteBuffer in, ByteSink out) throws IOException {
+    public void compress(ByteBuffer in, int level, ByteSink out) throws IOException {
+        LZ4Compressor compressor = level == FAST_LEVEL
+                ? Library.COMPRESSOR
+                : LZ4Factory.fastestInstance().highCompressor(level);
         out.write(HEADER);
         while (in.hasRemaining()) {
-            compressBlock(Framing.take(in, Math.min(BLOCK_BYTES, in.remaining())), out);
+            compressBlock(compressor, Framing.take(in, Math.min(BLOCK_BYTES, in.remaining())), out);
         }
         out.write(END_MARK);
     }
 
-    private static void compressBlock(ByteBuffer block, ByteSink out) {
+    private static void compressBlock(LZ4Compressor compressor, ByteBuffer block, ByteSink out) {
         int plainBytes = block.remaining();
-        byte[] target = out.reserve(Integer.BYTES + Library.COMPRESSOR.maxCompressedLength(plainBytes));
-        int length = Library.COMPRESSOR.compress(
+        byte[] target = out.reserve(Integer.BYTES + compressor.maxCompressedLength(plainBytes));
+        int length = compressor.compress(
                 Framing.array(block), Framing.start(block), plainBytes, target, out.size() + Integer.BYTES);
         boolean shrank = length < plainBytes;
         ByteBuffer.wrap(target)

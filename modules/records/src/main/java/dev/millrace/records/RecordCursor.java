@@ -19,6 +19,7 @@ public final class RecordCursor {
 
     private final ByteSink decompressed = new ByteSink(0);
     private ByteBuffer records = NO_RECORDS;
+    private int firstPosition;
     private int recordCount;
     private long baseOffset;
     private long baseTimestamp;
@@ -29,6 +30,7 @@ public final class RecordCursor {
     /** The end of the current record, which no field may pass. */
     private int end;
 
+    private int offsetDeltaPosition;
     private int offsetDelta;
     private long timestampDelta;
     private int keyPosition;
@@ -49,15 +51,16 @@ public final class RecordCursor {
     public void open(Batch batch) {
         release();
         ByteBuffer body = batch.bytes().position(Batch.HEADER_BYTES);
-        if (batch.codec() != Codec.NONE) {
+        if (batch.codec() != Codec.NONE && body.hasRemaining()) {
             batch.codec().decompress(body, decompressed);
             body = decompressed.written();
         }
         records = body;
-        position = body.position();
+        firstPosition = body.position();
+        position = firstPosition;
         recordCount = batch.recordCount();
         baseOffset = batch.baseOffset();
-        hasAppendTime = (batch.attributes() & Batch.LOG_APPEND_TIME) != 0;
+        hasAppendTime = batch.hasAppendTime();
         baseTimestamp = hasAppendTime ? batch.maxTimestamp() : batch.baseTimestamp();
     }
 
@@ -81,6 +84,7 @@ public final class RecordCursor {
         end = position + length;
         position++; // The attributes, of which none is defined.
         timestampDelta = readVarlong();
+        offsetDeltaPosition = position;
         offsetDelta = readVarint();
         keyLength = readLength(-1, "its key's length");
         keyPosition = skip(keyLength);
@@ -106,6 +110,25 @@ public final class RecordCursor {
     /** In milliseconds since 1970; -1 if the producer gave none. */
     public long timestamp() {
         return hasAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;
+    }
+
+    public boolean hasKey() {
+        return keyLength >= 0;
+    }
+
+    /** Whether the record says that its key is deleted: it has a key and no value. */
+    public boolean isTombstone() {
+        return hasKey() && valueLength < 0;
+    }
+
+    /** -1 if there is no key. */
+    public int keyLength() {
+        return keyLength;
+    }
+
+    /** Copies the key, which the record must have, to this position of the array. */
+    public void copyKeyTo(byte[] target, int targetPosition) {
+        records.get(keyPosition, target, targetPosition, keyLength);
     }
 
     /** A view, good while the batch's bytes are and until the cursor is opened again. */
@@ -144,6 +167,24 @@ public final class RecordCursor {
 
     int offsetDelta() {
         return offsetDelta;
+    }
+
+    /** Moves back to before the first record. */
+    void rewind() {
+        recordsRead = 0;
+        position = firstPosition;
+    }
+
+    /** Appends the current record, with this much added to its timestamp's delta. */
+    void copyTo(ByteSink out, long timestampShift) {
+        long delta = timestampDelta + timestampShift;
+        int restBytes = end - offsetDeltaPosition;
+        int length = 1 + Varints.sizeOf(delta) + restBytes;
+        byte[] array = out.reserve(Varints.sizeOf(length) + length);
+        int at = Varints.put(array, out.size(), length);
+        array[at++] = 0; // The attributes.
+        out.advance(Varints.put(array, at, delta) - out.size());
+        out.write(records, offsetDeltaPosition, restBytes);
     }
 
     private byte[] copy(int from, int length) {

@@ -16,7 +16,7 @@ final class SnappyFraming implements Framing {
     private static final int BEST_RATIO = 22;
 
     @Override
-    public void compress(ByteBuffer in, ByteSink out) throws IOException {
+    public void compress(ByteBuffer in, int level, ByteSink out) throws IOException {
         out.write(ByteBuffer.allocate(HEADER_BYTES)
                 .putLong(MAGIC)
                 .putInt(VERSION)

@@ -10,7 +10,6 @@ import java.nio.ByteOrder;
 /** Zstandard frames. Each is decompressed in one call, so the window that it asks for is never allocated. */
 final class ZstdFraming implements Framing {
     private static final int MAGIC = 0xfd2fb528;
-    private static final int LEVEL = 3;
     private static final int USUAL_RATIO = 4;
 
     private static final int FLAGS_AT = 4;
@@ -21,10 +20,10 @@ final class ZstdFraming implements Framing {
     private static final int MAX_WINDOW_CODE = 17 << 3;
 
     @Override
-    public void compress(ByteBuffer in, ByteSink out) {
+    public void compress(ByteBuffer in, int level, ByteSink out) {
         byte[] target = out.reserve((int) Zstd.compressBound(in.remaining()));
         out.advance((int) Zstd.compressByteArray(
-                target, out.size(), out.room(), Framing.array(in), Framing.start(in), in.remaining(), LEVEL));
+                target, out.size(), out.room(), Framing.array(in), Framing.start(in), in.remaining(), level));
     }
 
     @Override

@@ -154,7 +154,7 @@ class BatchValidatorTest {
     void gzipIsOneMemberWithNothingAfterIt() {
         byte[] member = Sample.bodyOf(batch(Codec.GZIP));
         var empty = new ByteSink(0);
-        Codec.GZIP.compress(ByteBuffer.allocate(0), empty);
+        Codec.GZIP.compress(ByteBuffer.allocate(0), Codec.GZIP.defaultLevel(), empty);
         var many = new ByteSink(0);
         many.write(member);
         IntStream.range(0, 50_000).forEach(i -> many.write(empty.written()));
