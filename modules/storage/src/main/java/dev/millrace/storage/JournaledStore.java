@@ -205,6 +205,11 @@ public final class JournaledStore implements LogStore {
         }
     }
 
+    /** The store as its cleaner sees it. */
+    public CleanableStore cleanable() {
+        throw new UnsupportedOperationException("not built yet");
+    }
+
     /** What is known to be damaged in stored segments, and the means to mend it. */
     public StoredDamage damage() {
         return damage;

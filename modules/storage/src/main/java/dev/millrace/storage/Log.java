@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One partition's batches, in offset order. On the loop. */
+/**
+ * One partition's batches, in offset order. On the loop. Always start <= high watermark <= end. Each batch begins where
+ * the last one ends: what compaction has removed is covered by empty batches, the fillers.
+ */
 public interface Log {
     int NO_LEADER_EPOCH = -1;
 
@@ -22,6 +25,7 @@ public interface Log {
     @Nullable
     Failure whyStopped();
 
+    /** The first offset that may be read. It may lie inside a batch, which reads give whole. */
     long start();
 
     /** The offset of the next append. What lies just before it may not be durable yet. */
@@ -39,14 +43,34 @@ public interface Log {
     /** How a producer's batch relates to what the log holds from it. Changes nothing. */
     SequenceCheck checkSequence(Batch batch);
 
-    /** The batch is intact and placed at {@link #end}. It is copied; see {@link LogStore#afterSync} for durability. */
+    /**
+     * Whether a batch with these offsets can be appended: it begins at the end; or it reaches past the end, and is a
+     * filler, which is then trimmed, or the first batch of an empty log, whose start then lies inside it.
+     */
+    boolean isNext(Batch batch);
+
+    /** The batch is intact and {@link #isNext}. It is copied; see {@link LogStore#afterSync} for durability. */
     void append(Batch batch);
 
     /**
      * Drops the batches that reach past this offset, and what was learned from them. Where damage hides the batches, the
-     * offset is taken to lie between two.
+     * offset is taken to lie between two. A filler goes whole like any batch, so the end may come to lie lower than was
+     * asked; but never below the start.
      */
     void truncate(long end);
+
+    /**
+     * Moves the start up to this offset, which is at most the end, and the high watermark with it if that is lower. It is
+     * journalled, needs no free space, and frees the segments below it shortly. Producers are remembered, and so is the
+     * leader epoch of the offset just before the start.
+     */
+    void deleteBefore(long offset);
+
+    /**
+     * Empties the log, and puts its start, high watermark and end at this offset, be it higher or lower. It is journalled.
+     * Leader epochs and producers are forgotten; the policy and the removal bound stay.
+     */
+    void restartAt(long offset);
 
     /** The last value given to {@link #rememberHighWatermark}; after a crash, an earlier one. At most the end. */
     long highWatermark();
@@ -54,7 +78,41 @@ public interface Log {
     /** Cheap: it is saved with the next checkpoint. */
     void rememberHighWatermark(long offset);
 
-    void setSegmentBytes(long bytes);
+    /** Cheap. Until it is called, a log drops nothing and rolls as it did in the last run. */
+    void setPolicy(LogPolicy policy);
+
+    default void setSegmentBytes(long bytes) {
+        setPolicy(LogPolicy.keepingAll(bytes));
+    }
+
+    /**
+     * The start that the policy's retention asks for at this wall time: from the present start up to the high watermark.
+     * It changes nothing, reads no file, and costs only as much as there is to drop. Stored batches go by whole segments,
+     * the last included; newer ones one by one. A batch without a timestamp is as old as its arrival on this replica.
+     */
+    long retainedFrom(long wallTimeMs);
+
+    /**
+     * The wall time from which {@link #retainedFrom} lies past the start, in constant time: {@link Long#MIN_VALUE} if the
+     * log is too large, and {@link Long#MAX_VALUE} if no time will do. It can come closer only with an append, a cut, a
+     * compaction, or a new start, policy or high watermark.
+     */
+    long retentionDueMs();
+
+    /** The size of its segments, and of the batches that are yet to be written to them. In constant time. */
+    long sizeBytes();
+
+    /**
+     * Below this offset, no record has a later one with its key that is also below it. Only durable swaps count. It is at
+     * least the start, and falls only with a truncation or a restart.
+     */
+    long cleanedEnd();
+
+    /** Tombstones may be removed only below this offset. 0 until it is set; nothing else changes it. */
+    long removalBound();
+
+    /** Cheap: it is saved with the next checkpoint, so no later than any swap that relied on it. It may be lowered. */
+    void setRemovalBound(long offset);
 
     /** Before this run's first append: none is to skip the journal, so that {@link LogStore#afterJournalSync} holds. */
     void keepInJournal();

@@ -149,8 +149,53 @@ final class PartitionLog implements Log {
     }
 
     @Override
-    public void setSegmentBytes(long bytes) {
-        segmentBytes = bytes;
+    public void deleteBefore(long offset) {
+        throw new UnsupportedOperationException("not built yet");
+    }
+
+    @Override
+    public void restartAt(long offset) {
+        throw new UnsupportedOperationException("not built yet");
+    }
+
+    @Override
+    public boolean isNext(Batch batch) {
+        return batch.baseOffset() == end(); // not built yet
+    }
+
+    @Override
+    public long retainedFrom(long wallTimeMs) {
+        return start(); // not built yet
+    }
+
+    @Override
+    public long retentionDueMs() {
+        return Long.MAX_VALUE; // not built yet
+    }
+
+    @Override
+    public long sizeBytes() {
+        return 0; // not built yet
+    }
+
+    @Override
+    public long cleanedEnd() {
+        return 0; // not built yet
+    }
+
+    @Override
+    public long removalBound() {
+        return 0; // not built yet
+    }
+
+    @Override
+    public void setRemovalBound(long offset) {
+         // not built yet
+    }
+
+    @Override
+    public void setPolicy(LogPolicy policy) {
+        segmentBytes = policy.segmentBytes();
     }
 
     @Override
