@@ -93,6 +93,11 @@ public final class Broker {
         return internalReplicas;
     }
 
+    /** Every replica on this broker, in order of partition; none before it has registered, or once its disk has failed. */
+    public List<ReplicaSize> replicaSizes() {
+        return replicas.sizes();
+    }
+
     /**
      * Takes no more writes, lets those in flight commit, and has the controller move leadership. The writes that came
      * meanwhile are refused as each partition moves, when their clients can be told where to.

@@ -36,6 +36,19 @@ public interface Logs {
     /** Where {@code wanted}, or the highest epoch before it, ends; both -1 for an epoch that is yet to come. */
     void findEpochEnd(PartitionId partition, int leaderEpoch, int wanted, Consumer<Result<EpochEnd>> callback);
 
+    /**
+     * Moves the start of the log up to the offset, or to the high watermark for {@link #LATEST}, and gives the start once
+     * every replica that could lead has synced it. A lower offset changes nothing, so the call can be repeated.
+     *
+     * <p>It fails with {@code OFFSET_OUT_OF_RANGE} above the high watermark or below -1, {@code POLICY_VIOLATION} for a
+     * topic that only compacts, {@code INVALID_TOPIC_NAME} for an internal one, and {@code OFFSET_NOT_AVAILABLE} while a
+     * new leader cannot tell. After {@code TIMED_OUT} or a change of leader, the records may be gone all the same.
+     */
+    default void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        throw new UnsupportedOperationException("not built yet");
+    }
+
     Subscription subscribe();
 
     /** Whether the partition has a leader to which calls would be forwarded, but for the lack of a connection. */

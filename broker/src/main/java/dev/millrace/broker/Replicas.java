@@ -14,6 +14,7 @@ import dev.millrace.proto.Result;
 import dev.millrace.runtime.Lane;
 import dev.millrace.runtime.Peers;
 import dev.millrace.storage.Log;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,6 +107,21 @@ final class Replicas {
 
     int followerCount() {
         return followers.size();
+    }
+
+    List<ReplicaSize> sizes() {
+        if (metadataEnd < 0) {
+            return List.of();
+        }
+        return broker.store().ids().stream()
+                .sorted(Comparator.comparing(PartitionId::topicId).thenComparing(PartitionId::index))
+                .map(this::size)
+                .toList();
+    }
+
+    private ReplicaSize size(PartitionId id) {
+        Log log = broker.store().log(id);
+        return new ReplicaSize(id, log.sizeBytes(), log.start(), log.end());
     }
 
     @Nullable

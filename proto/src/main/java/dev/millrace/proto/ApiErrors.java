@@ -83,6 +83,7 @@ public final class ApiErrors {
                     LOG_DIVERGED,
                     OUT_OF_ORDER_SEQUENCE,
                     STALE_PRODUCER_EPOCH,
+                    POLICY_VIOLATION,
                     GROUP_NOT_EMPTY,
                     GROUP_SUBSCRIBED_TO_TOPIC,
                     FENCED_INSTANCE,

@@ -34,6 +34,8 @@ public enum ErrorCode {
     INVALID_ASSIGNMENT(false),
     INVALID_SETTING(false),
     INVALID_REQUEST(false),
+    /** The topic's cleanup policy does not allow it. */
+    POLICY_VIOLATION(false),
     /** The partition already has the leader that was asked for. */
     ELECTION_NOT_NEEDED(false),
     /** The first replica is not in sync, or is in no state to lead. */
