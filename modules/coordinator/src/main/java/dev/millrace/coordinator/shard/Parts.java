@@ -3,9 +3,9 @@ package dev.millrace.coordinator.shard;
 import dev.millrace.broker.Logs;
 import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.coordinator.offsets.NewTopics;
-import dev.millrace.coordinator.offsets.SteadyClock;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.SteadyClock;
 
 /**
  * What all of a node's shards share.

@@ -1,8 +1,6 @@
-package dev.millrace.coordinator.offsets;
+package dev.millrace.runtime;
 
-import dev.millrace.runtime.Clock;
-
-/** Wall time that errs towards keeping offsets when the machine's clock jumps, whichever way it does. */
+/** Wall time that errs towards keeping data when the machine's clock jumps, whichever way it does. */
 public final class SteadyClock {
     private final Clock clock;
     private final long wallTimeAtOriginMs;
