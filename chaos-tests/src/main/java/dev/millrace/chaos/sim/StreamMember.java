@@ -18,16 +18,14 @@ import dev.millrace.proto.v1.PartitionRecords;
 import dev.millrace.proto.v1.PartitionTrouble;
 import dev.millrace.proto.v1.Ping;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A client of generated stubs: one {@code Consume} stream to any broker, and a new one whenever that ends. */
+/** A client of generated stubs: one {@code Consume} stream to any broker, and one to the next whenever that ends. */
 final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeResponse> {
     private static final long RETRY_MS = 100;
     private static final int HANDLING_MS_MAX = 200;
@@ -40,11 +38,10 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
     private final Queue<ConsumeResponse> unhandled = new ArrayDeque<>();
     /** By topic name and index, which is all that comes with records. */
     private final Map<String, GroupOffset> grants = new LinkedHashMap<>();
-    /** Those that could not reach a leader or the coordinator, and told it to try another. */
-    private final Set<Address> cutOffNodes = new HashSet<>();
 
     private Transport.@Nullable Call<ConsumeRequest> call;
     private @Nullable Address node;
+    private int turn;
     private long heardMs;
     private long lastCommitId;
     private boolean leaving;
@@ -55,6 +52,7 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
         this.transport = new SimulatedTransport(seat.machine());
         this.commitsByAck = seat.random().nextBoolean();
         this.timeoutMs = seat.randomTimeoutMs();
+        this.turn = seat.random().nextInt(seat.group().cluster().brokers().size());
         transport.listenIn(new StreamCommits(share));
         seat.loop().repeat(timeoutMs / 4, this::ping);
         join();
@@ -83,19 +81,15 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
                 .setAckTimeoutMs(seat.randomTimeoutMs())
                 .setSessionTimeoutMs(timeoutMs)
                 .setManualCommit(!commitsByAck);
-        node = pickNode();
+        node = nextNode();
         heardMs = transport.nowMs();
         call = transport.open(node, GroupServiceGrpc.getConsumeMethod(), Transport.NO_TIMEOUT, this);
         send(ConsumeRequest.newBuilder().setJoin(join));
     }
 
-    private Address pickNode() {
-        var brokers = new ArrayList<>(seat.group().cluster().brokers());
-        if (cutOffNodes.size() == brokers.size()) {
-            cutOffNodes.clear();
-        }
-        brokers.removeIf(broker -> cutOffNodes.contains(broker.grpcAddress()));
-        return Nemesis.pick(brokers, seat.random()).grpcAddress();
+    private Address nextNode() {
+        List<SimulatedNode> brokers = List.copyOf(seat.group().cluster().brokers());
+        return brokers.get(turn++ % brokers.size()).grpcAddress();
     }
 
     private void ping() {
@@ -121,7 +115,6 @@ final class StreamMember implements Seat.Occupant, Transport.Listener<ConsumeRes
         switch (failure.code()) {
             case FENCED_MEMBER, UNKNOWN_MEMBER, FENCED_INSTANCE -> share.lost();
             case INSTANCE_IN_USE -> seat.group().count(RarePath.INSTANCE_IN_USE);
-            case LEADER_NOT_AVAILABLE, COORDINATOR_NOT_AVAILABLE -> cutOffNodes.add(Objects.requireNonNull(node));
             default -> seat.requireRetriable(failure);
         }
         startOver();
