@@ -1,57 +1,55 @@
 package dev.millrace.storage.cleaner;
 
+import dev.millrace.runtime.Clock;
 import java.io.IOException;
 
-/** What the current step of a pass may still do, and what it has done. */
+/** What the current step may still do, and what it has done. The worker has it during a step, and the loop after. */
 final class Effort {
-    /** What any visit to the disk counts for, so that a run of tiny files is paced too. */
-    private static final int MIN_TRANSFER_BYTES = 4096;
+    /** Bytes alone do not bound a step, since a small batch may hold a great deal. */
+    private static final long MAX_STEP_NANOS = 20_000_000;
 
-    /** The disk is too full for a pass to go on. */
-    static final class OutOfRoom extends IOException {
-        private static final long serialVersionUID = 1;
-
-        OutOfRoom() {
-            super("the disk has no room for the pass's files. Free some, or lower the topic's segment.bytes");
-        }
-    }
-
+    private final Clock clock;
     private long allowedBytes;
     private long roomBytes;
+    private long begunNanos;
     private long readBytes;
     private long writtenBytes;
-    private long decodedBytes;
+
+    Effort(Clock clock) {
+        this.clock = clock;
+    }
+
+    /** The failure of a pass that would fill the disk. */
+    static IOException noRoomFor(String what) {
+        return new IOException("the disk has no room for " + what);
+    }
 
     void begin(long allowedBytes, long roomBytes) {
         this.allowedBytes = allowedBytes;
         this.roomBytes = roomBytes;
+        begunNanos = clock.nanos();
         readBytes = 0;
         writtenBytes = 0;
-        decodedBytes = 0;
     }
 
     boolean isSpent() {
-        return Math.max(readBytes + writtenBytes, decodedBytes) >= allowedBytes;
-    }
-
-    void onOpened() {
-        onRead(MIN_TRANSFER_BYTES);
+        return bytes() >= allowedBytes || (bytes() > 0 && clock.nanos() - begunNanos > MAX_STEP_NANOS);
     }
 
     void onRead(int bytes) {
         readBytes += bytes;
     }
 
-    /** Work that the bytes read do not show, since a small batch may hold a great deal. */
-    void onDecoded(int bytes) {
-        decodedBytes += bytes;
+    void onWritten(int bytes) {
+        writtenBytes += bytes;
     }
 
-    void beforeWrite(int bytes) throws OutOfRoom {
+    /** Unlike a new segment, a scratch file has no room held for it. */
+    void beforeScratchWrite(int bytes) throws IOException {
         if (bytes > roomBytes - writtenBytes) {
-            throw new OutOfRoom();
+            throw noRoomFor("the keys that do not fit in log.cleaner.dedupe.buffer.size");
         }
-        writtenBytes += bytes;
+        onWritten(bytes);
     }
 
     long readBytes() {
@@ -60,5 +58,9 @@ final class Effort {
 
     long writtenBytes() {
         return writtenBytes;
+    }
+
+    long bytes() {
+        return readBytes + writtenBytes;
     }
 }

@@ -103,7 +103,7 @@ final class Spill implements Closeable {
         int bytes = chunk.position();
         chunk.rewind().putLong(bucket.last.position()).putInt(bucket.last.bytes()).putInt(bucket.last.checksum());
         ByteBuffer blocks = scratch.blocksFor(bytes).put(0, chunk.array(), 0, bytes);
-        effort.beforeWrite(blocks.limit());
+        effort.beforeScratchWrite(blocks.limit());
         file().write(blocks, length);
         bucket.last = new Link(length, bytes, checksum(chunk.array(), bytes));
         length += blocks.limit();

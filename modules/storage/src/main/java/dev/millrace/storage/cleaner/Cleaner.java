@@ -1,0 +1,221 @@
+package dev.millrace.storage.cleaner;
+
+import dev.millrace.proto.PartitionId;
+import dev.millrace.runtime.Disk;
+import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.SteadyClock;
+import dev.millrace.storage.CleanableLog;
+import dev.millrace.storage.CleanableStore;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compacts the logs of one store. It looks at a log only when the store names it, or a time of that log's has come. Logs
+ * that are due queue by size, and the first of each queue take turns a step at a time, so that a small log never waits
+ * for a huge one. On the loop.
+ */
+public final class Cleaner {
+    /** The largest pass that each queue takes. */
+    private static final List<Long> QUEUE_LIMITS_BYTES = List.of(64L << 20, 4L << 30, Long.MAX_VALUE);
+
+    /** Waits are timed by the loop's clock, so this bounds how long a correction of the wall clock goes unnoticed. */
+    private static final long MAX_WAIT_MS = 600_000;
+
+    /** How long a stop waits for a step on a disk that may never answer. */
+    private static final long CLOSE_PATIENCE_MS = 1_000;
+
+    /** Logs of one size that are due, longest waiting first, and the pass of the one whose turn it is. */
+    private static final class Queue {
+        final long limitBytes;
+        final Set<Candidate> waiting = new LinkedHashSet<>();
+
+        @Nullable
+        Pass pass;
+
+        Queue(long limitBytes) {
+            this.limitBytes = limitBytes;
+        }
+    }
+
+    private final Loop loop;
+    private final SteadyClock clock;
+    private final CleanerMeters meters;
+    private final Steps steps;
+    private final Agenda<Candidate> agenda;
+    private final Map<PartitionId, Candidate> candidates = new HashMap<>();
+    private final List<Queue> queues = new ArrayList<>();
+    private CleanerSettings settings;
+    private boolean closing;
+    private @Nullable Runnable onClosed;
+
+    /** Starts at once, by removing the scratch files of an earlier run. */
+    public Cleaner(Loop loop, Disk disk, CleanableStore store, CleanerSettings settings, MeterRegistry registry) {
+        this.loop = loop;
+        this.clock = new SteadyClock(loop);
+        this.settings = settings;
+        this.meters = new CleanerMeters(registry);
+        this.steps = new Steps(loop, disk, store, settings.bytesPerSecond(), meters, this::step);
+        this.agenda = new Agenda<>(loop, this::look);
+        QUEUE_LIMITS_BYTES.forEach(limit -> queues.add(new Queue(limit)));
+        steps.release(List.of(steps.workshop().scratch()::empty));
+        store.watch(this::note);
+    }
+
+    /** The memory counts from the next pass, and all else from the next step. */
+    public void configure(CleanerSettings changed) {
+        if (closing || changed.equals(settings)) {
+            return;
+        }
+        settings = changed;
+        steps.setRate(changed.bytesPerSecond());
+        loop.execute(this::step);
+    }
+
+    /** Abandons the passes, and runs the task once their files are gone. The store is to be closed after that. */
+    public void close(Runnable whenClosed) {
+        closing = true;
+        var deadline = loop.schedule(CLOSE_PATIENCE_MS, this::finishClosing);
+        onClosed = () -> {
+            deadline.cancel();
+            whenClosed.run();
+        };
+        agenda.clear();
+        steps.setRate(Throttle.UNLIMITED);
+        loop.execute(this::step);
+    }
+
+    private boolean mayClean() {
+        return settings.enabled() && !closing;
+    }
+
+    private void note(CleanableLog log) {
+        Candidate candidate = candidates.get(log.id());
+        if (candidate != null && candidate.log().isGone()) {
+            forget(candidate);
+            candidate = null;
+        }
+        if (candidate == null && !log.isGone() && log.policy().compacts()) {
+            candidate = new Candidate(log, meters);
+            candidates.put(log.id(), candidate);
+        }
+        if (candidate != null) {
+            lookWithin(0, candidate);
+        }
+    }
+
+    private void forget(Candidate candidate) {
+        candidates.remove(candidate.log().id(), candidate);
+        queues.forEach(queue -> queue.waiting.remove(candidate));
+        candidate.forget();
+    }
+
+    private void lookWithin(long delayMs, Candidate candidate) {
+        if (!closing) {
+            agenda.lookWithin(Math.min(delayMs, MAX_WAIT_MS), candidate);
+        }
+    }
+
+    private void lookAt(long wallTimeMs, Candidate candidate) {
+        if (wallTimeMs != Times.NEVER) {
+            lookWithin(Math.max(1, wallTimeMs - clock.earliestMs()), candidate);
+        }
+    }
+
+    private void look(Candidate candidate) {
+        if (!candidate.compacts()) {
+            if (!candidate.isInPass()) {
+                forget(candidate);
+            }
+            return;
+        }
+        lookAt(candidate.rollIfDue(clock.earliestMs()), candidate);
+        if (candidate.isInPass() || queues.stream().anyMatch(queue -> queue.waiting.contains(candidate))) {
+            return;
+        }
+        Need need = candidate.need(clock.earliestMs());
+        if (!need.isDue()) {
+            lookAt(need.lookAgainMs(), candidate);
+        } else if (loop.nowMs() < candidate.restsUntilMs()) {
+            lookWithin(candidate.restsUntilMs() - loop.nowMs(), candidate);
+        } else {
+            queueFor(need.bytes()).waiting.add(candidate);
+            step();
+        }
+    }
+
+    private Queue queueFor(long bytes) {
+        return queues.stream()
+                .filter(queue -> bytes <= queue.limitBytes)
+                .min(Comparator.comparingLong(queue -> queue.limitBytes))
+                .orElseThrow();
+    }
+
+    /** Gives the next queue that has work a step. */
+    private void step() {
+        if (!steps.isFree()) {
+            return;
+        }
+        for (int tried = 0; tried < queues.size(); tried++) {
+            Collections.rotate(queues, 1);
+            Pass pass = passOf(queues.get(0));
+            if (pass != null) {
+                if (!mayClean()) {
+                    pass.stop();
+                }
+                pass.step();
+                return;
+            }
+        }
+        finishClosing();
+    }
+
+    private @Nullable Pass passOf(Queue queue) {
+        if (queue.pass != null && queue.pass.isOver()) {
+            queue.pass = null;
+        }
+        while (queue.pass == null && mayClean() && !queue.waiting.isEmpty()) {
+            Candidate next = queue.waiting.iterator().next();
+            queue.waiting.remove(next);
+            queue.pass = begin(next, queue);
+        }
+        return queue.pass;
+    }
+
+    /** Null if what queued the log no longer holds. */
+    private @Nullable Pass begin(Candidate candidate, Queue queue) {
+        Need need = candidate.compacts() ? candidate.need(clock.earliestMs()) : null;
+        if (need == null || !need.isDue() || need.bytes() > queue.limitBytes) {
+            lookWithin(0, candidate);
+            return null;
+        }
+        CleanableLog log = candidate.log();
+        var scope = new Scope(
+                need.segments(),
+                log.start(),
+                log.policy(),
+                TombstoneRule.of(log, clock),
+                new Memory(settings.memoryBytes() / queues.size()),
+                loop.random().nextLong());
+        candidate.onPassBegun(loop.nowMs());
+        return new Pass(log, scope, steps, meters, outcome -> {
+            candidate.onPassEnded(outcome, loop.nowMs(), settings.backoffMs());
+            lookWithin(0, candidate);
+        });
+    }
+
+    private void finishClosing() {
+        Runnable whenClosed = onClosed;
+        onClosed = null;
+        if (whenClosed != null) {
+            whenClosed.run();
+        }
+    }
+}
