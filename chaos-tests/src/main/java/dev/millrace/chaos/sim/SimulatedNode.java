@@ -11,6 +11,7 @@ import dev.millrace.server.Node;
 import dev.millrace.server.NodeSettings;
 import dev.millrace.service.Service;
 import dev.millrace.storage.LogStore;
+import dev.millrace.storage.cleaner.CleanerSettings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -59,6 +60,7 @@ public final class SimulatedNode {
                 new RaftSettings(id, voters, raft.heartbeatMs(), raft.electionTimeoutMs(), shape.snapshotAfterBytes()),
                 shape.controller(),
                 shape.store(),
+                CleanerSettings.DEFAULTS,
                 shape.broker(),
                 shape.groups(),
                 false,

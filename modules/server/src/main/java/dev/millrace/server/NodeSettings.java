@@ -8,6 +8,7 @@ import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.service.Service;
 import dev.millrace.storage.StoreSettings;
+import dev.millrace.storage.cleaner.CleanerSettings;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ public record NodeSettings(
         RaftSettings raft,
         ControllerSettings controller,
         StoreSettings store,
+        CleanerSettings cleaner,
         BrokerSettings broker,
         GroupSettings groups,
         boolean autoCreateTopics,

@@ -10,6 +10,7 @@ import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.server.NodeSettings;
 import dev.millrace.storage.StoreSettings;
+import dev.millrace.storage.cleaner.CleanerSettings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -110,6 +111,7 @@ public record ServerSettings(
                         values.get(Settings.CHECKPOINT_MS),
                         values.get(Settings.SCRUB_BYTES_PER_SECOND),
                         StoreSettings.DEFAULTS.scrubRestMs()),
+                CleanerSettings.DEFAULTS,
                 new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
                 groups(values),
                 values.get(Settings.AUTO_CREATE_TOPICS),
