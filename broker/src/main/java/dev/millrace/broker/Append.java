@@ -17,6 +17,10 @@ record Append(
         Acks acks,
         long deadlineMs,
         Consumer<AppendOutcome> callback) {
+    Append with(Batch otherBatch, Consumer<AppendOutcome> otherCallback) {
+        return new Append(partition, leaderEpoch, otherBatch, acks, deadlineMs, otherCallback);
+    }
+
     void refuse(Failure failure) {
         callback.accept(new AppendOutcome.Refused(failure));
     }

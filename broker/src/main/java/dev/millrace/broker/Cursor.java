@@ -1,6 +1,7 @@
 package dev.millrace.broker;
 
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.storage.Log;
@@ -20,6 +21,7 @@ final class Cursor implements PartitionLeader.Reader {
     private int leaderEpoch;
     private long offset;
     private int maxBytes;
+    private long listedStart = -1;
     private long listedHighWatermark = -1;
     private int moves;
     private boolean removed;
@@ -66,12 +68,16 @@ final class Cursor implements PartitionLeader.Reader {
         }
         Log log = leader.log();
         if (offset < log.start() || offset > log.end()) {
-            return ErrorCode.OFFSET_OUT_OF_RANGE
-                    .because("offset " + offset + " is outside the log, which starts at " + log.start()
-                            + " and ends at " + leader.highWatermark())
-                    .asResult();
+            return outOfRange(leader).asResult();
         }
         return Result.ok(leader);
+    }
+
+    Failure outOfRange(PartitionLeader leader) {
+        long start = leader.log().start();
+        return ErrorCode.OFFSET_OUT_OF_RANGE.because("offset " + offset + " is outside the log, which starts at " + start
+                + " and ends at " + leader.highWatermark()
+                + (offset >= 0 && offset < start ? "; the records before its start have been deleted" : ""));
     }
 
     /** As of the last {@link #source}. */
@@ -95,10 +101,12 @@ final class Cursor implements PartitionLeader.Reader {
     }
 
     boolean hasUnlistedOffsets(PartitionLeader leader) {
-        return listedHighWatermark != leader.highWatermark();
+        return listedHighWatermark != leader.highWatermark()
+                || listedStart != leader.log().start();
     }
 
     void listed(Fetched fetched) {
+        listedStart = fetched.logStart();
         listedHighWatermark = fetched.highWatermark();
     }
 

@@ -23,6 +23,11 @@ final class Gathering {
     /** A cursor's part of the answer, and the cursor's count of moves when it was read. */
     record Part(Cursor cursor, int moves, Fetched fetched) {}
 
+    private record Reading(Cursor cursor, PartitionLeader leader, int limit) {}
+
+    /** For one cursor. If they bring no record, the reader gets the last empty batch, and asks again from its end. */
+    private static final int READS_MAX = 64;
+
     private static final Failure IN_DOUBT = ErrorCode.NOT_LEADER.because(
             "the offset is past this broker's log, and the controller has not confirmed that it still leads");
 
@@ -78,13 +83,9 @@ final class Gathering {
         int limit = Math.min(cursor.maxBytes(), bytesLeft);
         if (cursor.offset() >= leader.highWatermark() || (hasBatches && limit < Batch.HEADER_BYTES)) {
             addNothing(cursor, leader);
-        } else if (leader.log().isCached(cursor.offset())) {
-            add(cursor, leader, limit, copyCached(leader.log(), cursor.offset(), leader.highWatermark(), limit));
-        } else {
-            readStored(cursor, leader, limit);
-            return false;
+            return true;
         }
-        return true;
+        return readFrom(cursor.offset(), new Reading(cursor, leader, limit), READS_MAX);
     }
 
     /**
@@ -112,24 +113,49 @@ final class Gathering {
         return new Batches(copy, log.readCached(offset, end, limit, copy::writeBytes));
     }
 
-    private void readStored(Cursor cursor, PartitionLeader leader, int limit) {
-        int moves = cursor.moves();
-        awaited = leader;
-        leader.log().readStored(cursor.offset(), leader.highWatermark(), limit, read -> {
+    /** Reads on over a gap, until it has a record to give. False if that goes on in the background. */
+    private boolean readFrom(long offset, Reading reading, int readsLeft) {
+        Log log = reading.leader.log();
+        long end = reading.leader.highWatermark();
+        if (log.isCached(offset)) {
+            return accept(copyCached(log, offset, end, reading.limit), reading, readsLeft);
+        }
+        int moves = reading.cursor.moves();
+        awaited = reading.leader;
+        log.readStored(offset, end, reading.limit, read -> {
             awaited = null;
-            if (taken || cursor.moves() != moves || leader.hasResigned()) {
-                if (read.isOk()) {
-                    read.value().bytes().release();
-                }
-            } else if (read.isOk()) {
-                add(cursor, leader, limit, read.value());
-            } else {
-                parts.add(new Part(cursor, moves, Fetched.failed(cursor.partition, read.failure())));
-            }
-            if (!taken) {
+            if (acceptStored(read, reading, moves, readsLeft) && !taken) {
                 proceed();
             }
         });
+        return false;
+    }
+
+    private boolean acceptStored(Result<Batches> read, Reading reading, int moves, int readsLeft) {
+        Cursor cursor = reading.cursor;
+        boolean isWanted = !taken && cursor.moves() == moves && !reading.leader.hasResigned();
+        boolean isDeleted = isWanted && cursor.offset() < reading.leader.log().start();
+        if (read.isOk() && isWanted && !isDeleted) {
+            return accept(read.value(), reading, readsLeft);
+        } else if (read.isOk()) {
+            read.value().bytes().release();
+        }
+        if (isWanted) {
+            Failure why = isDeleted ? cursor.outOfRange(reading.leader) : read.failure();
+            parts.add(new Part(cursor, moves, Fetched.failed(cursor.partition, why)));
+        }
+        return true;
+    }
+
+    private boolean accept(Batches batches, Reading reading, int readsLeft) {
+        if (Gaps.skip(batches, reading.cursor.offset())
+                || batches.end() >= reading.leader.highWatermark()
+                || readsLeft == 1) {
+            add(reading.cursor, reading.leader, reading.limit, batches);
+            return true;
+        }
+        batches.bytes().release();
+        return readFrom(batches.end(), reading, readsLeft - 1);
     }
 
     /**

@@ -4,7 +4,6 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
-import dev.millrace.records.BatchValidator;
 import dev.millrace.storage.EpochEnd;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.TimedOffset;
@@ -20,20 +19,24 @@ final class LocalLogs implements Logs {
 
     private final BrokerParts broker;
     private final Replicas replicas;
+    private final Recompressor recompressor;
 
     LocalLogs(BrokerParts broker, Replicas replicas) {
         this.broker = broker;
         this.replicas = replicas;
+        this.recompressor = new Recompressor(broker.loop(), broker.admission()::offer);
     }
 
     @Override
     public void append(
             PartitionId partition, ByteBuffer bytes, Acks acks, long timeoutMs, Consumer<AppendOutcome> callback) {
-        Result<Batch> batch = replicas.leader(partition, ANY_LEADER_EPOCH).flatMap(leader -> validate(bytes, leader));
+        Result<PartitionLeader> leader = replicas.leader(partition, ANY_LEADER_EPOCH);
+        Result<Batch> batch = leader.flatMap(
+                found -> Reception.check(bytes, found, broker.loop().wallTimeMs()));
         if (batch.isOk()) {
             long deadlineMs = broker.loop().nowMs() + Math.min(timeoutMs, TIMEOUT_MS_MAX);
-            broker.admission()
-                    .offer(new Append(partition, ANY_LEADER_EPOCH, batch.value(), acks, deadlineMs, callback));
+            recompressor.offer(
+                    new Append(partition, ANY_LEADER_EPOCH, batch.value(), acks, deadlineMs, callback), leader.value());
         } else {
             callback.accept(new AppendOutcome.Refused(batch.failure()));
         }
@@ -77,14 +80,6 @@ final class LocalLogs implements Logs {
     @Override
     public Subscription subscribe() {
         return new LocalSubscription(broker.loop(), broker.session(), replicas);
-    }
-
-    private static Result<Batch> validate(ByteBuffer bytes, PartitionLeader leader) {
-        return leader.isInternal()
-                ? ErrorCode.INVALID_TOPIC_NAME
-                        .because("the topic is internal: clients can read it, but only brokers write to it")
-                        .asResult()
-                : BatchValidator.validate(bytes, leader.settings().maxBatchBytes());
     }
 
     private static EpochEnd epochEnd(PartitionLeader leader, int wanted) {

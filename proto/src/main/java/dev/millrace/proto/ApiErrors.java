@@ -13,6 +13,8 @@ public final class ApiErrors {
     /** A status travels in trailers, twice over and escaped, and clients take only 8 KiB of those. */
     private static final int STATUS_MESSAGE_CHARS_MAX = 500;
 
+    private static final int STATUS_RECORDS_MAX = 100;
+
     private ApiErrors() {}
 
     public static Error toError(Failure failure, boolean outcomeUnknown) {
@@ -21,13 +23,14 @@ public final class ApiErrors {
                 .setMessage(failure.message())
                 .setRetriable(failure.code().isRetriable())
                 .setOutcomeUnknown(outcomeUnknown)
+                .addAllRecordIndexes(failure.records())
                 .build();
     }
 
     /** A reason from a later version becomes a general code that is as retriable, and is kept in the message. */
     public static Failure toFailure(Error error) {
         try {
-            return ErrorCode.valueOf(error.getReason()).because(error.getMessage());
+            return new Failure(ErrorCode.valueOf(error.getReason()), error.getMessage(), error.getRecordIndexesList());
         } catch (IllegalArgumentException unknownReason) {
             ErrorCode general = error.getRetriable() ? ErrorCode.LEADER_NOT_AVAILABLE : ErrorCode.INVALID_REQUEST;
             return general.because(error.getReason() + ": " + error.getMessage());
@@ -41,11 +44,16 @@ public final class ApiErrors {
 
     public static StatusRuntimeException toStatus(Error error) {
         String message = error.getMessage();
-        Error brief = message.length() <= STATUS_MESSAGE_CHARS_MAX
-                ? error
-                : error.toBuilder()
-                        .setMessage(message.substring(0, STATUS_MESSAGE_CHARS_MAX) + "...")
-                        .build();
+        Error brief = error.toBuilder()
+                .setMessage(
+                        message.length() <= STATUS_MESSAGE_CHARS_MAX
+                                ? message
+                                : message.substring(0, STATUS_MESSAGE_CHARS_MAX) + "...")
+                .clearRecordIndexes()
+                .addAllRecordIndexes(error.getRecordIndexesList().stream()
+                        .limit(STATUS_RECORDS_MAX)
+                        .toList())
+                .build();
         return StatusProto.toStatusRuntimeException(com.google.rpc.Status.newBuilder()
                 .setCode(statusCode(toFailure(error).code()).value())
                 .setMessage(brief.getMessage())

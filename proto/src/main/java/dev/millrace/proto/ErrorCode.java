@@ -23,6 +23,10 @@ public enum ErrorCode {
     CORRUPT_BATCH(false),
     /** A batch is whole, but breaks a rule of the format. */
     INVALID_BATCH(false),
+    /** A record lacks the key that a compacted topic needs, or is too large once decompressed. */
+    INVALID_RECORD(false),
+    /** A record's timestamp is further from the leader's clock than its topic allows. */
+    INVALID_TIMESTAMP(false),
     UNSUPPORTED_BATCH_FORMAT(false),
     BATCH_TOO_LARGE(false),
     OUT_OF_ORDER_SEQUENCE(false),

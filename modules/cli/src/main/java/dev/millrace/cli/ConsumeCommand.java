@@ -128,12 +128,11 @@ final class ConsumeCommand extends ClientCommand {
     private void readAlone(Consumer consumer, List<Extent> extents, RecordPrinter printer) throws IOException {
         consumer.assign(extents.stream().map(Extent::partition).toList());
         for (Extent extent : extents) {
-            long offset = switch (from) {
-                case "start" -> extent.start();
-                case "end" -> extent.end();
-                default -> extent.require(Long.parseLong(from), "--from");
-            };
-            consumer.seek(extent.partition(), offset);
+            switch (from) {
+                case "start" -> consumer.seekToStart(List.of(extent.partition())); // It may have moved by now.
+                case "end" -> consumer.seek(extent.partition(), extent.end());
+                default -> consumer.seek(extent.partition(), extent.require(Long.parseLong(from), "--from"));
+            }
         }
         printAll(consumer, printer, () -> true);
     }

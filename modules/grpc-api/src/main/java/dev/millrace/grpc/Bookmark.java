@@ -14,6 +14,7 @@ import dev.millrace.service.Service;
 import dev.millrace.storage.EpochEnd;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reader's place in one partition, kept in a routed subscription. It reads under one leader epoch at a time, and
@@ -38,6 +39,9 @@ final class Bookmark {
     private int leaderEpoch;
     private long patienceEndMs = Long.MAX_VALUE;
     private boolean closed;
+
+    /** Finds the place anew, should it be deleted before the reader has heard of it. */
+    private @Nullable Runnable relocation;
 
     /** {@code onFailed} hears why the partition cannot be read on. It is out of the subscription by then. */
     Bookmark(Reading reading, PartitionId partition, int callerEpoch, Consumer<Error> onFailed) {
@@ -72,6 +76,12 @@ final class Bookmark {
                         }));
     }
 
+    /** Runs the task, which finds a place and starts there; and again if the log's start passes that place meanwhile. */
+    void locate(Runnable findAndStart) {
+        relocation = findAndStart;
+        findAndStart.run();
+    }
+
     void start(long from, History given) {
         offset = from;
         history = given;
@@ -83,6 +93,7 @@ final class Bookmark {
         Failure failure = fetched.failure();
         if (failure == null) {
             patienceEndMs = Long.MAX_VALUE;
+            relocation = null;
             return true;
         }
         reading.subscription.remove(partition);
@@ -152,6 +163,8 @@ final class Bookmark {
     private void retryOrFail(Failure failure) {
         if (failure.code() == ErrorCode.FENCED_LEADER_EPOCH && callerEpoch == Logs.ANY_LEADER_EPOCH) {
             retry(0, this::enterLeaderEpoch);
+        } else if (failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE && relocation != null) {
+            retry(0, relocation);
         } else if (!waitsOut(failure, this::enterLeaderEpoch)) {
             fail(failure);
         }

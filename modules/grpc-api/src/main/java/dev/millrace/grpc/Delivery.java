@@ -5,8 +5,10 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.millrace.broker.Fetched;
 import dev.millrace.proto.v1.Record;
 import dev.millrace.records.Batch;
+import dev.millrace.records.BatchFilter;
 import dev.millrace.records.Header;
 import dev.millrace.records.RecordCursor;
+import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -41,9 +43,21 @@ final class Delivery implements AutoCloseable {
     /** Takes all the batches, as a view that is good until {@link #close}. */
     ByteString takeBatches() {
         offset = Math.max(offset, fetched.nextOffset());
-        return ByteString.copyFrom(Arrays.stream(fetched.batches().nioBuffers()) // This joins them without a copy.
+        ByteBuf batches = fetched.batches();
+        if (batches.isReadable() && batches.getLong(batches.readerIndex()) < fetched.logStart()) {
+            return withoutDeleted(batches.nioBuffer().slice());
+        }
+        return ByteString.copyFrom(Arrays.stream(batches.nioBuffers()) // This joins them without a copy.
                 .map(UnsafeByteOperations::unsafeWrap)
                 .toList());
+    }
+
+    /** The log starts inside the first batch. */
+    private ByteString withoutDeleted(ByteBuffer batches) {
+        Batch first = Batch.at(batches, 0);
+        Batch kept = new BatchFilter(Integer.MAX_VALUE).filter(first, record -> record.offset() >= fetched.logStart());
+        return UnsafeByteOperations.unsafeWrap(kept.bytes())
+                .concat(UnsafeByteOperations.unsafeWrap(batches.position(first.sizeBytes())));
     }
 
     /** What the next record adds to a response, or 0 if there is none. */

@@ -4,6 +4,7 @@ import dev.millrace.broker.Acks;
 import dev.millrace.broker.AppendOutcome;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.v1.CreateProducerIdResponse;
 import dev.millrace.proto.v1.Placement;
 import dev.millrace.proto.v1.ProduceRequest;
@@ -113,23 +114,35 @@ final class Produce {
 
     private static void answer(Write.Ended ended, Map<Integer, List<Integer>> shares, Call<ProduceResponse> call) {
         if (ended.outcome() instanceof AppendOutcome.Refused refused) {
-            call.fail(refused.failure(), false);
+            call.fail(inRequestOrder(refused.failure(), shares), false);
         } else if (ended.outcome() instanceof AppendOutcome.Unknown unknown) {
-            call.fail(unknown.failure(), true);
+            call.fail(inRequestOrder(unknown.failure(), shares), true);
         } else {
             var placements = new Placement[ended.offsets().length];
             int next = 0;
             for (Map.Entry<Integer, List<Integer>> share : shares.entrySet()) {
                 for (int index : share.getValue()) {
-                    placements[index] = Placement.newBuilder()
-                            .setPartition(share.getKey())
-                            .setOffset(ended.offsets()[next++])
-                            .build();
+                    placements[index] = place(share.getKey(), ended, next++);
                 }
             }
             call.finish(ProduceResponse.newBuilder()
                     .addAllPlacements(Arrays.asList(placements))
                     .build());
         }
+    }
+
+    private static Placement place(int partition, Write.Ended ended, int index) {
+        Placement.Builder placement =
+                Placement.newBuilder().setPartition(partition).setOffset(ended.offsets()[index]);
+        if (ended.appendTimesMs().length > 0 && ended.appendTimesMs()[index] > 0) {
+            placement.setAppendTimeMs(ended.appendTimesMs()[index]);
+        }
+        return placement.build();
+    }
+
+    /** The write holds the records partition by partition. */
+    private static Failure inRequestOrder(Failure failure, Map<Integer, List<Integer>> shares) {
+        List<Integer> written = shares.values().stream().flatMap(List::stream).toList();
+        return failure.about(failure.records().stream().map(written::get).toList());
     }
 }

@@ -105,9 +105,18 @@ final class Subscribe {
         };
         switch (source.getFromCase()) {
             case OFFSET -> startAt.accept(source.getOffset());
-            case EDGE -> bookmark.find(Fields.time(source.getEdge()), startAt);
+            case EDGE -> findEdge(bookmark, Fields.time(source.getEdge()), startAt);
             case TIME_MS -> findTimeOrEnd(bookmark, Fields.notNegative("time_ms", source.getTimeMs()), startAt);
-            case FROM_NOT_SET -> bookmark.find(Logs.EARLIEST, startAt);
+            case FROM_NOT_SET -> findEdge(bookmark, Logs.EARLIEST, startAt);
+        }
+    }
+
+    /** Whoever asks for the start means whatever is kept. One who asks for the end must hear of records that it missed. */
+    private static void findEdge(Bookmark bookmark, long edge, LongConsumer onFound) {
+        if (edge == Logs.EARLIEST) {
+            bookmark.locate(() -> bookmark.find(edge, onFound));
+        } else {
+            bookmark.find(edge, onFound);
         }
     }
 

@@ -16,6 +16,7 @@ import dev.millrace.runtime.Text;
 import dev.millrace.service.Gather;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -29,16 +30,17 @@ final class Write {
      *
      * @param outcome that of its first batch, if all were written
      * @param offsets of its plain records, in the order in which they were added
+     * @param appendTimesMs likewise; empty, or 0 for a record, unless the topic stamps them
      */
     @SuppressWarnings("ArrayRecordComponent") // It is read once and never compared; a list would box each offset.
-    record Ended(AppendOutcome outcome, long[] offsets) {}
+    record Ended(AppendOutcome outcome, long[] offsets, long[] appendTimesMs) {}
 
-    private static final long[] NO_OFFSETS = {};
+    private static final long[] NONE = {};
 
     private final List<Piece> pieces = new ArrayList<>(1);
 
     static Ended refused(Failure failure) {
-        return new Ended(new AppendOutcome.Refused(failure), NO_OFFSETS);
+        return new Ended(new AppendOutcome.Refused(failure), NONE, NONE);
     }
 
     void addBatch(PartitionId partition, ByteBuffer batch) {
@@ -106,28 +108,37 @@ final class Write {
         int plainRecords = 0;
         for (int i = 0; i < outcomes.size(); i++) {
             if (!(outcomes.get(i) instanceof AppendOutcome.Done)) {
-                return new Ended(failed(outcomes.get(i), outcomes), NO_OFFSETS);
+                return new Ended(failed(outcomes.get(i), plainRecords, outcomes), NONE, NONE);
             }
             plainRecords += pieces.get(i).plainRecords;
         }
         long[] offsets = new long[plainRecords];
+        long[] appendTimesMs = NONE;
         int filled = 0;
         for (int i = 0; i < outcomes.size(); i++) {
+            var done = (AppendOutcome.Done) outcomes.get(i);
+            if (done.appendTimeMs() >= 0) {
+                appendTimesMs = appendTimesMs.length == 0 ? new long[plainRecords] : appendTimesMs;
+                Arrays.fill(appendTimesMs, filled, filled + pieces.get(i).plainRecords, done.appendTimeMs());
+            }
             for (int delta = 0; delta < pieces.get(i).plainRecords; delta++) {
-                offsets[filled++] = ((AppendOutcome.Done) outcomes.get(i)).baseOffset() + delta;
+                offsets[filled++] = done.baseOffset() + delta;
             }
         }
-        return new Ended(outcomes.get(0), offsets);
+        return new Ended(outcomes.get(0), offsets, appendTimesMs);
     }
 
-    /** It is refused only if every batch was. */
-    private static AppendOutcome failed(AppendOutcome first, List<AppendOutcome> all) {
-        if (first instanceof AppendOutcome.Refused refused
-                && !all.stream().allMatch(AppendOutcome.Refused.class::isInstance)) {
-            Failure failure = refused.failure();
-            return new AppendOutcome.Unknown(
-                    failure.code().because(failure.message() + " (other records may have been written)"));
+    /** It is refused only if every batch was. Records are named by their indexes in the whole write. */
+    private static AppendOutcome failed(AppendOutcome first, int recordsBefore, List<AppendOutcome> all) {
+        if (!(first instanceof AppendOutcome.Refused refused)) {
+            return first;
         }
-        return first;
+        Failure failure = refused.failure();
+        List<Integer> records =
+                failure.records().stream().map(index -> recordsBefore + index).toList();
+        return all.stream().allMatch(AppendOutcome.Refused.class::isInstance)
+                ? new AppendOutcome.Refused(failure.about(records))
+                : new AppendOutcome.Unknown(new Failure(
+                        failure.code(), failure.message() + " (other records may have been written)", records));
     }
 }

@@ -105,6 +105,9 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequestData> {
                 fail(answer, GroupErrors.of(outcome.failure()), exchange);
             } else if (partitions == null) {
                 answer.setTopics(byTopic(outcome.value()));
+            } else if (outcome.value().values().stream().anyMatch(Offset::isGuess)) {
+                // Below the real start, a client would reset, perhaps to the end. This has it ask again.
+                fail(answer, KafkaError.COORDINATOR_LOAD_IN_PROGRESS, exchange);
             } else {
                 asked.forEach((id, slot) -> fill(slot, outcome.value().getOrDefault(id, NONE)));
             }

@@ -14,6 +14,7 @@ import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
 import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.BatchIndexAndErrorMessage;
 import org.apache.kafka.common.message.ProduceResponseData.NodeEndpoint;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
@@ -109,6 +110,7 @@ final class ProduceHandler implements Handler<ProduceRequestData> {
             } else if (outcome instanceof AppendOutcome.Refused refused) {
                 KafkaError error = errorFor(refused.failure());
                 refuse(answer, error, refused.failure().message());
+                blame(refused.failure(), answer);
                 hint(id, error, answer);
             } else if (outcome instanceof AppendOutcome.Unknown unknown) {
                 refuse(
@@ -132,6 +134,13 @@ final class ProduceHandler implements Handler<ProduceRequestData> {
         private void refuse(PartitionProduceResponse answer, KafkaError error, String message) {
             answer.setErrorCode(exchange.report(error)).setErrorMessage(message).setBaseOffset(-1);
             lastRefusal = message;
+        }
+
+        /** A client gives the answer's message to each record that has none of its own. */
+        private void blame(Failure failure, PartitionProduceResponse answer) {
+            for (int index : failure.records()) {
+                answer.recordErrors().add(new BatchIndexAndErrorMessage().setBatchIndex(index));
+            }
         }
 
         private void hint(PartitionId id, KafkaError error, PartitionProduceResponse answer) {

@@ -147,6 +147,20 @@ public final class Batch {
         return recordCount() == 0;
     }
 
+    /** Whether it holds a record at or past the offset. Only if that lies inside a compacted batch are records read. */
+    public boolean hasRecordFrom(long offset) {
+        if (isEmpty() || offset >= endOffset()) {
+            return false;
+        }
+        boolean found = offset < baseOffset() + recordCount(); // No record lies below its index.
+        if (!found) {
+            for (var records = new RecordCursor(this); !found && records.next(); ) {
+                found = records.offset() >= offset;
+            }
+        }
+        return found;
+    }
+
     /** Whether the record count fits the offsets covered and the size, as in any stored batch, compacted or not. */
     public boolean hasPlausibleCount() {
         return lastOffsetDelta() >= 0
@@ -194,6 +208,14 @@ public final class Batch {
     /** The same batch in heap memory of its own. */
     public Batch copy() {
         return new Batch(ByteBuffer.allocate(sizeBytes()).put(bytes()).flip());
+    }
+
+    /** A copy whose records all bear this time in place of their producer's. */
+    public Batch withAppendTime(long timeMs) {
+        Batch stamped = copy();
+        stamped.bytes.putShort(ATTRIBUTES, (short) (attributes() | LOG_APPEND_TIME));
+        stamped.setMaxTimestamp(timeMs);
+        return stamped;
     }
 
     /** A copy with no records, which keeps the offsets, leader epoch, max timestamp and producer fields. */

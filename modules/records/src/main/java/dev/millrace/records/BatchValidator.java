@@ -21,11 +21,16 @@ public final class BatchValidator {
      * them, or in a copy if they are read-only.
      */
     public static Result<Batch> validate(ByteBuffer bytes, int maxBatchBytes) {
+        return validate(bytes, maxBatchBytes, RecordRules.NONE);
+    }
+
+    /** The same, under a topic's rules. A failure names records only if the batch is well formed in every other way. */
+    public static Result<Batch> validate(ByteBuffer bytes, int maxBatchBytes, RecordRules rules) {
         try {
             Batch batch = wholeBatch(bytes.slice(), maxBatchBytes);
             checkAttributes(batch.attributes());
             checkProducer(batch);
-            return Result.ok(withMaxTimestamp(batch, checkRecords(batch)));
+            return Result.ok(withMaxTimestamp(batch, checkRecords(batch, rules)));
         } catch (MalformedBatchException e) {
             return e.failure().asResult();
         }
@@ -119,7 +124,7 @@ public final class BatchValidator {
     }
 
     /** Returns the largest timestamp. */
-    private static long checkRecords(Batch batch) {
+    private static long checkRecords(Batch batch, RecordRules rules) {
         if (batch.recordCount() < 1) {
             throw invalid("the batch's record count is " + batch.recordCount() + "; it needs at least one record");
         }
@@ -130,13 +135,23 @@ public final class BatchValidator {
         RecordCursor records = CURSOR.get();
         try {
             records.open(batch);
+            boolean isCompressed = batch.codec() != Codec.NONE;
             long maxTimestamp = Long.MIN_VALUE;
+            Offenders offenders = null;
             for (int index = 0; records.next(); index++) {
                 if (records.offsetDelta() != index) {
                     throw invalid("record " + index + " has offset delta " + records.offsetDelta()
                             + "; deltas count up from 0");
                 }
                 maxTimestamp = Math.max(maxTimestamp, records.timestamp());
+                RecordRules.Rule broken = rules.brokenBy(records, isCompressed);
+                if (broken != null) {
+                    offenders = offenders == null ? new Offenders(broken, rules.explain(broken, records)) : offenders;
+                    offenders.add(broken, index);
+                }
+            }
+            if (offenders != null) {
+                throw new MalformedBatchException(offenders.failure());
             }
             return maxTimestamp;
         } finally {

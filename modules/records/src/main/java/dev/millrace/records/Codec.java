@@ -93,13 +93,17 @@ public enum Codec {
         } catch (IOException | RuntimeException e) {
             throw undecodable(String.valueOf(e.getMessage()));
         } catch (LinkageError | SnappyError e) {
-            throw new MalformedBatchException(
-                    ErrorCode.UNSUPPORTED_BATCH_FORMAT,
-                    "cannot load the native library for " + this
-                            + "; use another codec, or set java.io.tmpdir to a folder that is writable and allows execution");
+            throw unavailable();
         } finally {
             copy.clear();
         }
+    }
+
+    MalformedBatchException unavailable() {
+        return new MalformedBatchException(
+                ErrorCode.UNSUPPORTED_BATCH_FORMAT,
+                "cannot load the native library for " + this
+                        + "; use another codec, or set java.io.tmpdir to a folder that is writable and allows execution");
     }
 
     private MalformedBatchException undecodable(String cause) {

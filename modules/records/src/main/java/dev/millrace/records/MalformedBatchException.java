@@ -10,8 +10,12 @@ public final class MalformedBatchException extends RuntimeException {
     private final transient Failure failure;
 
     MalformedBatchException(ErrorCode code, String message) {
-        super(message);
-        this.failure = code.because(message);
+        this(code.because(message));
+    }
+
+    MalformedBatchException(Failure failure) {
+        super(failure.message());
+        this.failure = failure;
     }
 
     static MalformedBatchException invalid(String message) {

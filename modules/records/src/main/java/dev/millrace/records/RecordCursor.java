@@ -30,6 +30,7 @@ public final class RecordCursor {
     /** The end of the current record, which no field may pass. */
     private int end;
 
+    private int sizeBytes;
     private int offsetDeltaPosition;
     private int offsetDelta;
     private long timestampDelta;
@@ -80,8 +81,8 @@ public final class RecordCursor {
             requireCountHolds();
             return false;
         }
-        int length = readLength(1, "its length");
-        end = position + length;
+        sizeBytes = readLength(1, "its length");
+        end = position + sizeBytes;
         position++; // The attributes, of which none is defined.
         timestampDelta = readVarlong();
         offsetDeltaPosition = position;
@@ -163,6 +164,11 @@ public final class RecordCursor {
             headers[i] = new Header(name, length < 0 ? null : copy(skip(length), length));
         }
         return List.of(headers);
+    }
+
+    /** Uncompressed, and without its own length. */
+    int sizeBytes() {
+        return sizeBytes;
     }
 
     int offsetDelta() {

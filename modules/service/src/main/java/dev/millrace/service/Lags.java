@@ -13,8 +13,9 @@ public interface Lags {
      * What is still to be read.
      *
      * @param end the high watermark
-     * @param records how many are kept from the offset on
-     * @param ageMs of the first of those, by its timestamp and the leader's clock; 0 if there is none
+     * @param records the offsets from the first record that is left to read up to the end; compaction may have
+     *     emptied some of them
+     * @param ageMs of that record, by its timestamp and the leader's clock; 0 if there is none
      */
     record Lag(long end, long records, long ageMs) {}
 

@@ -16,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Measures lag in the partitions that this node leads. An age takes a read of one batch, and few run at a time. */
 final class LocalLags {
@@ -93,22 +94,32 @@ final class LocalLags {
                     .because("the log's start or end moved while its lag was being measured")
                     .asResult());
         } else {
-            long timestampMs = timestampAt(fetched.batches().nioBuffer().slice(), from);
-            long ageMs = timestampMs < 0 ? Lags.NO_AGE : Math.max(0, loop.wallTimeMs() - timestampMs);
-            question.callback.accept(
-                    Result.ok(new Lag(fetched.highWatermark(), fetched.highWatermark() - from, ageMs)));
+            measure(question, from, fetched);
         }
     }
 
-    private static long timestampAt(ByteBuffer batches, long offset) {
-        Batch batch = Batch.at(batches, 0);
-        if (batch.recordCount() > 1) {
-            for (var records = new RecordCursor(batch); records.next(); ) {
+    /** Lag starts at the first record that is left, so a reader that has only removed offsets before it has none. */
+    private void measure(Question question, long from, Fetched fetched) {
+        long end = fetched.highWatermark();
+        RecordCursor first = firstRecord(fetched.batches().nioBuffer().slice(), from);
+        if (first != null) {
+            long ageMs = first.timestamp() < 0 ? Lags.NO_AGE : Math.max(0, loop.wallTimeMs() - first.timestamp());
+            question.callback.accept(Result.ok(new Lag(end, end - first.offset(), ageMs)));
+        } else if (fetched.nextOffset() >= end) {
+            question.callback.accept(Result.ok(new Lag(end, 0, 0)));
+        } else {
+            waiting.add(() -> read(question, fetched.nextOffset()));
+        }
+    }
+
+    private static @Nullable RecordCursor firstRecord(ByteBuffer batches, long offset) {
+        for (int position = 0; position < batches.limit(); position += Batch.sizeAt(batches, position)) {
+            for (var records = new RecordCursor(Batch.at(batches, position)); records.next(); ) {
                 if (records.offset() >= offset) {
-                    return records.timestamp();
+                    return records;
                 }
             }
         }
-        return batch.maxTimestamp();
+        return null;
     }
 }

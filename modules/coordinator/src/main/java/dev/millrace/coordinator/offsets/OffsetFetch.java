@@ -137,14 +137,14 @@ public final class OffsetFetch {
                 Callbacks.split(failure -> done.accept(Optional.of(failure)), onLeast));
     }
 
-    /** One that cannot be asked is given 0, where every log begins, so that it does not hold up the others' readers. */
+    /** One that cannot be asked is given a guess, so that it does not hold up the others' readers. */
     private void answerWithStartsOf(Collection<PartitionId> added) {
         if (added.isEmpty()) {
             answer();
             return;
         }
         Timer patience = loop.schedule(STARTS_MS, this::answer);
-        added.forEach(partition -> found.put(partition, startAt(0)));
+        added.forEach(partition -> found.put(partition, Offset.GUESSED_START));
         Callbacks.forEach(added, this::findStart, unused -> {
             patience.cancel();
             answer();
@@ -154,7 +154,7 @@ public final class OffsetFetch {
     private void findStart(PartitionId partition, Consumer<Optional<Failure>> done) {
         logs.findOffset(partition, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST, start -> {
             if (start.isOk() && !answered) {
-                found.put(partition, startAt(start.value().offset()));
+                found.put(partition, new Offset(start.value().offset(), -1, ""));
             }
             done.accept(Optional.empty());
         });
@@ -162,10 +162,6 @@ public final class OffsetFetch {
 
     private boolean exists(PartitionId partition) {
         return metadata.image().partition(partition) != null;
-    }
-
-    private static Offset startAt(long offset) {
-        return new Offset(offset, -1, "");
     }
 
     private void answer() {

@@ -1,6 +1,7 @@
 package dev.millrace.client.internal.produce;
 
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.v1.Appended;
 import org.jspecify.annotations.Nullable;
 
 /** A batch from its first sending to its outcome. */
@@ -19,7 +20,9 @@ final class Delivery {
     @Nullable
     Failure failure;
 
-    long baseOffset = -1;
+    /** Where it went, once it is written. */
+    @Nullable
+    Appended written;
 
     Delivery(PartitionSender sender, PendingBatch batch) {
         this.sender = sender;
@@ -27,7 +30,7 @@ final class Delivery {
     }
 
     boolean isWritten() {
-        return baseOffset >= 0;
+        return written != null;
     }
 
     /** Stops waiting for the answer. */

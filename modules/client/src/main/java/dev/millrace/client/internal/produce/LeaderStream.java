@@ -213,7 +213,7 @@ final class LeaderStream implements Transport.Listener<ProduceStreamResponse> {
 
     private static void report(Delivery delivery, AppendResult result) {
         if (result.hasDone()) {
-            delivery.sender.onWritten(delivery, result.getDone().getBaseOffset());
+            delivery.sender.onWritten(delivery, result.getDone());
         } else {
             Error error = result.hasRefused() ? result.getRefused() : result.getUnknown();
             delivery.sender.onFailed(delivery, ApiErrors.toFailure(error), !result.hasRefused());

@@ -9,10 +9,12 @@ import dev.millrace.client.internal.transport.Transport;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.v1.Append;
+import dev.millrace.proto.v1.Appended;
 import dev.millrace.proto.v1.CreateProducerIdResponse;
 import dev.millrace.records.Batch;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
@@ -138,8 +140,8 @@ final class PartitionSender {
         return next;
     }
 
-    void onWritten(Delivery delivery, long baseOffset) {
-        delivery.baseOffset = baseOffset;
+    void onWritten(Delivery delivery, Appended written) {
+        delivery.written = written;
         established = true;
         lastFailure = null;
         backoff.reset();
@@ -182,11 +184,11 @@ final class PartitionSender {
         unsent.forEach(batch -> fail(batch, cause, false));
     }
 
-    void succeed(Delivery written) {
-        PendingBatch batch = written.batch;
+    void succeed(Delivery delivery) {
+        PendingBatch batch = delivery.batch;
         long latencyMs = dispatcher.transport().nowMs() - batch.createdMs();
         dispatcher.meters().onWritten(batch.recordCount(), batch.seal().sizeBytes(), latencyMs);
-        batch.succeed(written.baseOffset);
+        batch.succeed(Objects.requireNonNull(delivery.written));
     }
 
     void fail(PendingBatch batch, Failure failure, boolean outcomeUnknown) {
@@ -223,9 +225,21 @@ final class PartitionSender {
         } else if (isGap && established && mayRenumber(first)) {
             // The log lacks an earlier batch, which only an earlier leader acknowledged, so it lacks these too.
             startEpoch();
+        } else if (maySpareTheRest(first, failure)) {
+            dispatcher.meters().onWriteFailed(failure.records().size(), failure.code());
+            first.batch.leaveOut(failure);
+            startEpoch();
         } else {
             giveUp(failure);
         }
+    }
+
+    /** Whether the batch was refused for only some of its records, and the others can still be written in order. */
+    private boolean maySpareTheRest(Delivery first, Failure failure) {
+        return !first.inDoubt
+                && !failure.records().isEmpty()
+                && failure.records().size() < first.batch.recordCount()
+                && window.stream().noneMatch(Delivery::isWritten);
     }
 
     /** A gap may be a deposed leader's, while its successor holds the batch. Only weaker acks may risk a repeat. */

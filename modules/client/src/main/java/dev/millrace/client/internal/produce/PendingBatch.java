@@ -5,13 +5,21 @@ import dev.millrace.client.NewRecord;
 import dev.millrace.client.Receipt;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.v1.Appended;
 import dev.millrace.records.Batch;
 import dev.millrace.records.BatchBuilder;
+import dev.millrace.records.RecordCursor;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Records on their way to one partition, with their futures and their share of the producer's memory. */
@@ -25,6 +33,9 @@ final class PendingBatch {
     private final long createdMs;
     private final List<CompletableFuture<Receipt>> receipts = new ArrayList<>();
     private final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
+    /** Of the records that have been left out, by their places among the receipts. */
+    private Map<Integer, MillraceException> refusals = Map.of();
+
     private @Nullable BatchBuilder builder;
     private @Nullable Batch batch;
     private int paidBytes;
@@ -41,7 +52,7 @@ final class PendingBatch {
     }
 
     int recordCount() {
-        return receipts.size();
+        return receipts.size() - refusals.size();
     }
 
     long createdMs() {
@@ -85,18 +96,49 @@ final class PendingBatch {
         return batch;
     }
 
-    void succeed(long baseOffset) {
-        memory.release(paidBytes);
-        for (int i = 0; i < receipts.size(); i++) {
-            receipts.get(i).complete(new Receipt(partition, baseOffset + i));
+    /** Builds the batch anew without the records that the failure names. They fail in their turn, with the batch's outcome. */
+    synchronized void leaveOut(Failure failure) {
+        Set<Integer> named = new HashSet<>(failure.records());
+        MillraceException refusal = MillraceException.of(failure, false);
+        refusals = new HashMap<>(refusals);
+        var rest = new BatchBuilder(chargedBytes);
+        var records = new RecordCursor(seal());
+        for (int place = 0; place < receipts.size(); place++) {
+            if (refusals.containsKey(place) || !records.next()) {
+                continue;
+            }
+            if (named.contains((int) records.offset())) {
+                refusals.put(place, refusal);
+            } else {
+                rest.append(records.timestamp(), records.copyKey(), records.copyValue(), records.headers());
+            }
         }
-        finished.complete(null);
+        batch = compressor.build(rest);
+    }
+
+    void succeed(Appended written) {
+        OptionalLong appendTimeMs =
+                written.hasAppendTimeMs() ? OptionalLong.of(written.getAppendTimeMs()) : OptionalLong.empty();
+        finish((receipt, index) ->
+                receipt.complete(new Receipt(partition, written.getBaseOffset() + index, appendTimeMs)));
     }
 
     void fail(Failure failure, boolean outcomeUnknown) {
-        memory.release(paidBytes);
         MillraceException exception = MillraceException.of(failure, outcomeUnknown);
-        receipts.forEach(receipt -> receipt.completeExceptionally(exception));
+        finish((receipt, index) -> receipt.completeExceptionally(exception));
+    }
+
+    /** The outcome is given each record that is still in the batch, with its index there. */
+    private void finish(ObjIntConsumer<CompletableFuture<Receipt>> outcome) {
+        memory.release(paidBytes);
+        for (int place = 0, index = 0; place < receipts.size(); place++) {
+            MillraceException refusal = refusals.isEmpty() ? null : refusals.get(place);
+            if (refusal == null) {
+                outcome.accept(receipts.get(place), index++);
+            } else {
+                receipts.get(place).completeExceptionally(refusal);
+            }
+        }
         finished.complete(null);
     }
 }
