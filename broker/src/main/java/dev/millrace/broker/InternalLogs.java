@@ -31,6 +31,9 @@ public interface InternalLogs {
         /** Records below this are committed. A restart or an unclean election can lower it. */
         long highWatermark();
 
+        /** Below this, compaction has left at most one record for each key. Tombstones are removed only there. */
+        long cleanedEnd();
+
         /** Of the batch that holds the offset. With the offset, it tells one history from another. */
         int leaderEpochAt(long offset);
 

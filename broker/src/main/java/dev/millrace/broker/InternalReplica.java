@@ -72,6 +72,11 @@ final class InternalReplica implements InternalLogs.Replica, PartitionLeader.Rea
     }
 
     @Override
+    public long cleanedEnd() {
+        return log.cleanedEnd();
+    }
+
+    @Override
     public int leaderEpochAt(long offset) {
         return log.leaderEpochAt(offset);
     }

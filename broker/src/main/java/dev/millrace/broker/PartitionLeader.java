@@ -111,12 +111,15 @@ final class PartitionLeader {
         if (check instanceof SequenceCheck.Refused refused) {
             append.refuse(refused.failure());
         } else if (check instanceof SequenceCheck.Duplicate duplicate) {
-            answerWhenSafe(append, duplicate.baseOffset(), duplicate.endOffset());
+            answerWhenSafe(append, duplicate.baseOffset(), duplicate.endOffset(), duplicate.appendTimeMs());
         } else {
+            if (settings.usesAppendTime()) {
+                batch = batch.withAppendTime(broker.loop().wallTimeMs());
+            }
             batch.place(log.end(), leaderEpoch);
             log.append(batch);
             spread();
-            answerWhenSafe(append, batch.baseOffset(), batch.endOffset());
+            answerWhenSafe(append, batch.baseOffset(), batch.endOffset(), batch.appendTime());
             if (!settings.isSynced()) {
                 advance();
             }
@@ -239,8 +242,8 @@ final class PartitionLeader {
         requestUpkeep();
     }
 
-    private void answerWhenSafe(Append append, long baseOffset, long end) {
-        var done = new AppendOutcome.Done(baseOffset, log.start(), -1);
+    private void answerWhenSafe(Append append, long baseOffset, long end, long appendTimeMs) {
+        var done = new AppendOutcome.Done(baseOffset, log.start(), appendTimeMs);
         if (end <= highWatermark) {
             append.callback().accept(done);
             return;

@@ -165,6 +165,18 @@ class GroupCallsTest extends PortFixture {
         assertThat(WireText.fit("😀".repeat(10_000))).isEqualTo("😀".repeat(Short.MAX_VALUE / 4));
     }
 
+    @Test
+    @Tag("A43")
+    void aStartThatIsOnlyAGuessHasTheClientAskAgain() {
+        groups.offset = Offset.GUESSED_START;
+        var topic = new OffsetFetchRequestTopic().setName("orders").setPartitionIndexes(List.of(0));
+
+        client.send(new OffsetFetchRequestData().setTopics(List.of(topic)), 7);
+
+        assertThat(client.<OffsetFetchResponseData>receive().errorCode())
+                .isEqualTo(Errors.COORDINATOR_LOAD_IN_PROGRESS.code());
+    }
+
     private void askForOffset(String name, int index) {
         groups.offset = new Offset(0, -1, "");
         var topic = new OffsetFetchRequestTopic().setName(name).setPartitionIndexes(List.of(index));

@@ -174,6 +174,11 @@ public final class Batch {
         return (attributes() & LOG_APPEND_TIME) != 0;
     }
 
+    /** When the leader took it, if it {@link #hasAppendTime}; else {@link #NO_TIMESTAMP}. */
+    public long appendTime() {
+        return hasAppendTime() ? maxTimestamp() : NO_TIMESTAMP;
+    }
+
     public boolean hasDeleteHorizon() {
         return (attributes() & DELETE_HORIZON) != 0;
     }

@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -111,6 +112,7 @@ class BatchValidatorTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("B10")
     void anUnsetMaxTimestampIsTakenFromTheRecords(Codec codec) {
         ByteBuffer unset = Sample.mended(batch(codec).bytes().putLong(Batch.MAX_TIMESTAMP, -1));
 

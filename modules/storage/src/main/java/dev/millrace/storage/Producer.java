@@ -15,7 +15,25 @@ final class Producer {
 
     private static final int UNKNOWN_SEQUENCE = -1;
 
-    private record Written(int baseSequence, int nextSequence, long baseOffset, long endOffset) {}
+    private record Written(int baseSequence, int nextSequence, long baseOffset, long endOffset, long appendTimeMs) {
+        static Written of(SavedProducerBatch saved) {
+            return new Written(
+                    saved.getBaseSequence(),
+                    saved.getNextSequence(),
+                    saved.getBaseOffset(),
+                    saved.getEndOffset(),
+                    saved.hasAppendTimeMs() ? saved.getAppendTimeMs() : Batch.NO_TIMESTAMP);
+        }
+
+        SavedProducerBatch.Builder toProto() {
+            SavedProducerBatch.Builder saved = SavedProducerBatch.newBuilder()
+                    .setBaseSequence(baseSequence)
+                    .setNextSequence(nextSequence)
+                    .setBaseOffset(baseOffset)
+                    .setEndOffset(endOffset);
+            return appendTimeMs == Batch.NO_TIMESTAMP ? saved : saved.setAppendTimeMs(appendTimeMs);
+        }
+    }
 
     private final long id;
     private final short producerEpoch;
@@ -35,8 +53,7 @@ final class Producer {
         producer.nextSequence = saved.getNextSequence();
         producer.unlistedEnd = saved.getUnlistedEndOffset();
         for (SavedProducerBatch batch : saved.getBatchesList()) {
-            producer.recent.add(new Written(
-                    batch.getBaseSequence(), batch.getNextSequence(), batch.getBaseOffset(), batch.getEndOffset()));
+            producer.recent.add(Written.of(batch));
         }
         return producer;
     }
@@ -71,7 +88,7 @@ final class Producer {
         }
         for (Written written : recent) {
             if (written.baseSequence() == batch.baseSequence() && written.nextSequence() == batch.nextSequence()) {
-                return new SequenceCheck.Duplicate(written.baseOffset(), written.endOffset());
+                return new SequenceCheck.Duplicate(written.baseOffset(), written.endOffset(), written.appendTimeMs());
             }
         }
         return outOfOrder(batch, nextSequence);
@@ -82,7 +99,8 @@ final class Producer {
             unlistedEnd = recent.removeFirst().endOffset();
         }
         nextSequence = batch.nextSequence();
-        recent.add(new Written(batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset()));
+        recent.add(
+                new Written(batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset(), batch.appendTime()));
     }
 
     /**
@@ -106,11 +124,7 @@ final class Producer {
                 .setNextSequence(nextSequence)
                 .setUnlistedEndOffset(unlistedEnd);
         for (Written written : recent) {
-            saved.addBatches(SavedProducerBatch.newBuilder()
-                    .setBaseSequence(written.baseSequence())
-                    .setNextSequence(written.nextSequence())
-                    .setBaseOffset(written.baseOffset())
-                    .setEndOffset(written.endOffset()));
+            saved.addBatches(written.toProto());
         }
         return saved.build();
     }

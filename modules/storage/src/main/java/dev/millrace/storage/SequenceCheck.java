@@ -9,8 +9,8 @@ public sealed interface SequenceCheck {
     /** Append it: it is next in sequence, or has no producer. */
     record Next() implements SequenceCheck {}
 
-    /** The log already holds it, at these offsets. */
-    record Duplicate(long baseOffset, long endOffset) implements SequenceCheck {}
+    /** The log already holds it, at these offsets. {@code appendTimeMs} is -1 unless the leader stamped it. */
+    record Duplicate(long baseOffset, long endOffset, long appendTimeMs) implements SequenceCheck {}
 
     record Refused(Failure failure) implements SequenceCheck {}
 }

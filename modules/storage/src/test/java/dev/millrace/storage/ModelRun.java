@@ -139,7 +139,7 @@ final class ModelRun {
         }
         leaderEpoch += random.nextInt(10) == 0 ? 1 : 0;
         TestBatches.append(log, leaderEpoch, batch);
-        assertThat(log.checkSequence(batch)).isEqualTo(new SequenceCheck.Duplicate(batch.baseOffset(), log.end()));
+        assertThat(log.checkSequence(batch)).isEqualTo(new SequenceCheck.Duplicate(batch.baseOffset(), log.end(), -1));
         advance(index, model(index).plus(batch));
         count("append without room", !node.store.hasRoom());
     }

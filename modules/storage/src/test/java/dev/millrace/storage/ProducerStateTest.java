@@ -58,8 +58,8 @@ class ProducerStateTest {
         node.sync();
         node.cutPowerAndReopen();
 
-        assertThat(check(0, 2)).isEqualTo(new SequenceCheck.Duplicate(2, 4));
-        assertThat(check(0, 10)).isEqualTo(new SequenceCheck.Duplicate(10, 12));
+        assertThat(check(0, 2)).isEqualTo(new SequenceCheck.Duplicate(2, 4, -1));
+        assertThat(check(0, 10)).isEqualTo(new SequenceCheck.Duplicate(10, 12, -1));
         assertThat(check(0, 12)).isEqualTo(SequenceCheck.NEXT);
         assertRefused(check(0, 0), ErrorCode.OUT_OF_ORDER_SEQUENCE);
         assertRefused(check(0, 14), ErrorCode.OUT_OF_ORDER_SEQUENCE);
@@ -118,7 +118,7 @@ class ProducerStateTest {
         node.closeAndReopen();
         assertThat(node.contents(ORDERS)).hasSize(101);
         assertThat(node.log(ORDERS).checkSequence(from(100, 0, 4))).isEqualTo(SequenceCheck.NEXT);
-        assertThat(node.log(ORDERS).checkSequence(from(101, 0, 0))).isEqualTo(new SequenceCheck.Duplicate(2, 4));
+        assertThat(node.log(ORDERS).checkSequence(from(101, 0, 0))).isEqualTo(new SequenceCheck.Duplicate(2, 4, -1));
     }
 
     private long manifestBytes() throws IOException {

@@ -4,6 +4,7 @@ import dev.millrace.broker.InternalLogs.Replica;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.storage.Batches;
+import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -23,6 +24,7 @@ final class Applier {
     private final Shelf shelf;
     private final Replica replica;
     private final Runnable onProgress;
+    private final GapWatch gaps;
 
     /** Null until the store has been asked. It is not asked about an empty log, so that it opens only when needed. */
     private @Nullable Applied applied;
@@ -42,6 +44,7 @@ final class Applier {
         this.shelf = shelf;
         this.replica = replica;
         this.onProgress = onProgress;
+        this.gaps = new GapWatch(replica);
     }
 
     /** The store reflects the log below this. */
@@ -54,6 +57,11 @@ final class Applier {
         return end() == replica.end() && (step == null || replica.end() == 0);
     }
 
+    /** Only takes note. */
+    void logChanged() {
+        gaps.logChanged();
+    }
+
     void catchUp() {
         goal = replica.highWatermark();
         advance();
@@ -63,6 +71,7 @@ final class Applier {
     void startOver() {
         applied = null;
         step = null;
+        gaps.forget();
     }
 
     void stop() {
@@ -94,6 +103,9 @@ final class Applier {
             Consumer<Applied> finish = beginStep();
             Object reading = Objects.requireNonNull(step);
             Applied before = applied;
+            if (before.end() == 0) {
+                gaps.startedAfresh();
+            }
             replica.read(end(), STEP_BYTES, read -> apply(read, before, reading.equals(step), finish));
         }
     }
@@ -102,16 +114,19 @@ final class Applier {
         if (!read.isOk()) {
             LOG.debug("Cannot apply {} yet: {}", name, read.failure());
             parts.loop().schedule(RETRY_MS, () -> finish.accept(before));
-        } else if (wanted && matchesLog()) {
-            ByteBuffer batches = read.value().bytes().nioBuffer();
-            parts.store()
-                    .submit(
-                            store -> shelf.apply(store, batches),
-                            finish,
-                            read.value().bytes()::release);
-        } else {
-            read.value().bytes().release();
+            return;
+        }
+        ByteBuf bytes = read.value().bytes();
+        ByteBuffer batches = bytes.nioBuffer().slice();
+        if (!wanted || !matchesLog()) {
+            bytes.release();
             finish.accept(before);
+        } else if (before.end() > 0 && gaps.mayHideTombstones(batches)) {
+            LOG.info("The store has {} up to offset {}, and the log is compacted past that; rebuilding", name, end());
+            applied = null;
+            parts.store().submit(shelf::clear, finish, bytes::release);
+        } else {
+            parts.store().submit(store -> shelf.apply(store, batches), finish, bytes::release);
         }
     }
 

@@ -48,7 +48,7 @@ final class Draft {
         return bytes;
     }
 
-    /** A probe is one record with no key, which the apply and Kafka's formatters pass over. */
+    /** A probe is one record with no key, which the apply and Kafka's formatters pass over, and compaction removes. */
     ByteBuffer toBatch(long timeMs) {
         var builder = new BatchBuilder((int) bytes);
         if (entries.isEmpty()) {

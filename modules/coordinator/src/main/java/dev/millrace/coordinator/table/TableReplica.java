@@ -44,6 +44,7 @@ final class TableReplica {
 
     /** Only takes note. */
     void changed() {
+        applier.logChanged();
         if (replica.ledEpoch() == ledEpoch && (table != null || ledEpoch == Replica.NOT_LEADER)) {
             reviewLater();
         } else {

@@ -76,6 +76,91 @@ class RebuildTest {
     }
 
     @Test
+    @Tag("A42")
+    void aStoreThatMissedARemovedTombstoneIsRebuilt() {
+        node.replicate("gone=1");
+        node.replicate("kept=1");
+        node.stop();
+        log.receive(entries("gone"));
+        log.receive(entries("new=1"));
+        log.compactAway(0);
+        log.compactAway(2);
+
+        node.restart();
+        node.lead();
+
+        assertThat(node.contents()).isEqualTo("[kept=1, new=1]");
+    }
+
+    @Test
+    @Tag("A42")
+    void aRunningStoreThatTheCleanerOvertakesIsRebuilt() {
+        node.replicate("gone=1");
+        log.receive(entries("gone"));
+        log.compactAway(0);
+        log.compactAway(1);
+
+        node.replicate("new=1");
+        node.lead();
+
+        assertThat(node.contents()).isEqualTo("[new=1]");
+    }
+
+    @Test
+    @Tag("A42")
+    void aLogThatIsRebuiltFromACompactedLeaderTakesTheStoreAlong() {
+        node.replicate("gone=1");
+        log.receive(entries("gone"));
+        log.rebuildWithout(0, 1);
+
+        node.replicate("new=1");
+        node.lead();
+
+        assertThat(node.contents()).isEqualTo("[new=1]");
+    }
+
+    @Test
+    @Tag("A42")
+    void aStoreThatEndsBelowTheLogStartIsRebuilt() {
+        node.replicate("gone=1");
+        node.stop();
+        log.receive(entries("gone"));
+        log.receive(entries("new=1"));
+        log.start = 2;
+
+        node.restart();
+        node.lead();
+
+        assertThat(node.contents()).isEqualTo("[new=1]");
+    }
+
+    @Test
+    void compactionOfWhatIsAppliedCostsNoRebuild() {
+        node.replicate("a=1");
+        node.replicate("a=2");
+        log.compactAway(0);
+
+        node.replicate("b=1");
+        node.lead();
+
+        assertThat(node.contents()).isEqualTo("[a=2, b=1]");
+        assertThat(log.recordsRead).isEqualTo(3);
+    }
+
+    @Test
+    void aLongCompactedLogIsReadOnce() {
+        for (int i = 0; i < 10; i++) {
+            log.receive(entries("a=" + i));
+            log.receive(entries("k" + i + "=" + "x".repeat(200_000)));
+            log.compactAway(2L * i);
+        }
+
+        node.lead();
+
+        assertThat(log.recordsRead).isEqualTo(10);
+    }
+
+    @Test
     void whatAnUncleanElectionCutsIsForgottenEvenIfTheLogGrowsBackFirst() {
         node.replicate("a=1");
         node.replicate("lost=1");

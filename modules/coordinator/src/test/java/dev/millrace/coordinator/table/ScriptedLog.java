@@ -17,6 +17,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /** One replica, whose role and high watermark the test sets. */
 final class ScriptedLog implements InternalLogs, InternalLogs.Replica {
@@ -26,6 +27,7 @@ final class ScriptedLog implements InternalLogs, InternalLogs.Replica {
     Failure refusal;
     Failure readFailure;
     int appends;
+    long start;
     long recordsRead;
 
     private final NavigableMap<Long, Batch> batches = new TreeMap<>();
@@ -34,6 +36,7 @@ final class ScriptedLog implements InternalLogs, InternalLogs.Replica {
     private int leaderEpoch;
     private boolean leading;
     private long highWatermark;
+    private long cleanedEnd;
 
     @Override
     public void observe(String topic, Observer observer) {
@@ -82,7 +85,18 @@ final class ScriptedLog implements InternalLogs, InternalLogs.Replica {
     }
 
     void compactAway(long baseOffset) {
-        batches.remove(baseOffset);
+        Batch removed = batches.get(baseOffset);
+        batches.put(baseOffset, removed.emptied());
+        cleanedEnd = Math.max(cleanedEnd, removed.endOffset());
+    }
+
+    /** Empties the log, and has it grow back at once as a copy of one that lacks these batches. */
+    void rebuildWithout(long... baseOffsets) {
+        var copied = new TreeMap<>(batches);
+        cut(0);
+        batches.putAll(copied);
+        LongStream.of(baseOffsets).forEach(this::compactAway);
+        cleanedEnd = 0;
     }
 
     void forgetHighWatermark() {
@@ -100,7 +114,12 @@ final class ScriptedLog implements InternalLogs, InternalLogs.Replica {
 
     @Override
     public long start() {
-        return 0;
+        return start;
+    }
+
+    @Override
+    public long cleanedEnd() {
+        return cleanedEnd;
     }
 
     @Override

@@ -85,6 +85,21 @@ class RetryTest {
     }
 
     @Test
+    void aBatchThatBreaksATopicsRuleFailsAlone() {
+        establish();
+        var bad = producer.send(0, "bad");
+        var good = producer.send(0, "good");
+        List<Sending> sent = expect("node1 e0 s1 [bad]", "node1 e0 s2 [good]");
+
+        sent.get(0).refuse(ErrorCode.INVALID_TIMESTAMP);
+        sent.get(1).refuse(ErrorCode.OUT_OF_ORDER_SEQUENCE);
+        expectSoon("node1 e1 s0 [good]").get(0).succeed(1);
+
+        assertThat(ScriptedProducer.failureOf(bad).code()).isEqualTo(ErrorCode.INVALID_TIMESTAMP);
+        assertThat(cluster.await(good).offset()).isEqualTo(1);
+    }
+
+    @Test
     void aBrokenStreamIsOpenedAgain() {
         establish();
         producer.send(0, "a");
