@@ -41,7 +41,7 @@ public final class DataFolder implements Closeable {
 
     /** Creates what is missing. Refuses a folder that is in use, or that belongs to another node. */
     public static DataFolder open(Disk disk, Path root, int nodeId, Supplier<UUID> newStorageId) throws IOException {
-        Path path = root.resolve("millrace");
+        Path path = pathIn(root);
         createDurably(disk, path);
         Closeable lock = disk.tryLock(path.resolve("lock"))
                 .orElseThrow(() -> new IOException("Another process is using the data folder " + path
@@ -51,7 +51,7 @@ public final class DataFolder implements Closeable {
             disk.createFolder(logsIn(path));
             // This also settles what a killed process had renamed here, before anything is decided from it.
             disk.syncFolder(path);
-            var file = new CheckedFile(disk, identityIn(path), MAGIC, VERSION);
+            var file = identityFile(disk, path);
             Optional<ByteString> saved = readIdentity(file, path);
             FolderIdentity identity = saved.isPresent()
                     ? FolderIdentity.parseFrom(saved.get())
@@ -179,7 +179,16 @@ public final class DataFolder implements Closeable {
                 + " away and start again, and this node copies them back; otherwise restore the file from a backup";
     }
 
-    private static Path identityIn(Path path) {
+    /** The data folder under the path that {@code log.dirs} names. */
+    static Path pathIn(Path root) {
+        return root.resolve("millrace");
+    }
+
+    static CheckedFile identityFile(Disk disk, Path path) {
+        return new CheckedFile(disk, identityIn(path), MAGIC, VERSION);
+    }
+
+    static Path identityIn(Path path) {
         return path.resolve("identity");
     }
 
@@ -187,7 +196,7 @@ public final class DataFolder implements Closeable {
         return path.resolve("metadata");
     }
 
-    private static Path logsIn(Path path) {
+    static Path logsIn(Path path) {
         return path.resolve("logs");
     }
 

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.zip.CRC32C;
 
@@ -104,6 +105,13 @@ final class FrameFormat {
                 header.getInt(ENTRIES_CRC_AT)));
     }
 
+    /** The generation of the intact header that the bytes start with. For inspection only: records can imitate one. */
+    static OptionalLong generationOf(ByteBuffer bytes) {
+        return bytes.limit() >= HEADER_BYTES && isIntactHeader(bytes)
+                ? OptionalLong.of(bytes.getLong(GENERATION_AT))
+                : OptionalLong.empty();
+    }
+
     /** Whether the bytes start with this frame's header, or with a flawed one that has its generation or sequence. */
     static boolean mayBeHeaderOf(ByteBuffer bytes, long generation, long sequence) {
         boolean hasGeneration = bytes.getLong(GENERATION_AT) == generation;
@@ -151,7 +159,7 @@ final class FrameFormat {
         return (int) crc.getValue();
     }
 
-    private static boolean holdsBatch(byte type) {
+    static boolean holdsBatch(byte type) {
         return type == APPEND || type == APPEND_AFTER_BYPASS;
     }
 }

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
-    private static final Pattern LOG_FOLDER_NAME = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}+){4}-\\d+");
+    static final Pattern LOG_FOLDER_NAME = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}+){4}-\\d+");
     private static final int NAMED_LOGS_MAX = 100;
     private static final String WHAT_FOLLOWS = "They are copied back from other replicas; a partition that has no other"
             + " complete replica stays offline until an unclean election. Check this disk";

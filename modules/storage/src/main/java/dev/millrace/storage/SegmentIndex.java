@@ -39,7 +39,7 @@ final class SegmentIndex {
 
     private static final Logger LOG = LoggerFactory.getLogger(SegmentIndex.class);
     private static final int VERSION = 1;
-    private static final int SLOT_BYTES = 32;
+    static final int SLOT_BYTES = 32;
     private static final int CRC_AT = SLOT_BYTES - Integer.BYTES;
 
     private final Disk disk;
@@ -163,7 +163,8 @@ final class SegmentIndex {
         }
     }
 
-    private @Nullable Point read(DiskFile file, long slot) throws IOException {
+    @Nullable
+    Point read(DiskFile file, long slot) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(SLOT_BYTES);
         if (file.read(bytes, positionOf(slot)) < SLOT_BYTES
                 || bytes.flip().getInt() != VERSION
@@ -181,11 +182,11 @@ final class SegmentIndex {
     }
 
     /** Slot 0 is the segment's start, and is not stored: a small segment has no index file. */
-    private static long positionOf(long slot) {
+    static long positionOf(long slot) {
         return (slot - 1) * SLOT_BYTES;
     }
 
-    private long slotsBefore(long position) {
+    long slotsBefore(long position) {
         return (position + segment.indexIntervalBytes() - 1) / segment.indexIntervalBytes();
     }
 }
