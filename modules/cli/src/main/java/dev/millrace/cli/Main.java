@@ -96,6 +96,7 @@ public final class Main {
         commands.put("cluster", () -> ClusterCommand.withSubcommands(terminal));
         commands.put("produce", () -> new ProduceCommand(terminal));
         commands.put("consume", () -> new ConsumeCommand(terminal));
+        commands.put("log", () -> LogCommand.withSubcommands(terminal));
         commands.put(
                 "bench",
                 () -> new CommandLine(new BenchCommand(terminal)).addSubcommand(new BenchGroupsCommand(terminal)));

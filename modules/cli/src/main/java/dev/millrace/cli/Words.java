@@ -18,6 +18,14 @@ final class Words {
         return name.substring(name.lastIndexOf('_') + 1).toLowerCase(Locale.ROOT);
     }
 
+    /** With no space, so that it stays one column: 812B, 1.5KiB, 20.0GiB. */
+    static String size(long bytes) {
+        int power = (Long.SIZE - 1 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10;
+        return power == 0
+                ? bytes + "B"
+                : format("%.1f%ciB", bytes / (double) (1L << (10 * power)), "KMGTPE".charAt(power - 1));
+    }
+
     /** With no space, so that it stays one column: 0.4s, 12m05s, 3h20m, 9d04h. */
     static String span(long ms) {
         Duration span = Duration.ofMillis(ms);
