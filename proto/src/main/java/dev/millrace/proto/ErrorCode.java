@@ -5,6 +5,8 @@ public enum ErrorCode {
     UNKNOWN_TOPIC_OR_PARTITION(true),
     NOT_LEADER(true),
     LEADER_NOT_AVAILABLE(true),
+    /** The one broker that could answer is down, or out of reach. */
+    BROKER_NOT_AVAILABLE(true),
     /** The caller's leader epoch is older than the partition's. */
     FENCED_LEADER_EPOCH(true),
     /** The caller's leader epoch is newer than this node has heard of. */

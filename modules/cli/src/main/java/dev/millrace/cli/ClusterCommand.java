@@ -6,7 +6,7 @@ import picocli.CommandLine.Command;
 /** {@code millrace cluster}, which only groups its subcommands. */
 @Command(
         name = "cluster",
-        header = "Show brokers, change settings and elect leaders.",
+        header = "Show brokers and their disks, change settings and elect leaders.",
         synopsisSubcommandLabel = "COMMAND")
 final class ClusterCommand {
     private ClusterCommand() {}
@@ -14,6 +14,7 @@ final class ClusterCommand {
     static CommandLine withSubcommands(Terminal terminal) {
         return new CommandLine(new ClusterCommand())
                 .addSubcommand(new ClusterDescribeCommand(terminal))
+                .addSubcommand(new ClusterLogDirsCommand(terminal))
                 .addSubcommand(new ClusterSettingsCommand(terminal))
                 .addSubcommand(new ClusterElectCommand(terminal));
     }

@@ -89,7 +89,7 @@ final class GroupSeekCommand extends ClientCommand {
         } else if (to != null) {
             return Destination.to(to);
         }
-        return ago != null ? Destination.ago(ago, Instant.now()) : new Destination.Shift(requireNonNull(by));
+        return ago != null ? Destination.ago("--ago", ago, Instant.now()) : new Destination.Shift(requireNonNull(by));
     }
 
     private List<TopicPartition> partitions(Admin admin, Map<TopicPartition, Long> old) {

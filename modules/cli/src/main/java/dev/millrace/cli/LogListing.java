@@ -23,7 +23,6 @@ final class LogListing extends LogReport {
     public void log(SavedLog log) {
         print(line("log")
                 .add("partition", PartitionId.of(log.getPartition()).toString())
-                //START
                 .add("high_watermark", log.getHighWatermark())
                 .add("segments", log.getSegmentsCount()));
     }

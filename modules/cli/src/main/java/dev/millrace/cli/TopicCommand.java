@@ -6,7 +6,7 @@ import picocli.CommandLine.Command;
 /** {@code millrace topic}, which only groups its subcommands. */
 @Command(
         name = "topic",
-        header = "Create, list, describe, alter and delete topics.",
+        header = "Create, list, describe, alter, trim and delete topics.",
         synopsisSubcommandLabel = "COMMAND")
 final class TopicCommand {
     private TopicCommand() {}
@@ -17,6 +17,7 @@ final class TopicCommand {
                 .addSubcommand(new TopicListCommand(terminal))
                 .addSubcommand(new TopicDescribeCommand(terminal))
                 .addSubcommand(new TopicAlterCommand(terminal))
+                .addSubcommand(new TopicTrimCommand(terminal))
                 .addSubcommand(new TopicDeleteCommand(terminal));
     }
 }

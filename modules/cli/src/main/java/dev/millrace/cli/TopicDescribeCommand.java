@@ -6,6 +6,7 @@ import dev.millrace.client.Admin;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.MillraceException;
 import dev.millrace.client.TopicPartition;
+import dev.millrace.proto.v1.BrokerLogDir;
 import dev.millrace.proto.v1.DescribeTopicResponse;
 import dev.millrace.proto.v1.Partition;
 import dev.millrace.proto.v1.Setting;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Parameters;
 /** {@code millrace topic describe}. */
 @Command(
         name = "describe",
-        header = "Show a topic's partitions, offsets and settings.",
+        header = "Show a topic's partitions, offsets, sizes and settings.",
         footerHeading = Main.EXAMPLES,
         footer = "  millrace topic describe orders --all-settings")
 final class TopicDescribeCommand extends ClientCommand {
@@ -68,13 +69,15 @@ final class TopicDescribeCommand extends ClientCommand {
                 .toList();
         Map<TopicPartition, Object> starts = new HashMap<>();
         Map<TopicPartition, Object> ends = new HashMap<>();
+        Map<TopicPartition, Object> sizes = new HashMap<>();
         try {
+            sizes.putAll(sizesAtLeaders(admin, topic));
             starts.putAll(admin.startOffsets(led).await());
             ends.putAll(admin.endOffsets(led).await());
         } catch (MillraceException.TimedOut e) {
             terminal.report("Offsets are left out: " + e.getMessage());
         }
-        Table table = new Table("PARTITION", "LEADER", "EPOCH", "REPLICAS", "IN-SYNC", "START", "END");
+        Table table = new Table("PARTITION", "LEADER", "EPOCH", "REPLICAS", "IN-SYNC", "START", "END", "SIZE");
         for (Partition partition : topic.getPartitionsList()) {
             TopicPartition key = new TopicPartition(name, partition.getIndex());
             table.row(
@@ -84,9 +87,29 @@ final class TopicDescribeCommand extends ClientCommand {
                     nodes(partition.getReplicasList()),
                     nodes(partition.getIsrList()),
                     starts.getOrDefault(key, Table.NONE),
-                    ends.getOrDefault(key, Table.NONE));
+                    ends.getOrDefault(key, Table.NONE),
+                    sizes.getOrDefault(key, Table.NONE));
         }
         return table;
+    }
+
+    private Map<TopicPartition, String> sizesAtLeaders(Admin admin, Topic topic) {
+        Map<TopicPartition, String> sizes = new HashMap<>();
+        for (BrokerLogDir dir : admin.describeLogDirs(List.of(name)).await()) {
+            dir.getTopicsList().stream()
+                    .flatMap(held -> held.getReplicasList().stream())
+                    .filter(replica -> leads(dir.getNodeId(), topic, replica.getPartition()))
+                    .forEach(replica -> sizes.put(
+                            new TopicPartition(name, replica.getPartition()), Words.size(replica.getSizeBytes())));
+        }
+        return sizes;
+    }
+
+    /** The topic may have grown since it was described. */
+    private static boolean leads(int nodeId, Topic topic, int index) {
+        return index < topic.getPartitionsCount()
+                && topic.getPartitions(index).hasLeader()
+                && topic.getPartitions(index).getLeader() == nodeId;
     }
 
     private void warnIfOffline(Topic topic) throws IOException {

@@ -20,7 +20,7 @@ class DestinationTest {
         "999999d, 1970-01-01T00:00:00Z"
     })
     void aSpanCountsBackFromNow(String span, Instant expected) {
-        assertThat(Destination.ago(span, NOW)).isEqualTo(new Destination.Time(expected));
+        assertThat(Destination.ago("--ago", span, NOW)).isEqualTo(new Destination.Time(expected));
     }
 
     @ParameterizedTest
@@ -33,6 +33,6 @@ class DestinationTest {
     @ValueSource(strings = {"", "-1", "2026-03-10T12:00", "+999999999-01-01T00:00Z", "1m1h", "99999999999999999999"})
     void anythingElseIsMisuse(String text) {
         assertThatThrownBy(() -> Destination.to(text)).isInstanceOf(Misuse.class);
-        assertThatThrownBy(() -> Destination.ago(text, NOW)).isInstanceOf(Misuse.class);
+        assertThatThrownBy(() -> Destination.ago("--ago", text, NOW)).isInstanceOf(Misuse.class);
     }
 }

@@ -1,10 +1,12 @@
 package dev.millrace.client;
 
+import dev.millrace.client.internal.cluster.Deletions;
 import dev.millrace.client.internal.cluster.GroupOffsets;
 import dev.millrace.client.internal.cluster.Pages;
 import dev.millrace.client.internal.cluster.Requests;
 import dev.millrace.proto.v1.AlterClusterSettingsRequest;
 import dev.millrace.proto.v1.AlterTopicRequest;
+import dev.millrace.proto.v1.BrokerLogDir;
 import dev.millrace.proto.v1.Cluster;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
 import dev.millrace.proto.v1.CreateTopicRequest;
@@ -15,6 +17,8 @@ import dev.millrace.proto.v1.DescribeClusterSettingsRequest;
 import dev.millrace.proto.v1.DescribeClusterSettingsResponse;
 import dev.millrace.proto.v1.DescribeGroupRequest;
 import dev.millrace.proto.v1.DescribeGroupResponse;
+import dev.millrace.proto.v1.DescribeLogDirsRequest;
+import dev.millrace.proto.v1.DescribeLogDirsResponse;
 import dev.millrace.proto.v1.DescribeQuorumRequest;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.DescribeTopicRequest;
@@ -140,6 +144,20 @@ public final class Admin {
         return session.ask(() -> session.offsets.atTime(asked, timeMs));
     }
 
+    /**
+     * Deletes each partition's records before its offset, for good, and gives the new starts in the order given. An offset
+     * may be from {@link #endOffsets} or {@link #offsetsAt}. One below the start changes nothing, so the call can be
+     * repeated. It completes once no failover can bring the records back.
+     *
+     * <p>Fails with {@link MillraceException.OffsetOutOfRange} for an offset past the end, and with the code {@code
+     * POLICY_VIOLATION} for a topic that only compacts. It can succeed in part, as {@link #setGroupOffsets} can.
+     */
+    public Answer<Map<TopicPartition, Long>> deleteRecords(Map<TopicPartition, Long> before) {
+        Map<TopicPartition, Long> asked = new LinkedHashMap<>(before);
+        asked.forEach((partition, offset) -> Arguments.atLeast("the offset of " + partition, offset, 0));
+        return session.change(() -> Deletions.before(asked, requests));
+    }
+
     /** Every group that has members or offsets, in order of name. A long list is not of one instant. */
     public Answer<List<GroupSummary>> listGroups() {
         var pages = new Pages<>(
@@ -202,6 +220,21 @@ public final class Admin {
     /** The cluster's id and its brokers, live or not. */
     public Answer<Cluster> describeCluster() {
         return session.ask(requests::cluster);
+    }
+
+    /** Each broker's data folder, with the size of every replica. A broker that does not answer has an error instead. */
+    public Answer<List<BrokerLogDir>> describeLogDirs() {
+        return logDirs(DescribeLogDirsRequest.newBuilder().setAllTopics(true).build());
+    }
+
+    /** The same, listing only these topics' replicas; with no topics, only each broker's totals. */
+    public Answer<List<BrokerLogDir>> describeLogDirs(Collection<String> topics) {
+        return logDirs(DescribeLogDirsRequest.newBuilder().addAllTopics(topics).build());
+    }
+
+    private Answer<List<BrokerLogDir>> logDirs(DescribeLogDirsRequest request) {
+        return session.ask(() -> requests.read(ClusterServiceGrpc.getDescribeLogDirsMethod(), request)
+                .thenApply(DescribeLogDirsResponse::getLogDirsList));
     }
 
     /** The controllers, and how far each has come in the metadata log. */

@@ -118,7 +118,7 @@ final class Descriptions {
                 .build();
     }
 
-    private static DiskState disk(DiskHealth health) {
+    static DiskState disk(DiskHealth health) {
         return switch (health) {
             case HEALTHY -> DiskState.DISK_STATE_HEALTHY;
             case FULL -> DiskState.DISK_STATE_FULL;

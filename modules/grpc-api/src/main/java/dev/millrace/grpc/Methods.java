@@ -41,6 +41,7 @@ final class Methods {
         var intake = new Intake(service.loop(), service.meters());
         var produce = new Produce(service, topics, intake);
         var offsets = new FindOffsets(service.routedLogs(), topics);
+        var deletions = new DeleteRecords(service.routedLogs(), topics);
         return new Methods(calls, LogServiceGrpc.getServiceDescriptor())
                 .add(LogServiceGrpc.getProduceMethod(), produce::start)
                 .add(
@@ -53,6 +54,7 @@ final class Methods {
                         LogServiceGrpc.getSubscribeMethod(),
                         (request, call) -> new Subscribe(service, topics, request, call).start())
                 .addSimple(LogServiceGrpc.getFindOffsetsMethod(), offsets::find)
+                .addSimple(LogServiceGrpc.getDeleteRecordsMethod(), deletions::delete)
                 .addSimple(
                         LogServiceGrpc.getCreateProducerIdMethod(), (request, call) -> produce.createProducerId(call))
                 .build();
@@ -86,6 +88,7 @@ final class Methods {
     private static ServerServiceDefinition cluster(Service service, Calls calls, TopicLookup topics) {
         var cluster = new ClusterQueries(service, topics);
         var changes = new ClusterChanges(service, topics);
+        var logDirs = new DescribeLogDirs(service, topics);
         return new Methods(calls, ClusterServiceGrpc.getServiceDescriptor())
                 .addSimple(ClusterServiceGrpc.getGetMetadataMethod(), cluster::getMetadata)
                 .addSimple(ClusterServiceGrpc.getWatchMetadataMethod(), cluster::watchMetadata)
@@ -95,6 +98,7 @@ final class Methods {
                         ClusterServiceGrpc.getDescribeClusterSettingsMethod(),
                         (request, call) -> cluster.describeSettings(call))
                 .addSimple(ClusterServiceGrpc.getAlterClusterSettingsMethod(), changes::alterSettings)
+                .addSimple(ClusterServiceGrpc.getDescribeLogDirsMethod(), logDirs::describe)
                 .addSimple(ClusterServiceGrpc.getElectLeadersMethod(), changes::electLeaders)
                 .build();
     }

@@ -128,7 +128,7 @@ class MetadataWatchTest {
 
     private void watch() {
         var service = new Service(
-                1, node.loop(), new View(), null, null, null, null, null, null, null, false, Map.of(), Map.of(), null);
+                1, node.loop(), new View(), null, null, null, null, null, null, null, null, false, Map.of(), Map.of(), null);
         var request = WatchMetadataRequest.newBuilder().setAllTopics(true).build();
         node.run(() ->
                 call = transport.start(node.loop(), started -> new MetadataWatch(service, request, started).start()));

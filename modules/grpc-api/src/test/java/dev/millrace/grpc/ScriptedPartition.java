@@ -58,7 +58,7 @@ final class ScriptedPartition implements Logs, MetadataView {
     }
 
     Service service(Groups groups) {
-        return new Service(1, loop, this, null, null, this, null, null, null, groups, false, Map.of(), Map.of(), null);
+        return new Service(1, loop, this, null, null, this, null, null, null, null, groups, false, Map.of(), Map.of(), null);
     }
 
     @Override

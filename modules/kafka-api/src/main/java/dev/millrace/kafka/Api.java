@@ -24,10 +24,12 @@ enum Api {
     API_VERSIONS("ApiVersions", 18, 0, 5, 3),
     CREATE_TOPICS("CreateTopics", 19, 2, 7, 5),
     DELETE_TOPICS("DeleteTopics", 20, 1, 6, 4),
+    DELETE_RECORDS("DeleteRecords", 21, 0, 2, 2),
     INIT_PRODUCER_ID("InitProducerId", 22, 0, 5, 2),
     OFFSET_FOR_LEADER_EPOCH("OffsetForLeaderEpoch", 23, 2, 4, 4),
     DESCRIBE_CONFIGS("DescribeConfigs", 32, 1, 4, 4),
     ALTER_CONFIGS("AlterConfigs", 33, 0, 2, 2),
+    DESCRIBE_LOG_DIRS("DescribeLogDirs", 35, 1, 5, 2),
     CREATE_PARTITIONS("CreatePartitions", 37, 0, 3, 2),
     DELETE_GROUPS("DeleteGroups", 42, 0, 3, 2),
     ELECT_LEADERS("ElectLeaders", 43, 0, 2, 2),
@@ -87,6 +89,8 @@ enum Api {
             case API_VERSIONS -> new ApiVersionsHandler(service);
             case CREATE_TOPICS -> new CreateTopicsHandler(service);
             case DELETE_TOPICS -> new DeleteTopicsHandler(service);
+            case DELETE_RECORDS -> new DeleteRecordsHandler(service);
+            case DESCRIBE_LOG_DIRS -> new DescribeLogDirsHandler(service);
             case INIT_PRODUCER_ID -> new InitProducerIdHandler(service);
             case OFFSET_FOR_LEADER_EPOCH -> new OffsetForLeaderEpochHandler(service);
             case DESCRIBE_CONFIGS -> new DescribeConfigsHandler(service);

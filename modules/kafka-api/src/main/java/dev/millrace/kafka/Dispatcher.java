@@ -22,6 +22,8 @@ final class Dispatcher {
     private static final Set<Api> KEYED_BY_NAME = EnumSet.of(
             Api.PRODUCE,
             Api.OFFSET_FOR_LEADER_EPOCH,
+            Api.DELETE_RECORDS,
+            Api.DESCRIBE_LOG_DIRS,
             Api.CREATE_PARTITIONS,
             Api.ELECT_LEADERS,
             Api.JOIN_GROUP,

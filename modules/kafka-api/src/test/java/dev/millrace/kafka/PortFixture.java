@@ -75,6 +75,7 @@ abstract class PortFixture {
             logs,
             logs,
             null,
+            null,
             groups,
             groups,
             null,

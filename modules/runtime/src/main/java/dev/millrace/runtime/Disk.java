@@ -45,6 +45,11 @@ public interface Disk {
 
     long usableBytes(Path folder) throws IOException;
 
+    /** The size of the folder's volume; -1 if it is not known. */
+    default long totalBytes(Path folder) {
+        return -1;
+    }
+
     /** Locks the file, creating it if need be, until the result is closed or the process ends. Empty if it is held. */
     Optional<Closeable> tryLock(Path file) throws IOException;
 

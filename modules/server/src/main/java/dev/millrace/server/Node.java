@@ -20,6 +20,7 @@ import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Network;
 import dev.millrace.runtime.PeerLinks;
 import dev.millrace.runtime.Worker;
+import dev.millrace.service.LogDir;
 import dev.millrace.service.RoutedGroups;
 import dev.millrace.service.RoutedLogs;
 import dev.millrace.service.Service;
@@ -32,6 +33,7 @@ import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -182,7 +184,7 @@ public final class Node {
         forgetLostLogsOnceRegistered(store);
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
-        var routedLogs = new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs());
+        var routedLogs = new RoutedLogs(nodeId, loop, peers, metadata.view(), broker.logs(), logDirOf(store, broker));
         tables = new Tables(loop, stores, folder.tablesFolder(), this::hearsController, meters);
         var groups = new GroupCoordinator(
                 nodeId,
@@ -202,6 +204,7 @@ public final class Node {
                 broker.logs(),
                 routedLogs,
                 routedLogs,
+                routedLogs.logDirs(),
                 groups,
                 groups,
                 new RoutedGroups(nodeId, loop, peers, metadata.view(), groups),
@@ -209,6 +212,10 @@ public final class Node {
                 settings.raft().voters(),
                 settings.described(),
                 meters);
+    }
+
+    private static Supplier<LogDir> logDirOf(JournaledStore store, Broker broker) {
+        return () -> LogDir.of(store.volume(), broker.replicaSizes());
     }
 
     private void forgetLostLogsOnceRegistered(JournaledStore store) {

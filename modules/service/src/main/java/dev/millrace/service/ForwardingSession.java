@@ -10,6 +10,8 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.ForwardAppend;
+import dev.millrace.proto.peer.ForwardDeletion;
+import dev.millrace.proto.peer.ForwardLogDir;
 import dev.millrace.proto.peer.ForwardLookup;
 import dev.millrace.proto.peer.ForwardRead;
 import dev.millrace.proto.peer.ForwardReply;
@@ -32,16 +34,18 @@ final class ForwardingSession implements ForwardingListener.Session {
     private final MetadataView metadata;
     private final Logs local;
     private final LocalLags lags;
+    private final LogDirs logDirs;
     private final Map<Long, Reader> readers = new LinkedHashMap<>();
 
     /** Partitions whose last append bounced. Those behind it bounce too, so that all can go again in order. */
     private final Set<PartitionId> bouncing = new HashSet<>();
 
-    ForwardingSession(Link link, MetadataView metadata, Logs local, LocalLags lags) {
+    ForwardingSession(Link link, MetadataView metadata, Logs local, LocalLags lags, LogDirs logDirs) {
         this.link = link;
         this.metadata = metadata;
         this.local = local;
         this.lags = lags;
+        this.logDirs = logDirs;
     }
 
     @Override
@@ -52,6 +56,8 @@ final class ForwardingSession implements ForwardingListener.Session {
             case FIND_OFFSET -> findOffset(id, request.getFindOffset());
             case FIND_EPOCH_END -> findEpochEnd(id, request.getFindEpochEnd());
             case FIND_LAG -> findLag(id, request.getFindLag());
+            case DELETE_BEFORE -> deleteBefore(id, request.getDeleteBefore());
+            case LOG_DIR -> describeLogDir(id, request.getLogDir());
             case READ ->
                 readers.computeIfAbsent(request.getRead().getSubscription(), key -> new Reader())
                         .read(id, request.getRead());
@@ -125,6 +131,20 @@ final class ForwardingSession implements ForwardingListener.Session {
                 lookup.getLeaderEpoch(),
                 lookup.getWanted(),
                 lag -> reply(id, Replies.of(lag, Replies::of)));
+    }
+
+    private void deleteBefore(long id, ForwardDeletion deletion) {
+        local.deleteBefore(
+                PartitionId.of(deletion.getPartition()),
+                deletion.getLeaderEpoch(),
+                deletion.getOffset(),
+                deletion.getTimeoutMs(),
+                start -> reply(id, Replies.of(start, ForwardReply.newBuilder()::setLogStart)));
+    }
+
+    private void describeLogDir(long id, ForwardLogDir question) {
+        LogDir answer = logDirs.local().answer(question);
+        reply(id, ForwardReply.newBuilder().setLogDir(answer.toProto()));
     }
 
     private void reply(long id, ForwardReply.Builder reply) {

@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * A question that changes nothing, asked until there is an answer or the time is up.
+ * A request that does no harm if it is repeated, made until there is an answer or the time is up.
  *
  * @param <R> where it goes
  * @param <T> the answer

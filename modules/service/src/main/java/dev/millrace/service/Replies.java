@@ -69,6 +69,12 @@ final class Replies {
                 : failure(reply).asResult();
     }
 
+    static Result<Long> logStart(ForwardReply reply) {
+        return reply.hasLogStart()
+                ? Result.ok(reply.getLogStart())
+                : failure(reply).asResult();
+    }
+
     static Result<FoundOffset> found(ForwardReply reply) {
         ForwardReply.Found found = reply.getFound();
         return reply.hasFound()

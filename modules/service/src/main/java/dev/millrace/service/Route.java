@@ -24,10 +24,11 @@ record Route(int leader, int leaderEpoch) {
         return Result.ok(new Route(state.leader(), state.leaderEpoch()));
     }
 
-    /** Whether a failure of {@link #find} is one that waiting cannot cure. */
+    /** Whether a failure to find a route is one that waiting cannot cure. */
     static boolean isDeadEnd(Failure failure) {
         return failure.code() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-                || failure.code() == ErrorCode.FENCED_LEADER_EPOCH;
+                || failure.code() == ErrorCode.FENCED_LEADER_EPOCH
+                || failure.code() == ErrorCode.BROKER_NOT_AVAILABLE;
     }
 
     /** Whether a refusal by the supposed leader means only that its metadata and ours differ, or that it is not ready. */

@@ -8,6 +8,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.ForwardAppend;
+import dev.millrace.proto.peer.ForwardDeletion;
 import dev.millrace.proto.peer.ForwardLookup;
 import dev.millrace.proto.peer.ForwardRequest;
 import dev.millrace.runtime.Lane;
@@ -20,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * Serves any partition: one that is led here from the local logs, another by forwarding to its leader. A request that
@@ -32,17 +34,24 @@ public final class RoutedLogs implements Logs, Lags {
     private final Router router;
     private final Logs local;
     private final LocalLags lags;
+    private final LogDirs logDirs;
     private final Map<PartitionId, WriteQueue<AppendOutcome>> appends = new HashMap<>();
 
     /** Also starts to serve what other nodes forward to this one. */
-    public RoutedLogs(int nodeId, Loop loop, Peers peers, MetadataView metadata, Logs local) {
+    public RoutedLogs(int nodeId, Loop loop, Peers peers, MetadataView metadata, Logs local, Supplier<LogDir> logDir) {
         this.router = new Router(nodeId, loop, peers, Lane.FORWARDING, metadata);
         this.local = local;
         this.lags = new LocalLags(loop, local);
+        this.logDirs = new RoutedLogDirs(nodeId, router, logDir);
         peers.accept(
                 Lane.FORWARDING,
                 ForwardRequest.parser(),
-                new ForwardingListener(link -> new ForwardingSession(link, metadata, local, lags)));
+                new ForwardingListener(link -> new ForwardingSession(link, metadata, local, lags, logDirs)));
+    }
+
+    /** They are asked for over the same links. */
+    public LogDirs logDirs() {
+        return logDirs;
     }
 
     @Override
@@ -81,7 +90,16 @@ public final class RoutedLogs implements Logs, Lags {
     @Override
     public void findOffset(
             PartitionId partition, int leaderEpoch, long timeMs, Consumer<Result<FoundOffset>> callback) {
-        lookUp(partition, leaderEpoch, LOOKUP_TIMEOUT_MS, callback, (route, leftMs, onAnswer) -> {
+        findOffset(partition, leaderEpoch, timeMs, LOOKUP_TIMEOUT_MS, callback);
+    }
+
+    private void findOffset(
+            PartitionId partition,
+            int leaderEpoch,
+            long timeMs,
+            long timeoutMs,
+            Consumer<Result<FoundOffset>> callback) {
+        lookUp(partition, leaderEpoch, timeoutMs, callback, (route, leftMs, onAnswer) -> {
             if (router.isLocal(route)) {
                 local.findOffset(partition, route.leaderEpoch(), timeMs, onAnswer);
             } else {
@@ -103,6 +121,24 @@ public final class RoutedLogs implements Logs, Lags {
                                 request,
                                 leftMs,
                                 reply -> onAnswer.accept(Replies.found(reply).map(Replies::toEpochEnd)));
+            }
+        });
+    }
+
+    /** The end is looked up once, so that neither a retry nor a delayed request deletes what was written since. */
+    @Override
+    public void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        if (offset != LATEST) {
+            lookUp(partition, leaderEpoch, timeoutMs, callback, deletion(partition, offset));
+            return;
+        }
+        long deadlineMs = router.loop.nowMs() + timeoutMs;
+        findOffset(partition, leaderEpoch, LATEST, timeoutMs, end -> {
+            if (end.isOk()) {
+                deleteBefore(partition, leaderEpoch, end.value().offset(), deadlineMs - router.loop.nowMs(), callback);
+            } else {
+                callback.accept(end.failure().asResult());
             }
         });
     }
@@ -139,6 +175,22 @@ public final class RoutedLogs implements Logs, Lags {
                         copy,
                         append.getTimeoutMs(),
                         (reply, body) -> callback.accept(Replies.outcome(reply)));
+    }
+
+    private Lookup.Attempt<Route, Long> deletion(PartitionId partition, long offset) {
+        return (route, leftMs, onAnswer) -> {
+            if (router.isLocal(route)) {
+                local.deleteBefore(partition, route.leaderEpoch(), offset, leftMs, onAnswer);
+                return;
+            }
+            ForwardDeletion.Builder deletion = ForwardDeletion.newBuilder()
+                    .setPartition(partition.toProto())
+                    .setLeaderEpoch(route.leaderEpoch())
+                    .setOffset(offset)
+                    .setTimeoutMs(leftMs);
+            var request = ForwardRequest.newBuilder().setDeleteBefore(deletion);
+            router.link(route).call(request, leftMs, reply -> onAnswer.accept(Replies.logStart(reply)));
+        };
     }
 
     private <T> void lookUp(

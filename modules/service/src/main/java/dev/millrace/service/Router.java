@@ -57,15 +57,34 @@ final class Router {
         return route.leader() == nodeId;
     }
 
+    /** A link that can be used now, to another broker, whatever it leads. One that is down is a dead end. */
+    Result<LeaderLink> linkTo(int brokerId) {
+        Registration broker = metadata.image().broker(brokerId);
+        if (broker == null || !broker.isLive()) {
+            return ErrorCode.BROKER_NOT_AVAILABLE
+                    .because("broker " + brokerId + " is down")
+                    .asResult();
+        }
+        return link(brokerId).isUsable()
+                ? Result.ok(link(brokerId))
+                : ErrorCode.TIMED_OUT
+                        .because("broker " + brokerId + " is out of reach of node " + nodeId + ", or overloaded")
+                        .asResult();
+    }
+
     LeaderLink link(Route route) {
-        LeaderLink link = links.get(route.leader());
+        return link(route.leader());
+    }
+
+    private LeaderLink link(int brokerId) {
+        LeaderLink link = links.get(brokerId);
         if (link == null) {
-            Registration broker = metadata.image().broker(route.leader());
+            Registration broker = metadata.image().broker(brokerId);
             if (broker == null) {
-                throw new BrokenInvariant("node " + route.leader() + " leads a partition but is not registered");
+                throw new BrokenInvariant("node " + brokerId + " leads a partition but is not registered");
             }
             link = new LeaderLink(loop, peers, lane, broker, retries::wakeSoon);
-            links.put(route.leader(), link);
+            links.put(brokerId, link);
         }
         return link;
     }

@@ -29,6 +29,7 @@ public record Service(
         Logs localLogs,
         Logs routedLogs,
         Lags lags,
+        LogDirs logDirs,
         Groups localGroups,
         ClassicGroups classicGroups,
         Groups routedGroups,

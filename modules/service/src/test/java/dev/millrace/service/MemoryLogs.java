@@ -5,10 +5,12 @@ import dev.millrace.broker.AppendOutcome;
 import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Logs;
 import dev.millrace.broker.Logs.FoundOffset;
+import dev.millrace.broker.ReplicaSize;
 import dev.millrace.broker.Subscription;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -16,6 +18,7 @@ import dev.millrace.records.Batch;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Timer;
 import dev.millrace.storage.EpochEnd;
+import dev.millrace.storage.Volume;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
@@ -25,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -40,6 +44,9 @@ final class MemoryLogs implements Logs, MetadataView {
 
     /** If set, takes each append's callback, for the test to answer. */
     List<Consumer<AppendOutcome>> postponed;
+
+    /** Answers a deletion, given its outcome. */
+    BiConsumer<Result<Long>, Consumer<Result<Long>>> deletions = (outcome, callback) -> callback.accept(outcome);
 
     /** Where every log starts, for those who ask. */
     long start;
@@ -114,6 +121,23 @@ final class MemoryLogs implements Logs, MetadataView {
     @Override
     public void findEpochEnd(PartitionId partition, int leaderEpoch, int wanted, Consumer<Result<EpochEnd>> callback) {
         callback.accept(led(partition, leaderEpoch).map(log -> new EpochEnd(wanted, log.size())));
+    }
+
+    @Override
+    public void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        Result<Long> outcome = led(partition, leaderEpoch).map(log -> {
+            start = Math.max(start, offset == LATEST ? log.size() : offset);
+            return start;
+        });
+        deletions.accept(outcome, callback);
+    }
+
+    /** A replica of partition 0, with as many bytes as the node's id. */
+    LogDir logDir() {
+        return LogDir.of(
+                new Volume("/data/" + nodeId, DiskHealth.HEALTHY, 100, 50),
+                List.of(new ReplicaSize(RoutingCluster.partition(0), nodeId, start, 7)));
     }
 
     @Override

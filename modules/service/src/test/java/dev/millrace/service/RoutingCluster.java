@@ -62,7 +62,7 @@ final class RoutingCluster {
                 peers.listen(machine.address(PORT));
                 var local = new MemoryLogs(nodeId, machine.loop(), logs);
                 locals.add(local);
-                routed.add(new RoutedLogs(nodeId, machine.loop(), peers, local, local));
+                routed.add(new RoutedLogs(nodeId, machine.loop(), peers, local, local, local::logDir));
                 var coordinator = new NotingGroups(nodeId, local, commits);
                 coordinators.add(coordinator);
                 groups.add(new RoutedGroups(nodeId, machine.loop(), peers, local, coordinator));

@@ -82,6 +82,11 @@ final class CheckpointDisk implements Disk {
     }
 
     @Override
+    public long totalBytes(Path path) {
+        return disk.totalBytes(path);
+    }
+
+    @Override
     public Optional<Closeable> tryLock(Path file) throws IOException {
         return disk.tryLock(file);
     }

@@ -40,7 +40,7 @@ final class CheckpointFiles implements Closeable {
     }
 
     FreeSpace.Reading measure() throws IOException {
-        return new FreeSpace.Reading(disk.usableBytes(folder), ballast.missingBytes());
+        return new FreeSpace.Reading(disk.totalBytes(folder), disk.usableBytes(folder), ballast.missingBytes());
     }
 
     /** Measures, after making the ballast whole if that leaves this much free. */

@@ -8,7 +8,7 @@ import dev.millrace.runtime.Disk;
  */
 final class FreeSpace {
     /** What the file system says, and how much of that the ballast should have. */
-    record Reading(long usableBytes, long missingBallastBytes) {
+    record Reading(long totalBytes, long usableBytes, long missingBallastBytes) {
         long spareBytes() {
             return usableBytes - missingBallastBytes;
         }
@@ -23,7 +23,7 @@ final class FreeSpace {
     private final Sizes sizes;
     private final Journal journal;
     private final Changes changes;
-    private volatile Reading reading = new Reading(0, 0);
+    private volatile Reading reading = new Reading(-1, 0, 0);
     private long begunBytes;
     private boolean blocked;
 
@@ -36,6 +36,10 @@ final class FreeSpace {
     /** From any thread. */
     long usableBytes() {
         return reading.usableBytes();
+    }
+
+    long totalBytes() {
+        return reading.totalBytes();
     }
 
     /** It may be negative. */

@@ -29,6 +29,7 @@ public final class JournaledStore implements LogStore {
     private static final long OFFLINE_CLOSE_MS = 1_000;
 
     private final Loop loop;
+    private final String rootPath;
     private final SlabCache cache;
     private final Journal journal;
     private final Bypass bypass;
@@ -59,6 +60,7 @@ public final class JournaledStore implements LogStore {
             CheckpointFiles files,
             MeterRegistry registry) {
         this.loop = loop;
+        rootPath = String.valueOf(folder.path().toAbsolutePath().normalize().getParent());
         Worker reading = loop.newWorker("read");
         cache = new SlabCache(loop, reading, sizes);
         bypass = new Bypass(sizes.settings().bypassBytes(), loop.nanos());
@@ -208,6 +210,10 @@ public final class JournaledStore implements LogStore {
     /** The store as its cleaner sees it. */
     public CleanableStore cleanable() {
         throw new UnsupportedOperationException("not built yet");
+    }
+
+    public Volume volume() {
+        return new Volume(rootPath, health(), space.totalBytes(), space.usableBytes());
     }
 
     /** What is known to be damaged in stored segments, and the means to mend it. */

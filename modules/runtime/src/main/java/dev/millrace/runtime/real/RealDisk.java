@@ -111,6 +111,12 @@ public final class RealDisk implements Disk {
     }
 
     @Override
+    public long totalBytes(Path folder) {
+        long bytes = folder.toFile().getTotalSpace();
+        return bytes > 0 ? bytes : -1;
+    }
+
+    @Override
     public Optional<Closeable> tryLock(Path file) throws IOException {
         synchronized (heldLocks) {
             heldLocks.values().removeIf(held -> !held.isOpen());

@@ -1,16 +1,12 @@
 package dev.millrace.client.internal.cluster;
 
 import dev.millrace.client.CommittedOffset;
-import dev.millrace.client.MillraceException;
 import dev.millrace.client.TopicPartition;
-import dev.millrace.proto.ApiErrors;
-import dev.millrace.proto.Failure;
 import dev.millrace.proto.v1.CommitOffsetsRequest;
 import dev.millrace.proto.v1.DeleteOffsetsRequest;
 import dev.millrace.proto.v1.FetchOffsetsRequest;
 import dev.millrace.proto.v1.GroupOffset;
 import dev.millrace.proto.v1.GroupServiceGrpc;
-import dev.millrace.proto.v1.PartitionError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +65,8 @@ public final class GroupOffsets {
                 .setPartition(partition.index())
                 .setOffset(offset));
         return requests.change(GroupServiceGrpc.getCommitOffsetsMethod(), request.build())
-                .thenAccept(answer -> requireNone(answer.getErrorsList(), "set", offsets.size()));
+                .thenAccept(answer ->
+                        PartitionErrors.requireNone(answer.getErrorsList(), "set the offset of", offsets.size()));
     }
 
     public CompletableFuture<@Nullable Void> delete(Set<TopicPartition> partitions) {
@@ -80,20 +77,7 @@ public final class GroupOffsets {
         partitions.forEach(partition ->
                 request.addPartitionsBuilder().setTopic(partition.topic()).setPartition(partition.index()));
         return requests.change(GroupServiceGrpc.getDeleteOffsetsMethod(), request.build())
-                .thenAccept(answer -> requireNone(answer.getErrorsList(), "delete", partitions.size()));
-    }
-
-    /** A change that was made in part counts as one of unknown outcome: the caller must not take it for undone. */
-    private static void requireNone(List<PartitionError> errors, String verb, int asked) {
-        if (errors.isEmpty()) {
-            return;
-        }
-        PartitionError first = errors.get(0);
-        Failure cause = ApiErrors.toFailure(first.getError());
-        String message = "cannot " + verb + " the offset of " + first.getTopic() + "-" + first.getPartition() + ": "
-                + cause.message() + (asked > 1 ? "; " + errors.size() + " of " + asked + " partitions failed" : "");
-        boolean mayHaveChanged = errors.size() < asked
-                || errors.stream().anyMatch(each -> each.getError().getOutcomeUnknown());
-        throw MillraceException.of(cause.code().because(message), mayHaveChanged);
+                .thenAccept(answer ->
+                        PartitionErrors.requireNone(answer.getErrorsList(), "delete the offset of", partitions.size()));
     }
 }
