@@ -4,7 +4,7 @@ import dev.millrace.client.Producer;
 import dev.millrace.records.Codec;
 import java.util.Map;
 
-/** A topic, and one producer that writes stamped records to it behind a trial of groups. */
+/** A topic, and one producer that writes stamped records to it behind a trial. */
 final class Load {
     private final String topic;
     private final Latencies acknowledged = new Latencies();
@@ -31,6 +31,11 @@ final class Load {
 
     long recordsAcknowledged() {
         return acknowledged.count();
+    }
+
+    /** Of the acknowledgements since the last call. */
+    Percentiles takeLatencies() {
+        return acknowledged.takeInterval(false);
     }
 
     /** Returns once every record sent is acknowledged. */

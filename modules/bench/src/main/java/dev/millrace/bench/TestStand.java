@@ -15,8 +15,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
-/** What one trial of groups runs on: its clients, topics, group and threads. Closing it takes them all away. */
+/** What a trial runs on: its clients, topics, group and threads. Closing it takes them all away. */
 final class TestStand implements AutoCloseable {
     /** How long anything that a trial waits for may take. */
     private static final Duration PATIENCE = Duration.ofMinutes(3);
@@ -61,8 +62,12 @@ final class TestStand implements AutoCloseable {
     }
 
     String createTopic(int partitions) {
+        return createTopic(spec -> spec.partitions(partitions));
+    }
+
+    String createTopic(UnaryOperator<TopicSpec> shape) {
         String topic = Bench.scratchName();
-        admin.createTopic(TopicSpec.named(topic).partitions(partitions)).await();
+        admin.createTopic(shape.apply(TopicSpec.named(topic))).await();
         cleanUps.push(() -> admin.deleteTopic(topic).await());
         return topic;
     }

@@ -5,13 +5,9 @@ import static dev.millrace.cli.Words.format;
 import dev.millrace.bench.GroupBench;
 import dev.millrace.bench.GroupPlan;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code millrace bench groups}. */
 @Command(
@@ -23,18 +19,12 @@ import picocli.CommandLine.Spec;
                         + "'commit' times commits, alone and beside a producer that runs flat out.",
         footerHeading = Main.EXAMPLES,
         footer = {"  millrace bench groups", "  millrace bench groups --only settle --members 100 --partitions 1000"})
-final class BenchGroupsCommand extends ClientCommand {
-    private static final Duration CLEAN_UP_MAX = Duration.ofSeconds(60);
-
+final class BenchGroupsCommand extends BenchTrialsCommand {
     enum Trial {
         JOIN,
         SETTLE,
         COMMIT
     }
-
-    @Spec
-    @SuppressWarnings("NullAway.Init") // set by picocli
-    private CommandSpec command;
 
     @Option(names = "--only", paramLabel = "TRIAL", split = ",", description = "join, settle or commit. Default: all.")
     private List<Trial> trials = List.of(Trial.values());
@@ -63,30 +53,13 @@ final class BenchGroupsCommand extends ClientCommand {
 
     @Override
     void run() throws IOException {
-        // Else 'bench --server X groups' would silently load the default cluster.
-        if (!command.parent().commandLine().getParseResult().matchedOptions().isEmpty()) {
-            throw new Misuse("Give the options after 'groups'.");
-        }
-        GroupBench bench = new GroupBench(plan(), cluster::connect, terminal.err()::println);
-        var signal = new StopSignal(
-                bench::stop,
-                CLEAN_UP_MAX,
-                () -> terminal.report("The cluster does not answer. Later, delete the topics named millrace-bench-*"));
-        try (signal) {
+        GroupPlan plan = plan(() -> new GroupPlan(joins, members, partitions, seconds));
+        GroupBench bench = new GroupBench(plan, cluster::connect, terminal.err()::println);
+        runTrials(bench::stop, () -> {
             for (Trial trial : trials) {
                 terminal.println("\n" + run(trial, bench) + "\n");
             }
-        } catch (CancellationException stopped) {
-            // By a signal, which sets the exit code.
-        }
-    }
-
-    private GroupPlan plan() {
-        try {
-            return new GroupPlan(joins, members, partitions, seconds);
-        } catch (IllegalArgumentException e) {
-            throw new Misuse(String.valueOf(e.getMessage()));
-        }
+        });
     }
 
     private String run(Trial trial, GroupBench bench) {

@@ -99,7 +99,9 @@ public final class Main {
         commands.put("log", () -> LogCommand.withSubcommands(terminal));
         commands.put(
                 "bench",
-                () -> new CommandLine(new BenchCommand(terminal)).addSubcommand(new BenchGroupsCommand(terminal)));
+                () -> new CommandLine(new BenchCommand(terminal))
+                        .addSubcommand(new BenchGroupsCommand(terminal))
+                        .addSubcommand(new BenchHistoryCommand(terminal)));
         if (Main.class.getResource("/" + CHAOS_COMMAND.replace('.', '/') + ".class") != null) {
             commands.put("chaos", Main::chaosCommand);
         }

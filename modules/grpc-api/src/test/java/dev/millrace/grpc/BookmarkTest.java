@@ -134,6 +134,26 @@ class BookmarkTest {
     }
 
     @Test
+    void aReaderOfTheStartFollowsItUntilItHasBeenToldItsPlace() {
+        lead(0, "0000");
+        partition.trouble = ErrorCode.STORAGE_ERROR.because("under repair");
+        var fromStart = subscribe(Source.newBuilder());
+        var fromZero = subscribe(Source.newBuilder().setOffset(0));
+
+        partition.start = 3;
+        partition.trouble = null;
+        sim.runFor(200);
+
+        assertThat(recordCount(fromStart)).isEqualTo(1);
+        assertThat(fromZero.error.getReason()).isEqualTo("OFFSET_OUT_OF_RANGE");
+
+        partition.start = 5;
+        lead(0, "000000");
+
+        assertThat(fromStart.error.getReason()).isEqualTo("OFFSET_OUT_OF_RANGE");
+    }
+
+    @Test
     void aRepairIsWaitedOut() {
         lead(0, "00");
         partition.trouble = ErrorCode.STORAGE_ERROR.because("under repair");

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Acks;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
+import dev.millrace.records.Batch;
 import dev.millrace.records.BatchBuilder;
 import dev.millrace.records.Codec;
 import dev.millrace.service.Lags.Lag;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -32,6 +34,21 @@ class LagsTest {
         assertThat(lag.records()).isEqualTo(records);
         assertThat(lag.ageMs()).isBetween(hours * HOUR_MS, hours * (HOUR_MS + 1000));
         cluster.assertNothingIsLeft();
+    }
+
+    @Test
+    @Tag("B12")
+    void lagStartsAtTheFirstRecordThatCompactionHasLeft() {
+        Batch filler = Batch.filler(0, 1, 0, Batch.NO_TIMESTAMP);
+        append(1, filler);
+        append(1, nowMs() - HOUR_MS);
+        append(1, filler);
+
+        Lag lag = cluster.await(find(1, 0)).value();
+
+        assertThat(lag.records()).isEqualTo(2);
+        assertThat(lag.ageMs()).isBetween(HOUR_MS, HOUR_MS + 1000);
+        assertThat(cluster.await(find(1, 2)).value()).isEqualTo(new Lag(3, 0, 0));
     }
 
     @Test
@@ -59,7 +76,10 @@ class LagsTest {
     }
 
     private void append(int index, long timestampMs) {
-        var batch = new BatchBuilder().append(timestampMs, null, null).build(Codec.NONE);
+        append(index, new BatchBuilder().append(timestampMs, null, null).build(Codec.NONE));
+    }
+
+    private void append(int index, Batch batch) {
         cluster.local(index + 1).append(RoutingCluster.partition(index), batch.bytes(), Acks.ALL, 0, outcome -> {});
     }
 
