@@ -12,6 +12,7 @@ import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
@@ -254,8 +255,7 @@ final class ScriptedCluster {
                         brokers,
                         HashTreePMap.singleton(TOPIC, topic),
                         TreePMap.singleton("orders", topic),
-                        Map.of(),
-                        Map.of(),
+                        ClusterSettings.NONE,
                         0)
                 .with(internal);
         for (int nodeId : nodeIds) {

@@ -25,9 +25,9 @@ public final class CatchUp {
     /** The callback is told whether the node caught up in time. */
     public static void await(Loop loop, MetadataView metadata, ClusterAdmin admin, Consumer<Boolean> callback) {
         var wait = new CatchUp(loop, metadata, callback);
-        admin.describeQuorum(WAIT_MS_MAX, quorum -> {
-            if (quorum.isOk()) {
-                wait.wantedEnd = quorum.value().committedEnd();
+        admin.readCommittedEnd(WAIT_MS_MAX, end -> {
+            if (end.isOk()) {
+                wait.wantedEnd = end.value();
                 wait.check();
             }
         });

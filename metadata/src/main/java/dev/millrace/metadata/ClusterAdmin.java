@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.raft.QuorumStatus;
@@ -41,24 +42,28 @@ public interface ClusterAdmin {
             long timeoutMs,
             Consumer<Result<Map<PartitionId, Result<Integer>>>> callback);
 
-    /**
-     * Changes a topic's own settings, and answers with its id.
-     */
+    /** Changes a topic's own settings, and answers with its id. */
     void alterTopic(
             String name, SettingChanges changes, boolean validateOnly, long timeoutMs, Consumer<Result<UUID>> callback);
 
-    /**
-     * Changes the cluster's live values of topic settings, which come before those in the controllers' files. Answers
-     * with all of them.
-     */
-    void alterTopicDefaults(
+    /** Changes the values that hold for every topic and broker without one of its own, whatever their files say. */
+    void alterCluster(
+            SettingChanges changes, boolean validateOnly, long timeoutMs, Consumer<Result<ClusterSettings>> callback);
+
+    /** Changes one broker's own settings, whether it is up or not. */
+    void alterBroker(
+            int nodeId,
             SettingChanges changes,
             boolean validateOnly,
             long timeoutMs,
-            Consumer<Result<Map<String, String>>> callback);
+            Consumer<Result<ClusterSettings>> callback);
 
     /** A producer id that nobody else gets. */
     void newProducerId(long timeoutMs, Consumer<Result<Long>> callback);
 
+    /** An offset below which lies all that was committed before this call. No deposed controller answers it. */
+    void readCommittedEnd(long timeoutMs, Consumer<Result<Long>> callback);
+
+    /** As a controller sees it, which may just have been deposed. */
     void describeQuorum(long timeoutMs, Consumer<Result<QuorumStatus>> callback);
 }

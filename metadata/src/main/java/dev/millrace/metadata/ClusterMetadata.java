@@ -5,6 +5,7 @@ import dev.millrace.metadata.controller.Controller;
 import dev.millrace.metadata.session.ControllerChannel;
 import dev.millrace.metadata.session.LeasedSession;
 import dev.millrace.metadata.session.RemoteAdmin;
+import dev.millrace.metadata.settings.Holder;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.LostLogs;
@@ -81,11 +82,14 @@ public final class ClusterMetadata {
      *
      * @param stoppedCleanly whether the folder holds all that it held under the last run that registered
      * @param lost what damage has taken since then
+     * @param given the settings that the node was started with, by key, so that any node can describe them
      */
-    public BrokerSession openSession(UUID storageId, Endpoints endpoints, boolean stoppedCleanly, LostLogs lost) {
+    public BrokerSession openSession(
+            UUID storageId, Endpoints endpoints, boolean stoppedCleanly, LostLogs lost, Map<String, String> given) {
         RegisterBroker registration = RegisterBroker.newBuilder()
                 .setRun(Protos.encode(loop.randomUuid(), storageId, endpoints))
                 .setStoppedCleanly(stoppedCleanly)
+                .putAllSettings(given)
                 .setLostAllLogs(lost.all())
                 .addAllLostLogs(lost.ids().stream().map(PartitionId::toProto).toList())
                 .build();
@@ -96,7 +100,7 @@ public final class ClusterMetadata {
     }
 
     private static ControllerSettings validated(ControllerSettings given) {
-        Result<Map<String, String>> defaults = TopicSetting.validate(given.topicDefaults());
+        Result<Map<String, String>> defaults = Holder.TOPIC.validate(given.topicDefaults());
         if (!defaults.isOk()) {
             throw new IllegalArgumentException(defaults.failure().message());
         }

@@ -1,5 +1,6 @@
 package dev.millrace.metadata;
 
+import dev.millrace.metadata.settings.Settings;
 import java.util.Map;
 
 /**
@@ -18,6 +19,12 @@ public record ControllerSettings(
         Map<String, String> topicDefaults,
         long rebalanceIntervalMs,
         OffsetsTopicSettings offsetsTopic) {
-    public static final ControllerSettings DEFAULTS =
-            new ControllerSettings(150, 1500, 1, NewTopic.DEFAULT, Map.of(), 30_000, OffsetsTopicSettings.DEFAULTS);
+    public static final ControllerSettings DEFAULTS = new ControllerSettings(
+            Settings.BROKER_HEARTBEAT_MS.byDefault(),
+            Settings.BROKER_SESSION_MS.byDefault(),
+            Settings.DEFAULT_PARTITIONS.byDefault(),
+            NewTopic.DEFAULT,
+            Map.of(),
+            Settings.REBALANCE_SECONDS.byDefault() * 1000,
+            OffsetsTopicSettings.DEFAULTS);
 }

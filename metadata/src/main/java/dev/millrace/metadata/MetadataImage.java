@@ -1,10 +1,10 @@
 package dev.millrace.metadata;
 
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import java.util.Collection;
-import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.HashTreePMap;
@@ -16,27 +16,29 @@ import org.pcollections.TreePMap;
  * The cluster as of one point in the metadata log. Successive images share structure.
  *
  * @param end the image reflects every entry below this offset
- * @param topicDefaults the values of topic settings in the controller's file, by their names on a topic
- * @param liveTopicDefaults those set on the running cluster, which come first
  */
 public record MetadataImage(
         long end,
         PSortedMap<Integer, Registration> brokers,
         PMap<UUID, Topic> topicsById,
         PSortedMap<String, Topic> topicsByName,
-        Map<String, String> topicDefaults,
-        Map<String, String> liveTopicDefaults,
+        ClusterSettings settings,
         long nextProducerId) {
     public static final MetadataImage EMPTY =
-            new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), Map.of(), Map.of(), 0);
-
-    /** What holds in this cluster for a topic with these settings of its own. */
-    public TopicSettings settingsOf(Map<String, String> given) {
-        return new TopicSettings(given, liveTopicDefaults, topicDefaults);
-    }
+            new MetadataImage(0, TreePMap.empty(), HashTreePMap.empty(), TreePMap.empty(), ClusterSettings.NONE, 0);
 
     public @Nullable Registration broker(int nodeId) {
         return brokers.get(nodeId);
+    }
+
+    /** The broker, if it has ever registered. */
+    public Result<Registration> registered(int nodeId) {
+        Registration broker = broker(nodeId);
+        return broker == null
+                ? ErrorCode.INVALID_REQUEST
+                        .because("There is no broker " + nodeId + "; the cluster has " + brokers.keySet())
+                        .asResult()
+                : Result.ok(broker);
     }
 
     public @Nullable Topic topic(String name) {
@@ -89,8 +91,7 @@ public record MetadataImage(
                 brokers.plus(broker.nodeId(), broker),
                 topicsById,
                 topicsByName,
-                topicDefaults,
-                liveTopicDefaults,
+                settings,
                 nextProducerId);
     }
 
@@ -105,20 +106,19 @@ public record MetadataImage(
 
     public MetadataImage withEnd(long offset) {
         return new MetadataImage(
-                offset, brokers, topicsById, topicsByName, topicDefaults, liveTopicDefaults, nextProducerId);
+                offset, brokers, topicsById, topicsByName, settings, nextProducerId);
     }
 
     /** Leaves the topics' own copies as they are. */
-    public MetadataImage withTopicDefaults(Map<String, String> live, Map<String, String> file) {
-        return new MetadataImage(
-                end, brokers, topicsById, topicsByName, TreePMap.from(file), TreePMap.from(live), nextProducerId);
+    public MetadataImage with(ClusterSettings next) {
+        return new MetadataImage(end, brokers, topicsById, topicsByName, next, nextProducerId);
     }
 
     public MetadataImage withNextProducerId(long id) {
-        return new MetadataImage(end, brokers, topicsById, topicsByName, topicDefaults, liveTopicDefaults, id);
+        return new MetadataImage(end, brokers, topicsById, topicsByName, settings, id);
     }
 
     private MetadataImage withTopics(PMap<UUID, Topic> byId, PSortedMap<String, Topic> byName) {
-        return new MetadataImage(end, brokers, byId, byName, topicDefaults, liveTopicDefaults, nextProducerId);
+        return new MetadataImage(end, brokers, byId, byName, settings, nextProducerId);
     }
 }

@@ -1,29 +1,19 @@
 package dev.millrace.metadata;
 
+import dev.millrace.metadata.settings.Layer;
+import dev.millrace.metadata.settings.Layer.Source;
+import dev.millrace.metadata.settings.Setting;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.records.Codec;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 
 /** A topic's settings: those given for it, over the cluster's defaults. Immutable. */
 public final class TopicSettings {
-    /** Where a value comes from, strongest first. */
-    public enum Source {
-        TOPIC,
-        /** Set on the running cluster. */
-        CLUSTER,
-        /** The active controller's own settings. */
-        FILE,
-        DEFAULT
-    }
-
-    /** A value of a setting, and where it comes from. */
-    public record Effective(TopicSetting setting, String value, Source source) {}
-
     /** Whatever a topic asks for: a batch crosses a peer link in one frame, with room for what else that carries. */
     public static final int BATCH_BYTES_MAX = 100 << 20;
 
@@ -62,28 +52,26 @@ public final class TopicSettings {
         this.given = TreePMap.from(given);
         this.live = TreePMap.from(live);
         this.file = TreePMap.from(file);
-        Effective minIsr = layers(TopicSetting.MIN_INSYNC_REPLICAS).get(0);
-        minInSyncReplicas = minIsr.source() == Source.DEFAULT ? MAJORITY : Integer.parseInt(minIsr.value());
-        synced = value(TopicSetting.DURABILITY).equals("synced");
-        unclean = Boolean.parseBoolean(value(TopicSetting.UNCLEAN_LEADER_ELECTION_ENABLE));
-        maxBatchBytes = Math.min(BATCH_BYTES_MAX, Integer.parseInt(value(TopicSetting.MAX_MESSAGE_BYTES)));
-        maxDecompressedBytes =
-                (int) Math.min(Codec.MAX_DECOMPRESSED_BYTES, number(TopicSetting.MAX_DECOMPRESSED_MESSAGE_BYTES));
-        segmentBytes = number(TopicSetting.SEGMENT_BYTES);
-        segmentMs = number(TopicSetting.SEGMENT_MS);
-        segmentJitterMs = Math.min(segmentMs, number(TopicSetting.SEGMENT_JITTER_MS));
-        deletes = value(TopicSetting.CLEANUP_POLICY).contains("delete");
-        compacts = value(TopicSetting.CLEANUP_POLICY).contains("compact");
-        retentionMs = deletes ? number(TopicSetting.RETENTION_MS) : UNLIMITED;
-        retentionBytes = deletes ? Math.max(UNLIMITED, number(TopicSetting.RETENTION_BYTES)) : UNLIMITED;
-        minDirtyRatio = Double.parseDouble(value(TopicSetting.MIN_CLEANABLE_DIRTY_RATIO));
-        minCompactionLagMs = number(TopicSetting.MIN_COMPACTION_LAG_MS);
-        maxCompactionLagMs = Math.max(minCompactionLagMs, number(TopicSetting.MAX_COMPACTION_LAG_MS));
-        tombstoneRetentionMs = number(TopicSetting.DELETE_RETENTION_MS);
-        appendTime = value(TopicSetting.MESSAGE_TIMESTAMP_TYPE).equals("LogAppendTime");
-        timestampBeforeMaxMs = number(TopicSetting.MESSAGE_TIMESTAMP_BEFORE_MAX_MS);
-        timestampAfterMaxMs = number(TopicSetting.MESSAGE_TIMESTAMP_AFTER_MAX_MS);
-        String compression = value(TopicSetting.COMPRESSION_TYPE);
+        minInSyncReplicas = isSet(Settings.MIN_INSYNC_REPLICAS) ? get(Settings.MIN_INSYNC_REPLICAS) : MAJORITY;
+        synced = get(Settings.DURABILITY).equals("synced");
+        unclean = get(Settings.UNCLEAN_LEADER_ELECTION_ENABLE);
+        maxBatchBytes = Math.min(BATCH_BYTES_MAX, get(Settings.MAX_MESSAGE_BYTES));
+        maxDecompressedBytes = Math.min(Codec.MAX_DECOMPRESSED_BYTES, get(Settings.MAX_DECOMPRESSED_MESSAGE_BYTES));
+        segmentBytes = get(Settings.SEGMENT_BYTES);
+        segmentMs = get(Settings.SEGMENT_MS);
+        segmentJitterMs = Math.min(segmentMs, get(Settings.SEGMENT_JITTER_MS));
+        deletes = get(Settings.CLEANUP_POLICY).contains("delete");
+        compacts = get(Settings.CLEANUP_POLICY).contains("compact");
+        retentionMs = deletes ? get(Settings.RETENTION_MS) : UNLIMITED;
+        retentionBytes = deletes ? Math.max(UNLIMITED, get(Settings.RETENTION_BYTES)) : UNLIMITED;
+        minDirtyRatio = get(Settings.MIN_CLEANABLE_DIRTY_RATIO);
+        minCompactionLagMs = get(Settings.MIN_COMPACTION_LAG_MS);
+        maxCompactionLagMs = Math.max(minCompactionLagMs, get(Settings.MAX_COMPACTION_LAG_MS));
+        tombstoneRetentionMs = get(Settings.DELETE_RETENTION_MS);
+        appendTime = get(Settings.MESSAGE_TIMESTAMP_TYPE).equals("LogAppendTime");
+        timestampBeforeMaxMs = get(Settings.MESSAGE_TIMESTAMP_BEFORE_MAX_MS);
+        timestampAfterMaxMs = get(Settings.MESSAGE_TIMESTAMP_AFTER_MAX_MS);
+        String compression = get(Settings.COMPRESSION_TYPE);
         codec = switch (compression) {
             case "producer" -> null;
             case "uncompressed" -> Codec.NONE;
@@ -199,48 +187,43 @@ public final class TopicSettings {
     /** The level at which the broker compresses with that codec; 0 for one that has none. Not for the data path. */
     public int compressionLevel(Codec of) {
         return switch (of) {
-            case GZIP -> (int) number(TopicSetting.COMPRESSION_GZIP_LEVEL);
-            case LZ4 -> (int) number(TopicSetting.COMPRESSION_LZ4_LEVEL);
-            case ZSTD -> (int) number(TopicSetting.COMPRESSION_ZSTD_LEVEL);
+            case GZIP -> get(Settings.COMPRESSION_GZIP_LEVEL);
+            case LZ4 -> get(Settings.COMPRESSION_LZ4_LEVEL);
+            case ZSTD -> get(Settings.COMPRESSION_ZSTD_LEVEL);
             case NONE, SNAPPY -> 0;
         };
     }
 
-    /** Every setting in order of name, for a topic whose partitions have this many replicas. */
-    public List<Effective> effective(int replicas) {
-        return Arrays.stream(TopicSetting.values())
-                .map(setting -> new Effective(
-                        setting,
-                        setting == TopicSetting.MIN_INSYNC_REPLICAS
-                                ? Integer.toString(minInSyncReplicas(replicas))
-                                : value(setting),
-                        layers(setting).get(0).source()))
-                .toList();
-    }
-
     /** Every value that the setting has, from the one that holds down to its default. */
-    public List<Effective> layers(TopicSetting setting) {
-        List<Effective> layers = new ArrayList<>();
-        for (Source source : Source.values()) {
-            String value = switch (source) {
-                case TOPIC -> given.get(setting.topicName());
-                case CLUSTER -> live.get(setting.topicName());
-                case FILE -> file.get(setting.topicName());
-                case DEFAULT -> setting.defaultValue();
-            };
-            if (value != null) {
-                layers.add(new Effective(setting, value, source));
-            }
+    public List<Layer> layers(Setting<?> setting) {
+        return Layer.present(
+                new Layer(setting.key(), given.get(setting.key()), Source.TOPIC),
+                new Layer(setting.brokerName(), live.get(setting.key()), Source.CLUSTER),
+                new Layer(setting.brokerName(), file.get(setting.key()), Source.FILE),
+                Layer.defaultOf(setting));
+    }
+
+    /** Any of a topic's settings, as it was written. Not for the data path. */
+    public <T> T get(Setting<T> setting) {
+        String key = setting.key();
+        String value = given.getOrDefault(key, live.getOrDefault(key, file.get(key)));
+        return value == null ? setting.byDefault() : setting.syntax().read(value);
+    }
+
+    /** Why these values cannot hold together, if they cannot. */
+    public Optional<String> contradiction() {
+        long mostMs = get(Settings.MAX_COMPACTION_LAG_MS);
+        if (minCompactionLagMs > mostMs) {
+            return Optional.of("min.compaction.lag.ms (" + minCompactionLagMs + ") is above max.compaction.lag.ms ("
+                    + mostMs + "); lower the one, or raise the other");
         }
-        return layers;
+        return get(Settings.REMOTE_STORAGE_ENABLE)
+                ? Optional.of("remote.storage.enable is true, but the cluster has no remote storage; leave it false")
+                : Optional.empty();
     }
 
-    private long number(TopicSetting setting) {
-        return Long.parseLong(value(setting));
-    }
-
-    private String value(TopicSetting setting) {
-        return layers(setting).get(0).value();
+    private boolean isSet(Setting<?> setting) {
+        return layers(setting).get(0).source() != Source.DEFAULT;
     }
 
     @Override

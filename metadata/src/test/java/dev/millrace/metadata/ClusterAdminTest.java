@@ -4,6 +4,8 @@ import static dev.millrace.metadata.SimulatedCluster.PATIENCE_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.metadata.SimulatedCluster.Node;
+import dev.millrace.metadata.settings.ClusterSettings;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
 import dev.millrace.raft.QuorumStatus;
@@ -164,18 +166,18 @@ class ClusterAdminTest {
         cluster.create("orders", 1);
         ClusterAdmin admin = cluster.node(4).admin();
 
-        Map<String, String> live = acrossFailover(
-                cluster, done -> admin.alterTopicDefaults(set("retention.ms", " 2"), false, PATIENCE_MS, done));
+        ClusterSettings live = acrossFailover(
+                cluster, done -> admin.alterCluster(set("retention.ms", " 2"), false, PATIENCE_MS, done));
         UUID id = acrossFailover(
                 cluster, done -> admin.alterTopic("orders", set("retention.ms", "3"), false, PATIENCE_MS, done));
-        assertThat(live).isEqualTo(Map.of("retention.ms", "2"));
+        assertThat(live.live()).isEqualTo(Map.of("retention.ms", "2"));
         assertThat(retention(cluster.node(4), id))
                 .containsExactly("TOPIC 3", "CLUSTER 2", "FILE 1", "DEFAULT 604800000");
 
         var unset = new SettingChanges(Map.of(), Set.of("retention.ms"), false);
         var unsetAll = new SettingChanges(Map.of(), Set.of(), true);
         cluster.<UUID>call(done -> admin.alterTopic("orders", unset, false, PATIENCE_MS, done));
-        cluster.<Map<String, String>>call(done -> admin.alterTopicDefaults(unsetAll, false, PATIENCE_MS, done));
+        cluster.<ClusterSettings>call(done -> admin.alterCluster(unsetAll, false, PATIENCE_MS, done));
         cluster.<UUID>call(done -> admin.alterTopic("orders", set("retention.ms", "4"), true, PATIENCE_MS, done));
         assertThat(cluster.nodes)
                 .allSatisfy(node -> assertThat(retention(node, id)).containsExactly("FILE 1", "DEFAULT 604800000"));
@@ -194,7 +196,7 @@ class ClusterAdminTest {
         assertThat(refusal.apply(new SettingChanges(Map.of(), Set.of("retension.ms"), false)))
                 .contains("retention.ms");
         assertThat(refusal.apply(new SettingChanges(Map.of("flush.ms", "1"), Set.of("flush.ms"), false)))
-                .contains("both set and unset");
+                .contains("more than once");
     }
 
     @Test
@@ -214,7 +216,7 @@ class ClusterAdminTest {
     }
 
     private static List<String> retention(Node node, UUID topicId) {
-        return node.image().topic(topicId).settings().layers(TopicSetting.RETENTION_MS).stream()
+        return node.image().topic(topicId).settings().layers(Settings.RETENTION_MS).stream()
                 .map(layer -> layer.source() + " " + layer.value())
                 .toList();
     }

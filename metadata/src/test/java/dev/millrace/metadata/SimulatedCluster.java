@@ -36,6 +36,7 @@ final class SimulatedCluster {
         final Machine machine;
         UUID storageId;
         String rack = "a";
+        Map<String, String> file = Map.of();
         ClusterMetadata metadata;
         BrokerSession session;
         MeterRegistry meters;
@@ -68,7 +69,7 @@ final class SimulatedCluster {
 
         void openSession(boolean stoppedCleanly) {
             Endpoints endpoints = new Endpoints(machine.address(PEER_PORT), machine.address(9001), Map.of(), rack);
-            session = metadata.openSession(storageId, endpoints, stoppedCleanly, LostLogs.NONE);
+            session = metadata.openSession(storageId, endpoints, stoppedCleanly, LostLogs.NONE, file);
             metadata.view()
                     .watch(change -> change.partitions().forEach(partition -> {
                         PartitionState state = change.after().partition(partition);

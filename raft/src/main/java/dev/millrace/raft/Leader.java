@@ -7,12 +7,15 @@ import dev.millrace.proto.raft.Membership;
 import dev.millrace.proto.raft.RaftMessage;
 import dev.millrace.proto.raft.Receipt;
 import dev.millrace.proto.raft.TakeOver;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.TreeMap;
+import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,10 @@ final class Leader extends Role {
         }
     }
 
+    /** A wait for a majority to answer any message after the one with this sequence. */
+    private record Read(long sequence, LongConsumer onConfirmed) {}
+
+    private final Queue<Read> reads = new ArrayDeque<>();
     private final Map<Integer, Replica> replicas = new TreeMap<>();
     private final long firstOffset;
     /** Silence before this is not held against any voter. */
@@ -86,6 +93,22 @@ final class Leader extends Role {
         }
         log.append(entry);
         return log.end() - 1;
+    }
+
+    void confirm(LongConsumer onConfirmed) {
+        reads.add(new Read(core.nextSequence(), onConfirmed));
+        voters().forEach(Replica::heartbeat);
+    }
+
+    private void releaseReads() {
+        while (!reads.isEmpty() && isFollowedAfter(reads.element().sequence())) {
+            reads.remove().onConfirmed().accept(log.committedEnd());
+        }
+    }
+
+    /** A later leader needs the vote of one of that majority, which had not given it when it answered. */
+    private boolean isFollowedAfter(long sequence) {
+        return 1 + voters().filter(voter -> voter.answeredSequence() > sequence).count() >= core.majority();
     }
 
     /** Returns false if there is no voter to hand over to. */
@@ -197,6 +220,7 @@ final class Leader extends Role {
     @Override
     void flush() {
         replicas.values().forEach(Replica::flush);
+        releaseReads();
         if (handOver != null && !handOver.successorAsked && log.committedEnd() == log.end()) {
             handOver.successorAsked = askSuccessor();
         }

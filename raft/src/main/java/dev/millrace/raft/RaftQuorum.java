@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs Raft on a node: gives the core its events, and carries out its effects on the links and the disk. */
@@ -96,11 +97,14 @@ public final class RaftQuorum implements Quorum {
         if (entry.size() > ENTRY_BYTES_MAX) {
             throw new IllegalArgumentException("An entry of " + entry.size() + " bytes exceeds " + ENTRY_BYTES_MAX);
         }
-        if (!(core.role() instanceof Leader leader)) {
-            throw new BrokenInvariant("A proposal on a node that " + core.role() + " in term " + core.term());
-        }
         flushSoon();
-        return leader.propose(entry);
+        return leader().propose(entry);
+    }
+
+    @Override
+    public void confirmLeadership(LongConsumer onConfirmed) {
+        flushSoon();
+        leader().confirm(end -> loop.execute(() -> onConfirmed.accept(end)));
     }
 
     @Override
@@ -137,6 +141,13 @@ public final class RaftQuorum implements Quorum {
             links.close();
             writer.close(() -> snapshotter.drain(onClosed));
         });
+    }
+
+    private Leader leader() {
+        if (core.role() instanceof Leader leader) {
+            return leader;
+        }
+        throw new BrokenInvariant("A leader's call on a node that " + core.role() + " in term " + core.term());
     }
 
     private void handle(Consumer<RaftCore> event) {

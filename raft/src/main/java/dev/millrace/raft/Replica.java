@@ -34,6 +34,7 @@ final class Replica {
     /** Rejections up to this sequence are of messages sent before the stream last went back. */
     private long rewoundSequence;
 
+    private long answeredSequence;
     private long linkedMs;
     private long committedEndAtLink;
     private long sentEnd;
@@ -61,6 +62,11 @@ final class Replica {
     /** How much of the leader's log it is known to have synced. */
     long matchedEnd() {
         return matchedEnd;
+    }
+
+    /** The latest message of this term that it has answered, and so had while it followed this leader. */
+    long answeredSequence() {
+        return answeredSequence;
     }
 
     long lastContactMs() {
@@ -105,6 +111,7 @@ final class Replica {
 
     void receipt(Receipt receipt) {
         lastContactMs = core.nowMs();
+        answeredSequence = Math.max(answeredSequence, receipt.getSequence());
         while (!inFlight.isEmpty() && inFlight.getFirst().sequence() <= receipt.getSequence()) {
             inFlightBytes -= inFlight.removeFirst().bytes();
         }

@@ -63,7 +63,6 @@ public final class SimulatedNode {
                 CleanerSettings.DEFAULTS,
                 shape.broker(),
                 shape.groups(),
-                false,
                 Map.of());
         this.stores = new WatchedStores(machine.stores());
         machine.kill();

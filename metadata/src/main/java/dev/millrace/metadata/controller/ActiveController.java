@@ -3,6 +3,7 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
@@ -15,7 +16,6 @@ import dev.millrace.proto.peer.IsrRefusals;
 import dev.millrace.proto.peer.ProducerIdBlock;
 import dev.millrace.raft.Quorum;
 import dev.millrace.runtime.Link;
-import java.util.Map;
 
 /** The controller for one Raft term. Nothing of it is kept when the term ends. */
 final class ActiveController {
@@ -94,6 +94,8 @@ final class ActiveController {
             case RESERVE_PRODUCER_IDS -> reserveProducerIds(caller);
             case DESCRIBE_QUORUM ->
                 caller.reply(Result.ok(Protos.encode(quorum.status())), ControlReply.Builder::setQuorum);
+            case READ_COMMITTED_END ->
+                quorum.confirmLeadership(end -> caller.reply(Result.ok(end), ControlReply.Builder::setCommittedEnd));
             case KIND_NOT_SET ->
                 caller.reply(
                         ErrorCode.INVALID_REQUEST
@@ -123,15 +125,15 @@ final class ActiveController {
 
     private boolean fileMakesTopicsSynced() {
         MetadataImage image = ledger.state().image();
-        MetadataImage next = image.withTopicDefaults(image.liveTopicDefaults(), settings.topicDefaults());
+        ClusterSettings next = image.settings().withControllersFile(settings.topicDefaults());
         return image.topics().stream().anyMatch(topic -> !topic.isInternal())
-                && !image.settingsOf(Map.of()).isSynced()
-                && next.settingsOf(Map.of()).isSynced();
+                && !image.settings().plainTopic().isSynced()
+                && next.plainTopic().isSynced();
     }
 
     private void adoptFileDefaults() {
         Draft draft = ledger.draft();
-        topicSettings.setDefaults(draft, draft.image().liveTopicDefaults(), settings.topicDefaults());
+        topicSettings.adoptFile(draft, settings.topicDefaults());
         ledger.propose(draft, "The cluster's topic defaults are now this node's: " + settings.topicDefaults());
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Registration.Standing;
+import dev.millrace.metadata.settings.ClusterSettings.Values;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
 import dev.millrace.proto.DiskHealth;
@@ -51,6 +52,10 @@ final class BrokerDecisions {
         }
         long brokerEpoch = last == null ? 1 : last.brokerEpoch() + 1;
         draft.add(Records.brokerRegistered(nodeId, brokerEpoch, request.getRun(), Standing.FENCED));
+        Values own = draft.image().settings().ofBroker(nodeId);
+        if (!own.file().equals(request.getSettingsMap())) {
+            draft.add(Records.brokerSettingsSet(nodeId, new Values(own.live(), request.getSettingsMap())));
+        }
         boolean lostAll = newFolder || request.getLostAllLogs();
         Set<PartitionId> lost =
                 request.getLostLogsList().stream().map(PartitionId::of).collect(Collectors.toSet());

@@ -10,7 +10,9 @@ import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.metadata.TopicOutcome;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import org.pcollections.TreePMap;
 
 /**
  * Creates the offsets topic, and adds replicas as brokers join. No controller can know how many brokers are still to
@@ -28,17 +30,18 @@ final class OffsetsTopicDecisions {
         int given = settings.offsetsTopic().replicationFactor();
         return given != NewTopic.DEFAULT
                 ? given
-                : Math.max(TopicDecisions.USUAL_REPLICATION_FACTOR, settings.defaultReplicationFactor());
+                : Math.max(NewTopic.USUAL_REPLICATION_FACTOR, settings.defaultReplicationFactor());
     }
 
     /** A replication factor that was asked for is met from the start, or the topic is refused. */
     Result<TopicOutcome> create(Draft draft, UUID id) {
         int given = settings.offsetsTopic().replicationFactor();
         int replicationFactor = given != NewTopic.DEFAULT ? given : possibleReplicationFactor(draft.state());
+        Map<String, String> own =
+                TreePMap.from(settings.offsetsTopic().settings()).plusAll(SettingRules.INTERNAL_SETTINGS);
         return new Assignments(draft.state(), List.of())
                 .upTo(settings.offsetsTopic().partitions(), replicationFactor, List.of())
-                .flatMap(assignment -> TopicDecisions.create(
-                        draft, id, TopicNames.OFFSETS, SettingDecisions.INTERNAL_SETTINGS, assignment));
+                .flatMap(assignment -> TopicDecisions.create(draft, id, TopicNames.OFFSETS, own, assignment));
     }
 
     /**

@@ -1,95 +1,107 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicSetting;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.ClusterSettings;
+import dev.millrace.metadata.settings.ClusterSettings.Values;
+import dev.millrace.metadata.settings.Holder;
 import dev.millrace.metadata.state.Records;
-import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.metadata.MetadataRecord;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.pcollections.TreePMap;
 
 /**
- * Changes to the settings of topics, and what they do to partitions. What the replica sets must give up is recorded
+ * Changes to settings, and what they do to partitions. What the replica sets must give up is recorded
  * before the change, and the elections that it allows after it, so a draft is safe wherever it is cut.
  */
 final class SettingDecisions {
-    /** An internal topic has these as its own, so that no cluster-wide default weakens it. They cannot be changed. */
-    static final Map<String, String> INTERNAL_SETTINGS = TreePMap.from(Map.of(
-            TopicSetting.CLEANUP_POLICY.topicName(), "compact",
-            TopicSetting.DURABILITY.topicName(), "synced",
-            TopicSetting.UNCLEAN_LEADER_ELECTION_ENABLE.topicName(), "false"));
-
     private final LeaderDecisions leaders;
 
     SettingDecisions(LeaderDecisions leaders) {
         this.leaders = leaders;
     }
 
-    /** Valid settings that a topic with this many replicas could never meet. */
-    static Optional<Failure> checkMinIsr(Map<String, String> given, int replicationFactor) {
-        String minIsr = given.get(TopicSetting.MIN_INSYNC_REPLICAS.topicName());
-        return minIsr != null && Integer.parseInt(minIsr) > replicationFactor
-                ? Optional.of(ErrorCode.INVALID_SETTING.because(
-                        "min.insync.replicas is " + minIsr + ", which a replication factor of " + replicationFactor
-                                + " can never meet; set it to " + replicationFactor + " or less, or use more replicas"))
-                : Optional.empty();
-    }
-
     Result<Topic> alterTopic(Draft draft, Topic topic, SettingChanges changes) {
-        return changes.validate().flatMap(valid -> {
-            Map<String, String> given = valid.applyTo(topic.settings().given());
-            Optional<Failure> fault = checkMinIsr(given, replicationFactor(topic))
-                    .or(() -> topic.isInternal() ? checkInternal(topic, given) : Optional.empty());
+        TopicSettings now = topic.settings();
+        return changes.applyTo(Holder.TOPIC, now.given(), now).flatMap(given -> {
+            TopicSettings next = draft.image().settings().ofTopic(topic.name(), given);
+            Optional<Failure> fault = SettingRules.checkTopic(next, replicationFactor(topic))
+                    .or(() -> topic.isInternal()
+                            ? SettingRules.checkInternal(topic.name(), next, replicationFactor(topic))
+                            : Optional.empty());
             if (fault.isPresent()) {
                 return fault.get().asResult();
             }
-            if (!given.equals(topic.settings().given())) {
-                TopicSettings next = draft.image().settingsOf(given);
-                change(draft, List.of(topic), any -> next, Records.topicSettingsSet(topic.id(), given));
+            if (!given.equals(now.given())) {
+                change(draft, List.of(topic), any -> next, List.of(Records.topicSettingsSet(topic.id(), given)));
             }
             return Result.ok(topic);
         });
     }
 
-    void setDefaults(Draft draft, Map<String, String> live, Map<String, String> file) {
-        MetadataImage image = draft.image();
-        if (!live.equals(image.liveTopicDefaults()) || !file.equals(image.topicDefaults())) {
-            MetadataImage next = image.withTopicDefaults(live, file);
-            change(
-                    draft,
-                    image.topics(),
-                    topic -> next.settingsOf(topic.settings().given()),
-                    Records.topicDefaultsSet(live, file));
-        }
+    Result<ClusterSettings> alterBroker(Draft draft, int nodeId, SettingChanges changes) {
+        ClusterSettings now = draft.image().settings();
+        Values own = now.ofBroker(nodeId);
+        return draft.image()
+                .registered(nodeId)
+                .flatMap(broker -> changes.applyTo(Holder.BROKER, own.live(), now.plainTopic()))
+                .map(live -> {
+                    draft.add(Records.brokerSettingsSet(nodeId, new Values(live, own.file())));
+                    return draft.image().settings();
+                });
     }
 
-    private static Optional<Failure> checkInternal(Topic topic, Map<String, String> given) {
-        String minIsr = TopicSetting.MIN_INSYNC_REPLICAS.topicName();
-        int majority = replicationFactor(topic) / 2 + 1;
-        Optional<String> rule = given.containsKey(minIsr) && Integer.parseInt(given.get(minIsr)) < majority
-                ? Optional.of(minIsr + " is at least " + majority)
-                : INTERNAL_SETTINGS.entrySet().stream()
-                        .filter(fixed -> !fixed.getValue().equals(given.get(fixed.getKey())))
-                        .findFirst()
-                        .map(fixed -> fixed.getKey() + " stays " + fixed.getValue());
-        return rule.map(broken -> ErrorCode.INVALID_SETTING.because(
-                "Topic '" + topic.name() + "' is internal: so that no committed offset is lost, its " + broken));
+    /** The count of brokers includes those that have yet to register. */
+    Result<ClusterSettings> alterCluster(Draft draft, SettingChanges changes, int brokers) {
+        ClusterSettings now = draft.image().settings();
+        return changes.applyTo(Holder.CLUSTER, now.live(), now.plainTopic()).flatMap(live -> {
+            ClusterSettings next = now.withLive(live);
+            Optional<Failure> fault = SettingRules.checkDefaults(
+                            next, draft.image().topics())
+                    .or(() -> SettingRules.checkDefaultReplicas(next, brokers));
+            if (fault.isPresent()) {
+                return fault.get().asResult();
+            }
+            setDefaults(draft, next);
+            return Result.ok(next);
+        });
+    }
+
+    /** Takes the values of topic settings in the active controller's file as the cluster's. */
+    void adoptFile(Draft draft, Map<String, String> file) {
+        setDefaults(draft, draft.image().settings().withControllersFile(file));
+    }
+
+    private void setDefaults(Draft draft, ClusterSettings next) {
+        ClusterSettings now = draft.image().settings();
+        List<MetadataRecord> records = new ArrayList<>();
+        if (!next.nodeDefaults().equals(now.nodeDefaults())) {
+            records.add(Records.nodeDefaultsSet(next.nodeDefaults()));
+        }
+        if (!next.topicDefaults().equals(now.topicDefaults())) {
+            records.add(Records.topicDefaultsSet(next.topicDefaults()));
+        }
+        change(
+                draft,
+                next.topicDefaults().equals(now.topicDefaults())
+                        ? List.of()
+                        : draft.image().topics(),
+                topic -> next.ofTopic(topic.name(), topic.settings().given()),
+                records);
     }
 
     private void change(
-            Draft draft, Collection<Topic> topics, Function<Topic, TopicSettings> next, MetadataRecord change) {
+            Draft draft, Collection<Topic> topics, Function<Topic, TopicSettings> next, List<MetadataRecord> change) {
         List<Topic> affected = topics.stream()
                 .filter(topic -> bearsOnElections(topic, next.apply(topic)))
                 .toList();
@@ -97,7 +109,7 @@ final class SettingDecisions {
             TopicSettings settings = next.apply(topic);
             forEachPartition(draft, topic, id -> prepare(draft, id, settings));
         }
-        draft.add(change);
+        change.forEach(draft::add);
         affected.forEach(topic -> forEachPartition(draft, topic, id -> leaders.review(draft, id)));
     }
 

@@ -1,9 +1,10 @@
 package dev.millrace.metadata.controller;
 
+import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
-import dev.millrace.proto.metadata.TopicDefaultsSet;
 import dev.millrace.proto.metadata.TopicOutcome;
+import dev.millrace.proto.peer.ControlReply;
 import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.proto.peer.TopicCall;
 import java.util.LinkedHashMap;
@@ -54,7 +55,7 @@ final class TopicCalls {
             held.put(caller, call);
             return false;
         }
-        Runnable reply = replier(caller, call, outcome, draft.image().liveTopicDefaults());
+        Runnable reply = () -> caller.reply(outcome, ControlReply.Builder::setTopic);
         if (outcome.isOk() && !call.getValidateOnly()) {
             ledger.propose(draft, describe(call, outcome.value()));
             ledger.afterBrokersApply(reply);
@@ -64,15 +65,6 @@ final class TopicCalls {
             ledger.afterCommit(reply);
         }
         return true;
-    }
-
-    private static Runnable replier(
-            Caller caller, TopicCall call, Result<TopicOutcome> outcome, Map<String, String> liveDefaults) {
-        return () -> caller.reply(
-                outcome,
-                (reply, topic) -> call.hasAlterDefaults()
-                        ? reply.setTopicDefaults(TopicDefaultsSet.newBuilder().putAllLiveValues(liveDefaults))
-                        : reply.setTopic(topic));
     }
 
     private boolean gainsByWaiting(Result<TopicOutcome> outcome) {
@@ -94,12 +86,15 @@ final class TopicCalls {
             case ALTER ->
                 "Altered topic " + topic.getName() + ": "
                         + describe(call.getAlter().getEdits());
-            case ALTER_DEFAULTS -> "Altered the cluster's topic defaults: " + describe(call.getAlterDefaults());
+            case ALTER_CLUSTER -> "Altered the cluster's settings: " + describe(call.getAlterCluster());
+            case ALTER_BROKER ->
+                "Altered broker " + call.getAlterBroker().getNodeId() + ": "
+                        + describe(call.getAlterBroker().getEdits());
             case DELETE_NAME, DELETE_ID, KIND_NOT_SET -> "Deleted topic " + topic.getName();
         };
     }
 
     private static String describe(SettingEdits edits) {
-        return "set " + edits.getSetMap() + ", unset " + (edits.getUnsetOthers() ? "all others" : edits.getUnsetList());
+        return Protos.decode(edits).toString();
     }
 }

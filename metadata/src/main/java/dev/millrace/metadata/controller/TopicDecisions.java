@@ -3,10 +3,10 @@ package dev.millrace.metadata.controller;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
-import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
-import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.settings.Holder;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
@@ -28,8 +28,6 @@ import java.util.UUID;
 
 /** Creating, growing, altering and deleting topics. A refused call adds nothing to its draft. */
 final class TopicDecisions {
-    static final int USUAL_REPLICATION_FACTOR = 3;
-
     private final ControllerSettings settings;
     private final Set<Integer> expectedBrokers;
     private final SettingDecisions alterations;
@@ -58,8 +56,17 @@ final class TopicDecisions {
                         .flatMap(topic -> alterations.alterTopic(
                                 draft, topic, Protos.decode(call.getAlter().getEdits())))
                         .map(TopicDecisions::outcome);
-            case ALTER_DEFAULTS ->
-                Protos.decode(call.getAlterDefaults()).validate().map(changes -> alterDefaults(draft, changes));
+            case ALTER_CLUSTER ->
+                alterations
+                        .alterCluster(draft, Protos.decode(call.getAlterCluster()), brokerCount(draft.state()))
+                        .map(altered -> TopicOutcome.getDefaultInstance());
+            case ALTER_BROKER ->
+                alterations
+                        .alterBroker(
+                                draft,
+                                call.getAlterBroker().getNodeId(),
+                                Protos.decode(call.getAlterBroker().getEdits()))
+                        .map(altered -> TopicOutcome.getDefaultInstance());
             case KIND_NOT_SET ->
                 ErrorCode.INVALID_REQUEST
                         .because("The controller does not know this call")
@@ -77,12 +84,8 @@ final class TopicDecisions {
                 .count();
     }
 
-    private TopicOutcome alterDefaults(Draft draft, SettingChanges changes) {
-        alterations.setDefaults(
-                draft,
-                changes.applyTo(draft.image().liveTopicDefaults()),
-                draft.image().topicDefaults());
-        return TopicOutcome.getDefaultInstance();
+    private int brokerCount(ClusterState state) {
+        return state.image().brokers().size() + unregisteredBrokers(state);
     }
 
     private Result<TopicOutcome> create(Draft draft, UUID id, TopicToCreate request) {
@@ -99,16 +102,17 @@ final class TopicDecisions {
             return fault.get().asResult();
         }
         int replicationFactor = replicationFactor(state, request);
-        return TopicSetting.validate(request.getSettingsMap())
+        return Holder.TOPIC
+                .validate(request.getSettingsMap())
                 .flatMap(given -> new Assignments(state, List.of())
-                        .upTo(partitions(request), replicationFactor, request.getAssignmentList())
+                        .upTo(partitions(state, request), replicationFactor, request.getAssignmentList())
                         .flatMap(assignment -> create(draft, id, request.getName(), given, assignment)));
     }
 
     static Result<TopicOutcome> create(
             Draft draft, UUID id, String name, Map<String, String> given, List<List<Integer>> assignment) {
-        Optional<Failure> fault =
-                SettingDecisions.checkMinIsr(given, assignment.get(0).size());
+        Optional<Failure> fault = SettingRules.checkTopic(
+                draft.image().settings().ofTopic(name, given), assignment.get(0).size());
         if (fault.isPresent()) {
             return fault.get().asResult();
         }
@@ -155,11 +159,13 @@ final class TopicDecisions {
         return ReplicaSets.withHealthyIsr(ReplicaSets.withIsr(whole, active, minIsr), state::isHealthy, minIsr);
     }
 
-    private int partitions(TopicToCreate request) {
+    private int partitions(ClusterState state, TopicToCreate request) {
         if (request.getAssignmentCount() > 0) {
             return request.getAssignmentCount();
         }
-        return request.getPartitions() == NewTopic.DEFAULT ? settings.defaultPartitions() : request.getPartitions();
+        return request.getPartitions() == NewTopic.DEFAULT
+                ? state.image().settings().live(Settings.DEFAULT_PARTITIONS).orElse(settings.defaultPartitions())
+                : request.getPartitions();
     }
 
     private int replicationFactor(ClusterState state, TopicToCreate request) {
@@ -169,11 +175,9 @@ final class TopicDecisions {
         if (request.getReplicationFactor() != NewTopic.DEFAULT) {
             return request.getReplicationFactor();
         }
-        if (settings.defaultReplicationFactor() != NewTopic.DEFAULT) {
-            return settings.defaultReplicationFactor();
-        }
-        int brokers = state.image().brokers().size() + unregisteredBrokers(state);
-        return Math.max(1, Math.min(USUAL_REPLICATION_FACTOR, brokers));
+        int given =
+                state.image().settings().live(Settings.DEFAULT_REPLICAS).orElse(settings.defaultReplicationFactor());
+        return given != NewTopic.DEFAULT ? given : NewTopic.usualReplicationFactor(brokerCount(state));
     }
 
     private static Optional<Failure> checkNotInternal(String name, String reason) {

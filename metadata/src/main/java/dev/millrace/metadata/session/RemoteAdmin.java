@@ -7,7 +7,8 @@ import dev.millrace.metadata.ElectionKind;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.SettingChanges;
-import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.settings.ClusterSettings;
+import dev.millrace.metadata.settings.Holder;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
@@ -15,6 +16,7 @@ import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.metadata.TopicOutcome;
 import dev.millrace.proto.peer.AssignedReplicas;
+import dev.millrace.proto.peer.BrokerToAlter;
 import dev.millrace.proto.peer.ControlReply;
 import dev.millrace.proto.peer.ControlRequest;
 import dev.millrace.proto.peer.ElectLeaders;
@@ -30,7 +32,6 @@ import dev.millrace.runtime.Timer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -62,7 +63,7 @@ public final class RemoteAdmin implements ClusterAdmin {
     @Override
     public void createTopic(
             NewTopic topic, boolean validateOnly, long timeoutMs, Consumer<Result<CreatedTopic>> callback) {
-        Result<Map<String, String>> settings = TopicSetting.validate(topic.settings());
+        Result<Map<String, String>> settings = Holder.TOPIC.validate(topic.settings());
         if (!settings.isOk()) {
             refuse(settings.failure(), callback);
             return;
@@ -80,7 +81,7 @@ public final class RemoteAdmin implements ClusterAdmin {
                         id(made),
                         made.getPartitions(),
                         made.getReplicationFactor(),
-                        view.image().settingsOf(settings.value())),
+                        view.image().settings().ofTopic(topic.name(), settings.value())),
                 callback);
     }
 
@@ -137,7 +138,7 @@ public final class RemoteAdmin implements ClusterAdmin {
             long timeoutMs,
             Consumer<Result<UUID>> callback) {
         withValid(
-                changes,
+                changes.validate(Holder.TOPIC),
                 callback,
                 edits -> change(
                         TopicCall.newBuilder()
@@ -150,19 +151,42 @@ public final class RemoteAdmin implements ClusterAdmin {
     }
 
     @Override
-    public void alterTopicDefaults(
+    public void alterCluster(
+            SettingChanges changes, boolean validateOnly, long timeoutMs, Consumer<Result<ClusterSettings>> callback) {
+        withValid(
+                changes.validate(Holder.CLUSTER),
+                callback,
+                edits -> change(
+                        TopicCall.newBuilder().setAlterCluster(edits).setValidateOnly(validateOnly),
+                        timeoutMs,
+                        done -> view.image().settings(),
+                        callback));
+    }
+
+    @Override
+    public void alterBroker(
+            int nodeId,
             SettingChanges changes,
             boolean validateOnly,
             long timeoutMs,
-            Consumer<Result<Map<String, String>>> callback) {
+            Consumer<Result<ClusterSettings>> callback) {
         withValid(
-                changes,
+                changes.validate(Holder.BROKER),
                 callback,
-                edits -> call(
-                        TopicCall.newBuilder().setAlterDefaults(edits).setValidateOnly(validateOnly),
+                edits -> change(
+                        TopicCall.newBuilder()
+                                .setAlterBroker(BrokerToAlter.newBuilder()
+                                        .setNodeId(nodeId)
+                                        .setEdits(edits))
+                                .setValidateOnly(validateOnly),
                         timeoutMs,
-                        reply -> new TreeMap<>(reply.getTopicDefaults().getLiveValuesMap()),
+                        done -> view.image().settings(),
                         callback));
+    }
+
+    @Override
+    public void readCommittedEnd(long timeoutMs, Consumer<Result<Long>> callback) {
+        ask(ControlRequest.newBuilder().setReadCommittedEnd(true), timeoutMs, ControlReply::getCommittedEnd, callback);
     }
 
     @Override
@@ -179,8 +203,7 @@ public final class RemoteAdmin implements ClusterAdmin {
                 callback);
     }
 
-    private <T> void withValid(SettingChanges changes, Consumer<Result<T>> callback, Consumer<SettingEdits> send) {
-        Result<SettingChanges> valid = changes.validate();
+    private <T> void withValid(Result<SettingChanges> valid, Consumer<Result<T>> callback, Consumer<SettingEdits> send) {
         if (valid.isOk()) {
             send.accept(Protos.encode(valid.value()));
         } else {
@@ -190,11 +213,6 @@ public final class RemoteAdmin implements ClusterAdmin {
 
     private <T> void change(
             TopicCall.Builder builder, long timeoutMs, Function<TopicOutcome, T> read, Consumer<Result<T>> callback) {
-        call(builder, timeoutMs, reply -> read.apply(reply.getTopic()), callback);
-    }
-
-    private <T> void call(
-            TopicCall.Builder builder, long timeoutMs, Function<ControlReply, T> read, Consumer<Result<T>> callback) {
         TopicCall call = builder.setCallId(Protos.encode(loop.randomUuid())).build();
         if (call.getSerializedSize() > REQUEST_BYTES_MAX) {
             refuse(
@@ -203,7 +221,7 @@ public final class RemoteAdmin implements ClusterAdmin {
                     callback);
             return;
         }
-        ask(ControlRequest.newBuilder().setTopicCall(call), timeoutMs, read, callback);
+        ask(ControlRequest.newBuilder().setTopicCall(call), timeoutMs, r -> read.apply(r.getTopic()), callback);
     }
 
     private <T> void ask(

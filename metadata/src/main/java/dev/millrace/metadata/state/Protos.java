@@ -5,6 +5,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.SettingChanges;
+import dev.millrace.metadata.SettingChanges.Operation;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.metadata.BrokerRegistered;
@@ -15,6 +16,7 @@ import dev.millrace.proto.metadata.HostPort;
 import dev.millrace.proto.metadata.PartitionData;
 import dev.millrace.proto.metadata.Uuid;
 import dev.millrace.proto.peer.QuorumDescription;
+import dev.millrace.proto.peer.SettingEdit;
 import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.BrokenInvariant;
@@ -22,7 +24,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.UUID;
 
 /** Values to their protobuf form, and back. */
@@ -92,10 +93,19 @@ public final class Protos {
 
     public static SettingEdits encode(SettingChanges changes) {
         return SettingEdits.newBuilder()
-                .putAllSet(changes.set())
-                .addAllUnset(changes.unset())
+                .addAllEdits(changes.edits().stream().map(Protos::encode).toList())
                 .setUnsetOthers(changes.unsetOthers())
                 .build();
+    }
+
+    private static SettingEdit encode(SettingChanges.Edit edit) {
+        SettingEdit.Builder named = SettingEdit.newBuilder().setName(edit.name());
+        return switch (edit.operation()) {
+            case SET -> named.setSet(edit.value()).build();
+            case UNSET -> named.setUnset(true).build();
+            case APPEND -> named.setAppend(edit.value()).build();
+            case SUBTRACT -> named.setSubtract(edit.value()).build();
+        };
     }
 
     private static HostPort encode(Address address) {
@@ -181,7 +191,18 @@ public final class Protos {
     }
 
     public static SettingChanges decode(SettingEdits edits) {
-        return new SettingChanges(edits.getSetMap(), new TreeSet<>(edits.getUnsetList()), edits.getUnsetOthers());
+        return new SettingChanges(
+                edits.getEditsList().stream().map(Protos::decode).toList(), edits.getUnsetOthers());
+    }
+
+    private static SettingChanges.Edit decode(SettingEdit edit) {
+        String name = edit.getName();
+        return switch (edit.getOperationCase()) {
+            case SET, OPERATION_NOT_SET -> new SettingChanges.Edit(name, Operation.SET, edit.getSet());
+            case UNSET -> new SettingChanges.Edit(name, Operation.UNSET, "");
+            case APPEND -> new SettingChanges.Edit(name, Operation.APPEND, edit.getAppend());
+            case SUBTRACT -> new SettingChanges.Edit(name, Operation.SUBTRACT, edit.getSubtract());
+        };
     }
 
     private static Address decode(HostPort address) {

@@ -4,15 +4,18 @@ import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration.Standing;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.metadata.BrokerRegistered;
 import dev.millrace.proto.metadata.BrokerRun;
+import dev.millrace.proto.metadata.BrokerSettingsSet;
 import dev.millrace.proto.metadata.CallAnswered;
 import dev.millrace.proto.metadata.DiskChanged;
 import dev.millrace.proto.metadata.ElectionReason;
 import dev.millrace.proto.metadata.MetadataEntry;
 import dev.millrace.proto.metadata.MetadataRecord;
+import dev.millrace.proto.metadata.NodeDefaultsSet;
 import dev.millrace.proto.metadata.PartitionChanged;
 import dev.millrace.proto.metadata.PartitionsAdded;
 import dev.millrace.proto.metadata.PossibleLoss;
@@ -50,10 +53,26 @@ public final class Records {
         return MetadataRecord.newBuilder().setFormatLevel(level).build();
     }
 
-    public static MetadataRecord topicDefaultsSet(Map<String, String> live, Map<String, String> file) {
+    public static MetadataRecord topicDefaultsSet(ClusterSettings.Values values) {
         return MetadataRecord.newBuilder()
-                .setTopicDefaultsSet(
-                        TopicDefaultsSet.newBuilder().putAllLiveValues(live).putAllValues(file))
+                .setTopicDefaultsSet(TopicDefaultsSet.newBuilder()
+                        .putAllLiveValues(values.live())
+                        .putAllValues(values.file()))
+                .build();
+    }
+
+    public static MetadataRecord nodeDefaultsSet(Map<String, String> live) {
+        return MetadataRecord.newBuilder()
+                .setNodeDefaultsSet(NodeDefaultsSet.newBuilder().putAllLiveValues(live))
+                .build();
+    }
+
+    public static MetadataRecord brokerSettingsSet(int nodeId, ClusterSettings.Values values) {
+        return MetadataRecord.newBuilder()
+                .setBrokerSettingsSet(BrokerSettingsSet.newBuilder()
+                        .setNodeId(nodeId)
+                        .putAllLiveValues(values.live())
+                        .putAllValues(values.file()))
                 .build();
     }
 

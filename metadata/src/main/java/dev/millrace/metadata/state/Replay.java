@@ -5,11 +5,14 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.metadata.BrokerRegistered;
+import dev.millrace.proto.metadata.BrokerSettingsSet;
 import dev.millrace.proto.metadata.CallAnswered;
 import dev.millrace.proto.metadata.DiskChanged;
 import dev.millrace.proto.metadata.MetadataRecord;
+import dev.millrace.proto.metadata.NodeDefaultsSet;
 import dev.millrace.proto.metadata.PartitionChanged;
 import dev.millrace.proto.metadata.PartitionData;
 import dev.millrace.proto.metadata.PartitionsAdded;
@@ -34,6 +37,8 @@ final class Replay {
             case FORMAT_LEVEL -> setFormatLevel(state, record.getFormatLevel());
             case TOPIC_DEFAULTS_SET -> setDefaults(state, record.getTopicDefaultsSet());
             case TOPIC_SETTINGS_SET -> setSettings(state, record.getTopicSettingsSet());
+            case NODE_DEFAULTS_SET -> setNodeDefaults(state, record.getNodeDefaultsSet());
+            case BROKER_SETTINGS_SET -> setBrokerSettings(state, record.getBrokerSettingsSet());
             case BROKER_REGISTERED -> register(state, record.getBrokerRegistered());
             case STANDING_CHANGED -> changeStanding(state, record.getStandingChanged());
             case DISK_CHANGED -> changeDisk(state, record.getDiskChanged());
@@ -59,11 +64,21 @@ final class Replay {
     }
 
     private static ClusterState setDefaults(ClusterState state, TopicDefaultsSet record) {
-        MetadataImage image = state.image().withTopicDefaults(record.getLiveValuesMap(), record.getValuesMap());
+        var values = new ClusterSettings.Values(record.getLiveValuesMap(), record.getValuesMap());
+        MetadataImage image = state.image().with(state.image().settings().withTopicDefaults(values));
         for (Topic topic : state.image().topics()) {
             image = withSettings(image, topic, topic.settings().given());
         }
         return state.with(image);
+    }
+
+    private static ClusterState setNodeDefaults(ClusterState state, NodeDefaultsSet record) {
+        return state.with(state.image().with(state.image().settings().withNodeDefaults(record.getLiveValuesMap())));
+    }
+
+    private static ClusterState setBrokerSettings(ClusterState state, BrokerSettingsSet record) {
+        var values = new ClusterSettings.Values(record.getLiveValuesMap(), record.getValuesMap());
+        return state.with(state.image().with(state.image().settings().withBroker(record.getNodeId(), values)));
     }
 
     private static ClusterState setSettings(ClusterState state, TopicSettingsSet record) {
@@ -72,7 +87,8 @@ final class Replay {
     }
 
     private static MetadataImage withSettings(MetadataImage image, Topic topic, Map<String, String> given) {
-        return image.with(new Topic(topic.id(), topic.name(), topic.partitions(), image.settingsOf(given)));
+        TopicSettings settings = image.settings().ofTopic(topic.name(), given);
+        return image.with(new Topic(topic.id(), topic.name(), topic.partitions(), settings));
     }
 
     private static ClusterState register(ClusterState state, BrokerRegistered record) {
@@ -100,7 +116,7 @@ final class Replay {
         if (image.topic(id) != null || image.topic(record.getName()) != null) {
             throw new BrokenInvariant("A metadata record creates topic " + record.getName() + " (" + id + ") again");
         }
-        TopicSettings settings = image.settingsOf(record.getSettingsMap());
+        TopicSettings settings = image.settings().ofTopic(record.getName(), record.getSettingsMap());
         return state.with(image.with(new Topic(id, record.getName(), TreePVector.empty(), settings)))
                 .with(state.index().plusName(record.getName()));
     }

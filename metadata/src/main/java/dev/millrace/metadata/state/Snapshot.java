@@ -51,7 +51,9 @@ record Snapshot(ClusterState state) implements Iterable<ByteString> {
         MetadataImage image = state.image();
         List<MetadataRecord> head = new ArrayList<>();
         head.add(Records.formatLevel(state.formatLevel()));
-        head.add(Records.topicDefaultsSet(image.liveTopicDefaults(), image.topicDefaults()));
+        head.add(Records.topicDefaultsSet(image.settings().topicDefaults()));
+        head.add(Records.nodeDefaultsSet(image.settings().nodeDefaults()));
+        image.settings().brokers().forEach((nodeId, values) -> head.add(Records.brokerSettingsSet(nodeId, values)));
         head.add(Records.nextProducerId(image.nextProducerId()));
         for (Registration broker : image.brokers().values()) {
             head.add(record(broker));

@@ -5,6 +5,7 @@ import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.controller.LogReport.Tip;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
@@ -26,7 +27,6 @@ import dev.millrace.proto.peer.IsrChange;
 import dev.millrace.proto.peer.LeaderlessLogEnd;
 import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.proto.peer.ReportLogEnds;
-import dev.millrace.proto.peer.SettingEdits;
 import dev.millrace.proto.peer.TopicCall;
 import dev.millrace.proto.peer.TopicToAlter;
 import dev.millrace.proto.peer.TopicToCreate;
@@ -141,11 +141,11 @@ final class Story {
 
     /** Those of the controller's file. */
     void setDefaults(Map<String, String> defaults) {
-        act(draft -> settings.setDefaults(draft, state.image().liveTopicDefaults(), defaults));
+        act(draft -> settings.adoptFile(draft, defaults));
     }
 
     void setLiveDefault(String name, String value) {
-        call(newCall().setAlterDefaults(SettingEdits.newBuilder().putSet(name, value)));
+        call(newCall().setAlterCluster(Protos.encode(new SettingChanges(Map.of(name, value), List.of(), false))));
     }
 
     Result<TopicOutcome> alter(PartitionId id, String name, String value) {
@@ -156,7 +156,7 @@ final class Story {
         return call(newCall()
                 .setAlter(TopicToAlter.newBuilder()
                         .setName(topic)
-                        .setEdits(SettingEdits.newBuilder().putSet(name, value))));
+                        .setEdits(Protos.encode(new SettingChanges(Map.of(name, value), List.of(), false)))));
     }
 
     static TopicToCreate.Builder topic(String name, int partitions, int replicationFactor) {

@@ -3,8 +3,8 @@ package dev.millrace.cli;
 import static java.util.stream.Collectors.joining;
 
 import ch.qos.logback.classic.Level;
+import dev.millrace.metadata.settings.DefaultPorts;
 import dev.millrace.server.PortUnavailable;
-import dev.millrace.server.settings.DefaultPorts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

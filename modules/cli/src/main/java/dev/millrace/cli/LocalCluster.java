@@ -3,10 +3,10 @@ package dev.millrace.cli;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.metadata.settings.DefaultPorts;
 import dev.millrace.proto.Address;
 import dev.millrace.server.PortUnavailable;
 import dev.millrace.server.Server;
-import dev.millrace.server.settings.DefaultPorts;
 import dev.millrace.server.settings.GivenSettings;
 import dev.millrace.server.settings.ServerSettings;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.server.settings.DefaultPorts;
+import dev.millrace.metadata.settings.DefaultPorts;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;

@@ -1,39 +1,94 @@
 package dev.millrace.cli;
 
+import dev.millrace.client.SettingChange;
 import dev.millrace.proto.v1.Setting;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The options of the commands that change topic settings, and the way that those are shown. */
+/** The options of the commands that change settings, and the way that those are shown. */
 final class SettingOptions {
-    @Option(
-            names = "--set",
-            paramLabel = "NAME=VALUE",
-            description = "A topic setting; see docs/settings.md. May be repeated.")
-    Map<String, String> set = new LinkedHashMap<>();
+    static final String VALID = "The change is valid. Nothing was changed.";
+
+    @Option(names = "--set", paramLabel = "NAME=VALUE", description = "See docs/settings.md. May be repeated.")
+    private Map<String, String> set = new LinkedHashMap<>();
 
     @Option(names = "--unset", paramLabel = "NAME", description = "Take a setting's value back. May be repeated.")
-    List<String> unset = new ArrayList<>();
+    private List<String> unset = new ArrayList<>();
+
+    @Option(names = "--append", paramLabel = "NAME=ITEMS", description = "Add to a list, such as cleanup.policy.")
+    private Map<String, String> append = new LinkedHashMap<>();
+
+    @Option(names = "--subtract", paramLabel = "NAME=ITEMS", description = "Take from a list.")
+    private Map<String, String> subtract = new LinkedHashMap<>();
+
+    @Option(names = "--dry-run", description = "Only have the cluster check the change.")
+    boolean dryRun;
 
     static Table table(List<Setting> settings) {
         Table table = new Table("SETTING", "VALUE", "FROM");
         for (Setting setting : settings) {
-            table.row(setting.getName(), setting.getValue(), Words.lastOf(setting.getSource()));
+            table.row(setting.getName(), shown(setting.getValue()), Words.lastOf(setting.getSource()));
         }
         return table;
     }
 
+    /** All that is known of one setting. */
+    static String explain(Setting setting) {
+        Table layers = new Table("FROM", "NAME", "VALUE");
+        setting.getLayersList()
+                .forEach(layer ->
+                        layers.row(Words.lastOf(layer.getSource()), layer.getName(), shown(layer.getValue())));
+        return setting.getName() + ": " + setting.getHelp() + "\nIt takes " + setting.getAllowedValues() + ", and "
+                + (setting.getReadOnly() ? "changes only with a restart" : "can change while the cluster runs")
+                + ".\n\n" + layers;
+    }
+
+    /** Whether the setting goes by that name, here or on a node. */
+    static boolean isCalled(Setting setting, String name) {
+        return setting.getName().equals(name)
+                || setting.getLayersList().stream()
+                        .anyMatch(layer -> layer.getName().equals(name));
+    }
+
     boolean isEmpty() {
-        return set.isEmpty() && unset.isEmpty();
+        return names().findAny().isEmpty();
+    }
+
+    SettingChange change() {
+        SettingChange change = dryRun ? SettingChange.NONE.validateOnly() : SettingChange.NONE;
+        for (var entry : set.entrySet()) {
+            change = change.set(entry.getKey(), entry.getValue());
+        }
+        for (String name : unset) {
+            change = change.unset(name);
+        }
+        for (var entry : append.entrySet()) {
+            change = change.append(entry.getKey(), entry.getValue());
+        }
+        for (var entry : subtract.entrySet()) {
+            change = change.subtract(entry.getKey(), entry.getValue());
+        }
+        return change;
     }
 
     /** Those of the settings that these options name. */
     Table changedAmong(List<Setting> settings) {
         return table(settings.stream()
-                .filter(setting -> set.containsKey(setting.getName()) || unset.contains(setting.getName()))
+                .filter(setting -> names().anyMatch(name -> isCalled(setting, name)))
                 .toList());
+    }
+
+    private Stream<String> names() {
+        return Stream.of(set.keySet(), unset, append.keySet(), subtract.keySet())
+                .flatMap(Collection::stream);
+    }
+
+    private static String shown(String value) {
+        return value.isEmpty() ? Table.NONE : value;
     }
 }

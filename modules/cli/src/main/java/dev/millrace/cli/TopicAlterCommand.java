@@ -14,7 +14,8 @@ import picocli.CommandLine.Parameters;
         footerHeading = Main.EXAMPLES,
         footer = {
             "  millrace topic alter orders --set max.message.bytes=4194304",
-            "  millrace topic alter clicks --unset durability"
+            "  millrace topic alter clicks --unset durability",
+            "  millrace topic alter prices --append cleanup.policy=compact --dry-run"
         })
 final class TopicAlterCommand extends ClientCommand {
     @Parameters(paramLabel = "TOPIC", description = "The topic's name.")
@@ -30,10 +31,14 @@ final class TopicAlterCommand extends ClientCommand {
     @Override
     void run() throws IOException {
         if (changes.isEmpty()) {
-            throw new Misuse("There is nothing to change. Give --set or --unset.");
+            throw new Misuse("There is nothing to change. Give --set, --unset, --append or --subtract.");
         }
         try (Millrace client = cluster.connect()) {
-            client.admin().alterTopic(name, changes.set, changes.unset).await();
+            client.admin().alterTopic(name, changes.change()).await();
+            if (changes.dryRun) {
+                terminal.println(SettingOptions.VALID);
+                return;
+            }
             terminal.println("Altered " + name + ".\n\n"
                     + changes.changedAmong(
                             client.admin().describeTopic(name).await().getSettingsList()));

@@ -2,7 +2,7 @@ package dev.millrace.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.server.settings.DefaultPorts;
+import dev.millrace.metadata.settings.DefaultPorts;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -7,7 +7,7 @@ import dev.millrace.client.Millrace;
 import dev.millrace.client.NewRecord;
 import dev.millrace.client.Producer;
 import dev.millrace.client.TopicSpec;
-import dev.millrace.server.settings.DefaultPorts;
+import dev.millrace.metadata.settings.DefaultPorts;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,9 +3,9 @@ package dev.millrace.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.metadata.settings.DefaultPorts;
 import dev.millrace.proto.Address;
 import dev.millrace.server.PortUnavailable;
-import dev.millrace.server.settings.DefaultPorts;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;

@@ -1,7 +1,7 @@
 package dev.millrace.cli;
 
+import dev.millrace.metadata.settings.DefaultPorts;
 import dev.millrace.proto.Address;
-import dev.millrace.server.settings.DefaultPorts;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

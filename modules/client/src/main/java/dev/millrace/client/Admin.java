@@ -5,7 +5,6 @@ import dev.millrace.client.internal.cluster.GroupOffsets;
 import dev.millrace.client.internal.cluster.Pages;
 import dev.millrace.client.internal.cluster.Requests;
 import dev.millrace.proto.v1.AlterClusterSettingsRequest;
-import dev.millrace.proto.v1.AlterTopicRequest;
 import dev.millrace.proto.v1.BrokerLogDir;
 import dev.millrace.proto.v1.Cluster;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
@@ -92,11 +91,9 @@ public final class Admin {
         return session.change(() -> changeTopic(topic, TopicServiceGrpc.getGrowTopicMethod(), request.build()));
     }
 
-    /** Gives some of a topic's settings new values, and returns others to the cluster's. All or none. */
-    public Answer<?> alterTopic(String topic, Map<String, String> set, Collection<String> unset) {
-        var request =
-                AlterTopicRequest.newBuilder().setTopic(topic).putAllSet(set).addAllUnset(unset);
-        return session.change(() -> changeTopic(topic, TopicServiceGrpc.getAlterTopicMethod(), request.build()));
+    /** Changes a topic's own settings. What is unset follows the cluster's value. */
+    public Answer<?> alterTopic(String topic, SettingChange change) {
+        return session.change(() -> changeTopic(topic, TopicServiceGrpc.getAlterTopicMethod(), change.forTopic(topic)));
     }
 
     /** In order of name, without their partitions. A long list is read in pages, so it is not of one instant. */
@@ -243,18 +240,24 @@ public final class Admin {
                 ClusterServiceGrpc.getDescribeQuorumMethod(), DescribeQuorumRequest.getDefaultInstance()));
     }
 
-    /** The values that topics have for the settings that they do not set themselves, in order of name. */
+    /** The values that topics and brokers have unless they set their own, in order of name. */
     public Answer<List<Setting>> clusterSettings() {
-        var request = DescribeClusterSettingsRequest.getDefaultInstance();
-        return session.ask(() -> requests.read(ClusterServiceGrpc.getDescribeClusterSettingsMethod(), request)
-                .thenApply(DescribeClusterSettingsResponse::getSettingsList));
+        return settings(DescribeClusterSettingsRequest.newBuilder());
     }
 
-    /** Changes those values, for existing topics too. What is unset goes back to the controller's file, or the default. */
-    public Answer<?> alterClusterSettings(Map<String, String> set, Collection<String> unset) {
-        var request = AlterClusterSettingsRequest.newBuilder().putAllSet(set).addAllUnset(unset);
-        return session.change(
-                () -> requests.change(ClusterServiceGrpc.getAlterClusterSettingsMethod(), request.build()));
+    /** Changes those values, for existing topics too. What is unset goes back to the files, or the default. */
+    public Answer<?> alterClusterSettings(SettingChange change) {
+        return alter(change.forCluster());
+    }
+
+    /** Every setting of that broker, in order of name. It need not be up. */
+    public Answer<List<Setting>> brokerSettings(int nodeId) {
+        return settings(DescribeClusterSettingsRequest.newBuilder().setNodeId(nodeId));
+    }
+
+    /** Changes one broker's own values, which come before the cluster's. */
+    public Answer<?> alterBrokerSettings(int nodeId, SettingChange change) {
+        return alter(change.forCluster().setNodeId(nodeId));
     }
 
     /** Holds an election in every partition that needs one of this kind, and lists only those. */
@@ -279,5 +282,15 @@ public final class Admin {
     private <Q, A> CompletableFuture<A> changeTopic(String topic, MethodDescriptor<Q, A> method, Q request) {
         return requests.change(method, request)
                 .thenCompose(answer -> session.cluster.catchUp(topic).thenApply(caughtUp -> answer));
+    }
+
+    private Answer<List<Setting>> settings(DescribeClusterSettingsRequest.Builder request) {
+        return session.ask(() -> requests.read(ClusterServiceGrpc.getDescribeClusterSettingsMethod(), request.build())
+                .thenApply(DescribeClusterSettingsResponse::getSettingsList));
+    }
+
+    private Answer<?> alter(AlterClusterSettingsRequest.Builder request) {
+        return session.change(
+                () -> requests.change(ClusterServiceGrpc.getAlterClusterSettingsMethod(), request.build()));
     }
 }

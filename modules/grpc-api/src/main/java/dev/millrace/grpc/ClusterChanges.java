@@ -1,7 +1,10 @@
 package dev.millrace.grpc;
 
+import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.ApiErrors;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -19,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Serves the methods of {@code ClusterService} that change something. */
 final class ClusterChanges {
@@ -31,12 +35,15 @@ final class ClusterChanges {
     }
 
     void alterSettings(AlterClusterSettingsRequest request, Call<AlterClusterSettingsResponse> call) {
-        service.admin()
-                .alterTopicDefaults(
-                        Fields.changes(request.getSetMap(), request.getUnsetList()),
-                        request.getValidateOnly(),
-                        call.timeoutMs(),
-                        call.finishChange(values -> AlterClusterSettingsResponse.getDefaultInstance()));
+        SettingChanges changes = SettingFields.changes(request);
+        Consumer<Result<ClusterSettings>> answer =
+                call.finishChange(settings -> AlterClusterSettingsResponse.getDefaultInstance());
+        ClusterAdmin admin = service.admin();
+        if (request.hasNodeId()) {
+            admin.alterBroker(request.getNodeId(), changes, request.getValidateOnly(), call.timeoutMs(), answer);
+        } else {
+            admin.alterCluster(changes, request.getValidateOnly(), call.timeoutMs(), answer);
+        }
     }
 
     void electLeaders(ElectLeadersRequest request, Call<ElectLeadersResponse> call) {

@@ -2,7 +2,9 @@ package dev.millrace.grpc;
 
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.Described;
 import dev.millrace.proto.Result;
+import dev.millrace.proto.v1.DescribeClusterSettingsRequest;
 import dev.millrace.proto.v1.DescribeClusterSettingsResponse;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.GetMetadataRequest;
@@ -53,9 +55,13 @@ final class ClusterQueries {
         service.admin().describeQuorum(call.timeoutMs(), result -> call.finish(result.map(Descriptions::quorum)));
     }
 
-    void describeSettings(Call<DescribeClusterSettingsResponse> call) {
+    void describeSettings(DescribeClusterSettingsRequest request, Call<DescribeClusterSettingsResponse> call) {
+        MetadataImage image = service.metadata().image();
+        List<Described> settings = request.hasNodeId()
+                ? BadRequest.unlessOk(Described.ofBroker(image, request.getNodeId()))
+                : Described.ofCluster(image);
         call.finish(DescribeClusterSettingsResponse.newBuilder()
-                .addAllSettings(Descriptions.settings(service.metadata().image()))
+                .addAllSettings(SettingFields.describe(settings))
                 .build());
     }
 

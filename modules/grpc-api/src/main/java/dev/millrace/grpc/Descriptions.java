@@ -1,11 +1,9 @@
 package dev.millrace.grpc;
 
-import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
-import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.v1.Broker;
 import dev.millrace.proto.v1.Cluster;
@@ -13,19 +11,13 @@ import dev.millrace.proto.v1.DescribeQuorumResponse;
 import dev.millrace.proto.v1.DiskState;
 import dev.millrace.proto.v1.Partition;
 import dev.millrace.proto.v1.QuorumMember;
-import dev.millrace.proto.v1.Setting;
-import dev.millrace.proto.v1.SettingSource;
 import dev.millrace.raft.QuorumStatus;
 import dev.millrace.service.Service;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongConsumer;
 
 /** The cluster's metadata, as the public API shows it. */
 final class Descriptions {
-    private static final int USUAL_REPLICAS = 3;
-
     private Descriptions() {}
 
     /** Inside, -1 stands for "none" or "unknown"; in the API, such a field is absent. */
@@ -80,31 +72,6 @@ final class Descriptions {
                 .addAllEligible(state.eligible());
         setIfKnown(state.leader(), leader -> partition.setLeader((int) leader));
         return partition.build();
-    }
-
-    static List<Setting> settings(Topic topic) {
-        return settings(topic.settings(), replicationFactor(topic));
-    }
-
-    /** Those of a topic that sets none itself. */
-    static List<Setting> settings(MetadataImage image) {
-        return settings(image.settingsOf(Map.of()), USUAL_REPLICAS);
-    }
-
-    private static List<Setting> settings(TopicSettings settings, int replicas) {
-        return settings.effective(replicas).stream()
-                .map(effective -> Setting.newBuilder()
-                        .setName(effective.setting().topicName())
-                        .setValue(effective.value())
-                        .setSource(
-                                switch (effective.source()) {
-                                    case TOPIC -> SettingSource.SETTING_SOURCE_TOPIC;
-                                    case CLUSTER -> SettingSource.SETTING_SOURCE_CLUSTER;
-                                    case FILE -> SettingSource.SETTING_SOURCE_FILE;
-                                    case DEFAULT -> SettingSource.SETTING_SOURCE_DEFAULT;
-                                })
-                        .build())
-                .toList();
     }
 
     static DescribeQuorumResponse quorum(QuorumStatus status) {

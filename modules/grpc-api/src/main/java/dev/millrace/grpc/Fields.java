@@ -3,17 +3,11 @@ package dev.millrace.grpc;
 import dev.millrace.broker.Acks;
 import dev.millrace.broker.Logs;
 import dev.millrace.metadata.ElectionKind;
-import dev.millrace.metadata.SettingChanges;
 import dev.millrace.proto.v1.Compression;
 import dev.millrace.proto.v1.Edge;
 import dev.millrace.proto.v1.Election;
 import dev.millrace.proto.v1.Format;
 import dev.millrace.records.Codec;
-import dev.millrace.runtime.Text;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.TreeSet;
 
 /** Reads the fields that several requests share. A value that means nothing is a {@link BadRequest}. */
 final class Fields {
@@ -52,15 +46,6 @@ final class Fields {
             case EDGE_UNSPECIFIED, UNRECOGNIZED ->
                 throw new BadRequest("give a time_ms, or an edge of EDGE_START or EDGE_END");
         };
-    }
-
-    static SettingChanges changes(Map<String, String> set, List<String> unset) {
-        for (String name : unset) {
-            if (set.containsKey(name)) {
-                throw new BadRequest(Text.quote(name) + " is both set and unset; choose one");
-            }
-        }
-        return new SettingChanges(new TreeMap<>(set), new TreeSet<>(unset), false);
     }
 
     static ElectionKind election(Election election) {

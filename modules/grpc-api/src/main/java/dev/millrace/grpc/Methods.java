@@ -94,9 +94,7 @@ final class Methods {
                 .addSimple(ClusterServiceGrpc.getWatchMetadataMethod(), cluster::watchMetadata)
                 .addSimple(
                         ClusterServiceGrpc.getDescribeQuorumMethod(), (request, call) -> cluster.describeQuorum(call))
-                .addSimple(
-                        ClusterServiceGrpc.getDescribeClusterSettingsMethod(),
-                        (request, call) -> cluster.describeSettings(call))
+                .addSimple(ClusterServiceGrpc.getDescribeClusterSettingsMethod(), cluster::describeSettings)
                 .addSimple(ClusterServiceGrpc.getAlterClusterSettingsMethod(), changes::alterSettings)
                 .addSimple(ClusterServiceGrpc.getDescribeLogDirsMethod(), logDirs::describe)
                 .addSimple(ClusterServiceGrpc.getElectLeadersMethod(), changes::electLeaders)

@@ -2,6 +2,7 @@ package dev.millrace.grpc;
 
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.Described;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.v1.AlterTopicRequest;
@@ -97,7 +98,7 @@ final class TopicAdmin {
         service.admin()
                 .alterTopic(
                         request.getTopic(),
-                        Fields.changes(request.getSetMap(), request.getUnsetList()),
+                        SettingFields.changes(request),
                         request.getValidateOnly(),
                         call.timeoutMs(),
                         call.finishChange(id -> AlterTopicResponse.newBuilder()
@@ -129,7 +130,7 @@ final class TopicAdmin {
         call.finish(topics.find(request.getTopic(), request.getTopicId())
                 .map(topic -> DescribeTopicResponse.newBuilder()
                         .setTopic(Descriptions.inFull(topic))
-                        .addAllSettings(Descriptions.settings(topic))
+                        .addAllSettings(SettingFields.describe(Described.ofTopic(topic)))
                         .build()));
     }
 

@@ -8,6 +8,7 @@ import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.v1.Partition;
 import dev.millrace.proto.v1.WatchMetadataRequest;
@@ -121,14 +122,14 @@ class MetadataWatchTest {
             List<PartitionId> partitions,
             List<Topic> deleted) {
         MetadataImage before = image;
-        image = new MetadataImage(before.end() + 1, before.brokers(), byId, byName, Map.of(), Map.of(), 0);
+        image = new MetadataImage(before.end() + 1, before.brokers(), byId, byName, ClusterSettings.NONE, 0);
         var change = new MetadataChange(before, image, partitions, deleted);
         node.run(() -> watchers.forEach(watcher -> watcher.accept(change)));
     }
 
     private void watch() {
         var service = new Service(
-                1, node.loop(), new View(), null, null, null, null, null, null, null, null, false, Map.of(), Map.of(), null);
+                1, node.loop(), new View(), null, null, null, null, null, null, null, null, Map.of(), null);
         var request = WatchMetadataRequest.newBuilder().setAllTopics(true).build();
         node.run(() ->
                 call = transport.start(node.loop(), started -> new MetadataWatch(service, request, started).start()));

@@ -58,7 +58,7 @@ final class ScriptedPartition implements Logs, MetadataView {
     }
 
     Service service(Groups groups) {
-        return new Service(1, loop, this, null, null, this, null, null, null, null, groups, false, Map.of(), Map.of(), null);
+        return new Service(1, loop, this, null, null, this, null, null, null, null, groups, Map.of(), null);
     }
 
     @Override
@@ -70,7 +70,7 @@ final class ScriptedPartition implements Logs, MetadataView {
         var state = new PartitionState(
                 List.of(1), List.of(1), List.of(), List.of(), 1, leaderEpoch, 0, -1, false, unclean ? leaderEpoch : -1);
         image = MetadataImage.EMPTY.with(
-                new Topic(ID.topicId(), "t", List.of(state), MetadataImage.EMPTY.settingsOf(Map.of())));
+                new Topic(ID.topicId(), "t", List.of(state), MetadataImage.EMPTY.settings().plainTopic()));
         epochs = List.copyOf(log);
     }
 

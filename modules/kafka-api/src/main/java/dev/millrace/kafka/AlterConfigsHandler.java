@@ -1,13 +1,10 @@
 package dev.millrace.kafka;
 
-import dev.millrace.metadata.MetadataImage;
+import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.SettingChanges;
-import dev.millrace.metadata.Topic;
-import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
 import dev.millrace.service.Service;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
@@ -17,8 +14,8 @@ import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData.Alter
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * Changes the settings of topics, and their defaults for the whole cluster. It serves IncrementalAlterConfigs, or the
- * older AlterConfigs, which also unsets what it does not name.
+ * Changes the settings of topics, of brokers and of the whole cluster. It serves IncrementalAlterConfigs, or the older
+ * AlterConfigs, which also unsets what it does not name.
  */
 final class AlterConfigsHandler implements Handler<IncrementalAlterConfigsRequestData> {
     /** These requests carry no time-out. Clients wait for 30 seconds, and should hear the outcome before that. */
@@ -60,48 +57,36 @@ final class AlterConfigsHandler implements Handler<IncrementalAlterConfigsReques
                             .setErrorMessage(result.failure().message());
                 }
             });
-            Result<SettingChanges> wanted =
-                    entries.size() > 1 ? refuse("the request names this resource more than once") : changes(resource);
-            if (!wanted.isOk()) {
-                callback.accept(wanted);
-            } else if (resource.resourceType() == ConfigEntries.TOPIC) {
-                service.admin()
-                        .alterTopic(
-                                resource.resourceName(),
-                                wanted.value(),
-                                request.validateOnly(),
-                                TIMEOUT_MS,
-                                callback::accept);
+            Result<SettingChanges> wanted = entries.size() > 1
+                    ? ConfigChanges.malformed("the request names this resource more than once")
+                    : ConfigChanges.of(resource, api == Api.ALTER_CONFIGS);
+            if (wanted.isOk()) {
+                alter(resource, wanted.value(), request.validateOnly(), callback);
             } else {
-                service.admin()
-                        .alterTopicDefaults(wanted.value(), request.validateOnly(), TIMEOUT_MS, callback::accept);
+                callback.accept(wanted);
             }
         }
         changes.start();
     }
 
-    private Result<SettingChanges> changes(AlterConfigsResource resource) {
-        MetadataImage image = service.metadata().image();
+    private void alter(
+            AlterConfigsResource resource, SettingChanges changes, boolean validateOnly, Consumer<Result<?>> callback) {
+        ClusterAdmin admin = service.admin();
         String name = resource.resourceName();
-        boolean unsetOthers = api == Api.ALTER_CONFIGS;
         if (resource.resourceType() == ConfigEntries.TOPIC) {
-            Topic topic = image.topic(name);
-            return topic == null
-                    ? TopicRequests.missing(name).asResult()
-                    : ConfigChanges.of(resource.configs(), topic.settings(), ConfigChanges::onTopic, unsetOthers);
+            admin.alterTopic(name, changes, validateOnly, TIMEOUT_MS, callback::accept);
+        } else if (resource.resourceType() != ConfigEntries.BROKER) {
+            callback.accept(ConfigChanges.malformed("only the settings of topics and brokers can change"));
+        } else if (name.isEmpty()) {
+            admin.alterCluster(changes, validateOnly, TIMEOUT_MS, callback::accept);
+        } else {
+            Result<Integer> nodeId = ConfigEntries.nodeId(name);
+            if (nodeId.isOk()) {
+                admin.alterBroker(nodeId.value(), changes, validateOnly, TIMEOUT_MS, callback::accept);
+            } else {
+                callback.accept(nodeId);
+            }
         }
-        if (resource.resourceType() != ConfigEntries.BROKER) {
-            return refuse("only topics and brokers have settings");
-        }
-        return name.isEmpty()
-                ? ConfigChanges.of(
-                        resource.configs(), image.settingsOf(Map.of()), ConfigChanges::onAllBrokers, unsetOthers)
-                : refuse("one broker's settings cannot change while it runs; change its file and restart it, or change "
-                        + "a topic setting's default for all brokers (--entity-default)");
-    }
-
-    private static Result<SettingChanges> refuse(String message) {
-        return ErrorCode.INVALID_REQUEST.because(message).asResult();
     }
 
     private static ApiMessage older(IncrementalAlterConfigsResponseData response) {

@@ -2,6 +2,7 @@ package dev.millrace.kafka;
 
 import dev.millrace.metadata.CreatedTopic;
 import dev.millrace.metadata.NewTopic;
+import dev.millrace.metadata.settings.Described;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
 import dev.millrace.runtime.Text;
@@ -104,11 +105,11 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequestData> {
                 .setErrorMessage(null)
                 .setNumPartitions(topic.partitions())
                 .setReplicationFactor((short) topic.replicationFactor())
-                .setConfigs(topic.settings().effective(topic.replicationFactor()).stream()
-                        .map(effective -> new CreatableTopicConfigs()
-                                .setName(effective.setting().topicName())
-                                .setValue(effective.value())
-                                .setConfigSource(ConfigEntries.source(effective.source())))
+                .setConfigs(Described.ofTopic(topic.settings(), topic.replicationFactor()).stream()
+                        .map(setting -> new CreatableTopicConfigs()
+                                .setName(setting.name())
+                                .setValue(setting.value())
+                                .setConfigSource(ConfigEntries.source(setting.source())))
                         .toList());
     }
 }

@@ -1,9 +1,10 @@
 package dev.millrace.kafka;
 
+import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.settings.Described;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
-import dev.millrace.runtime.Text;
 import dev.millrace.service.Service;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
 import org.jspecify.annotations.Nullable;
 
-/** Describes the settings of topics, of groups, of this node, and of all brokers. */
+/** Describes the settings of topics, of groups, of any one broker, and of all brokers. */
 final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData> {
     private final Service service;
 
@@ -58,8 +59,7 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
             case ConfigEntries.TOPIC -> topicEntries(name);
             case ConfigEntries.BROKER -> brokerEntries(name);
             case ConfigEntries.GROUP ->
-                Result.ok(ConfigEntries.ofGroup(
-                        service.nodeSettings(), service.metadata().image()));
+                Described.ofBroker(service.metadata().image(), service.nodeId()).map(ConfigEntries::ofGroup);
             default ->
                 ErrorCode.INVALID_REQUEST
                         .because("only topics, groups and brokers have settings")
@@ -69,21 +69,18 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
 
     private Result<List<DescribeConfigsResourceResult>> topicEntries(String name) {
         Topic topic = service.metadata().image().topic(name);
-        return topic == null ? TopicRequests.missing(name).asResult() : Result.ok(ConfigEntries.ofTopic(topic));
+        return topic == null
+                ? TopicRequests.missing(name).asResult()
+                : Result.ok(ConfigEntries.of(Described.ofTopic(topic)));
     }
 
     private Result<List<DescribeConfigsResourceResult>> brokerEntries(String name) {
-        if (name.isEmpty()) {
-            return Result.ok(ConfigEntries.ofAllBrokers(service.metadata().image()));
-        }
-        if (!name.equals(Integer.toString(service.nodeId()))) {
-            return ErrorCode.INVALID_REQUEST
-                    .because("this is broker " + service.nodeId() + "; ask broker " + Text.quote(name)
-                            + " for its own settings")
-                    .asResult();
-        }
-        return Result.ok(
-                ConfigEntries.ofNode(service.nodeSettings(), service.metadata().image()));
+        MetadataImage image = service.metadata().image();
+        return name.isEmpty()
+                ? Result.ok(ConfigEntries.ofAllBrokers(image))
+                : ConfigEntries.nodeId(name)
+                        .flatMap(nodeId -> Described.ofBroker(image, nodeId))
+                        .map(ConfigEntries::of);
     }
 
     private static List<DescribeConfigsResourceResult> select(

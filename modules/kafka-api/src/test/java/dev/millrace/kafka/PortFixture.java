@@ -12,9 +12,9 @@ import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Registration.Standing;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.Result;
-import dev.millrace.raft.QuorumStatus;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import dev.millrace.service.Service;
@@ -79,8 +79,6 @@ abstract class PortFixture {
             groups,
             groups,
             null,
-            false,
-            Map.of(),
             Map.of(),
             meters));
 
@@ -144,17 +142,17 @@ abstract class PortFixture {
         return request;
     }
 
-    /** It can only describe its quorum. */
+    /** It can only tell how much is committed. */
     @SuppressWarnings("unchecked")
     private ClusterAdmin controller() {
-        InvocationHandler describeQuorum = (proxy, method, arguments) -> {
-            assertThat(method.getName()).isEqualTo("describeQuorum");
-            var status = new QuorumStatus(3, 1, metadataEnd + metadataLag, List.of(), List.of());
-            machine.loop().execute(() -> ((Consumer<Result<QuorumStatus>>) arguments[1]).accept(Result.ok(status)));
+        InvocationHandler read = (proxy, method, arguments) -> {
+            assertThat(method.getName()).isEqualTo("readCommittedEnd");
+            long end = metadataEnd + metadataLag;
+            machine.loop().execute(() -> ((Consumer<Result<Long>>) arguments[1]).accept(Result.ok(end)));
             return null;
         };
         return (ClusterAdmin) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {ClusterAdmin.class}, describeQuorum);
+                getClass().getClassLoader(), new Class<?>[] {ClusterAdmin.class}, read);
     }
 
     /** The other end of a connection. Reading an answer checks that it is for the oldest unanswered request. */
@@ -232,8 +230,7 @@ abstract class PortFixture {
                     TreePMap.from(brokers),
                     HashTreePMap.from(byId),
                     TreePMap.from(topics),
-                    Map.of(),
-                    Map.of(),
+                    ClusterSettings.NONE,
                     0);
         }
 

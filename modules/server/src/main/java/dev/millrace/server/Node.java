@@ -180,7 +180,8 @@ public final class Node {
 
     private void startBroker(JournaledStore store, Endpoints endpoints, Runnable onActive) {
         int nodeId = settings.nodeId();
-        session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly(), folder.lostLogs());
+        session = metadata.openSession(
+                folder.storageId(), endpoints, store.wasStoppedCleanly(), folder.lostLogs(), settings.given());
         forgetLostLogsOnceRegistered(store);
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);
@@ -208,9 +209,7 @@ public final class Node {
                 groups,
                 groups,
                 new RoutedGroups(nodeId, loop, peers, metadata.view(), groups),
-                settings.autoCreateTopics(),
                 settings.raft().voters(),
-                settings.described(),
                 meters);
     }
 

@@ -6,7 +6,6 @@ import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
-import dev.millrace.service.Service;
 import dev.millrace.storage.StoreSettings;
 import dev.millrace.storage.cleaner.CleanerSettings;
 import java.nio.file.Path;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * What the core of a node needs to know, whether its runtime is real or simulated.
  *
  * @param endpoints as advertised; null on a node without the broker role
- * @param described every setting by name, for clients that ask
+ * @param given what the node was started with, by name, apart from the settings of topics
  */
 public record NodeSettings(
         Path dataFolder,
@@ -29,8 +28,7 @@ public record NodeSettings(
         CleanerSettings cleaner,
         BrokerSettings broker,
         GroupSettings groups,
-        boolean autoCreateTopics,
-        Map<String, Service.SettingValue> described) {
+        Map<String, String> given) {
     public int nodeId() {
         return raft.nodeId();
     }

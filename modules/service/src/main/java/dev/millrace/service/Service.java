@@ -5,6 +5,7 @@ import dev.millrace.coordinator.ClassicGroups;
 import dev.millrace.coordinator.Groups;
 import dev.millrace.metadata.ClusterAdmin;
 import dev.millrace.metadata.MetadataView;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Loop;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -19,7 +20,6 @@ import java.util.Map;
  * @param classicGroups the same groups, by Kafka's classic protocol
  * @param routedGroups serves any group, by forwarding to its coordinator
  * @param voters the controllers' peer addresses
- * @param nodeSettings this node's settings by name, for describing it
  */
 public record Service(
         int nodeId,
@@ -33,10 +33,10 @@ public record Service(
         Groups localGroups,
         ClassicGroups classicGroups,
         Groups routedGroups,
-        boolean autoCreateTopics,
         Map<Integer, Address> voters,
-        Map<String, SettingValue> nodeSettings,
         MeterRegistry meters) {
-    /** A setting's value, and whether it was given or is the default. */
-    public record SettingValue(String value, boolean given) {}
+    /** Whether a topic is now created on first use. */
+    public boolean autoCreateTopics() {
+        return metadata.image().settings().get(Settings.AUTO_CREATE_TOPICS, nodeId);
+    }
 }

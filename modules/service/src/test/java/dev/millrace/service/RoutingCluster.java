@@ -12,6 +12,7 @@ import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Batch;
@@ -134,8 +135,7 @@ final class RoutingCluster {
                 TreePMap.from(brokers),
                 HashTreePMap.singleton(TOPIC, topic),
                 TreePMap.singleton(topic.name(), topic),
-                Map.of(),
-                Map.of(),
+                ClusterSettings.NONE,
                 0);
         for (int nodeId : nodeIds) {
             machine(nodeId).run(() -> local(nodeId).learn(image));

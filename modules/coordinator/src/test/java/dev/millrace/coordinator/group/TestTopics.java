@@ -9,7 +9,6 @@ import dev.millrace.proto.PartitionId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -68,7 +67,7 @@ public final class TestTopics implements MetadataView {
     private void put(UUID id, String name, int firstChanged, int partitions, int leader) {
         var state = new PartitionState(List.of(leader), List.of(leader), List.of(), List.of(), leader, 0, 0);
         move(
-                image.with(new Topic(id, name, Collections.nCopies(partitions, state), image.settingsOf(Map.of()))),
+                image.with(new Topic(id, name, Collections.nCopies(partitions, state), image.settings().plainTopic())),
                 IntStream.range(firstChanged, partitions)
                         .mapToObj(index -> new PartitionId(id, index))
                         .toList(),

@@ -6,6 +6,9 @@ import dev.millrace.kafka.KafkaSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.OffsetsTopicSettings;
+import dev.millrace.metadata.TopicSettings;
+import dev.millrace.metadata.settings.Setting;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.server.NodeSettings;
@@ -44,6 +47,9 @@ public record ServerSettings(
         checkHeartbeat(values, Settings.QUORUM_HEARTBEAT_MS, Settings.QUORUM_ELECTION_MS);
         checkHeartbeat(values, Settings.GROUP_HEARTBEAT_MS, Settings.GROUP_SESSION_MS);
         checkSessionLimits(values);
+        new TopicSettings(Map.of(), Map.of(), values.topicDefaults())
+                .contradiction()
+                .ifPresent(reason -> values.refuse(Settings.MIN_COMPACTION_LAG_MS, reason));
         values.throwIfRefused();
         return new ServerSettings(
                 node(values, topology),
@@ -70,7 +76,7 @@ public record ServerSettings(
                 && values.get(heartbeatMs).longValue() > values.get(timeoutMs).longValue() / 2) {
             values.refuse(
                     heartbeatMs,
-                    "give at most half of " + timeoutMs.name() + ", which is " + values.get(timeoutMs)
+                    "give at most half of " + timeoutMs.key() + ", which is " + values.get(timeoutMs)
                             + ", or raise that");
         }
     }
@@ -79,7 +85,7 @@ public record ServerSettings(
         Setting<Integer> least = Settings.GROUP_SESSION_MS_MIN;
         Setting<Integer> most = Settings.GROUP_SESSION_MS_MAX;
         if (values.areReadable(least, most) && values.get(least) > values.get(most)) {
-            values.refuse(least, "give at most " + most.name() + ", which is " + values.get(most) + ", or raise that");
+            values.refuse(least, "give at most " + most.key() + ", which is " + values.get(most) + ", or raise that");
         }
     }
 
@@ -103,7 +109,8 @@ public record ServerSettings(
                         values.get(Settings.REBALANCE_LEADERS) ? values.get(Settings.REBALANCE_SECONDS) * 1000 : 0,
                         new OffsetsTopicSettings(
                                 values.get(Settings.OFFSETS_PARTITIONS),
-                                values.ifGiven(Settings.OFFSETS_REPLICAS).orElse(NewTopic.DEFAULT))),
+                                values.ifGiven(Settings.OFFSETS_REPLICAS).orElse(NewTopic.DEFAULT),
+                                values.get(Settings.OFFSETS_SEGMENT_BYTES))),
                 new StoreSettings(
                         values.get(Settings.JOURNAL_BYTES),
                         values.get(Settings.CACHE_BYTES),
@@ -111,11 +118,17 @@ public record ServerSettings(
                         values.get(Settings.CHECKPOINT_MS),
                         values.get(Settings.SCRUB_BYTES_PER_SECOND),
                         StoreSettings.DEFAULTS.scrubRestMs()),
-                CleanerSettings.DEFAULTS,
-                new BrokerSettings(values.get(Settings.REPLICA_LAG_MS)),
+                new CleanerSettings(
+                        values.get(Settings.CLEANER_ENABLE),
+                        values.get(Settings.CLEANER_BYTES_PER_SECOND).longValue(),
+                        values.get(Settings.CLEANER_MEMORY_BYTES),
+                        values.get(Settings.CLEANER_BACKOFF_MS)),
+                new BrokerSettings(
+                        values.get(Settings.REPLICA_LAG_MS),
+                        values.get(Settings.REPLICA_ABSENCE_MS),
+                        values.get(Settings.RETENTION_CHECK_MS)),
                 groups(values),
-                values.get(Settings.AUTO_CREATE_TOPICS),
-                values.described());
+                values.nodeValues());
     }
 
     private static GroupSettings groups(Values values) {

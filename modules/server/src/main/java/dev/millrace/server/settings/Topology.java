@@ -1,19 +1,25 @@
 package dev.millrace.server.settings;
 
-import static dev.millrace.server.settings.Settings.ADVERTISED_LISTENERS;
-import static dev.millrace.server.settings.Settings.CONTROLLER_LISTENER_NAMES;
-import static dev.millrace.server.settings.Settings.GRPC_ADVERTISED_LISTENER;
-import static dev.millrace.server.settings.Settings.GRPC_LISTENER;
-import static dev.millrace.server.settings.Settings.HTTP_LISTENER;
-import static dev.millrace.server.settings.Settings.LISTENERS;
-import static dev.millrace.server.settings.Settings.NODE_ID;
-import static dev.millrace.server.settings.Settings.PROTOCOLS;
-import static dev.millrace.server.settings.Settings.RACK;
-import static dev.millrace.server.settings.Settings.ROLES;
-import static dev.millrace.server.settings.Settings.VOTERS;
+import static dev.millrace.metadata.settings.Settings.ADVERTISED_LISTENERS;
+import static dev.millrace.metadata.settings.Settings.CONTROLLER_LISTENER_NAMES;
+import static dev.millrace.metadata.settings.Settings.GRPC_ADVERTISED_LISTENER;
+import static dev.millrace.metadata.settings.Settings.GRPC_LISTENER;
+import static dev.millrace.metadata.settings.Settings.HTTP_LISTENER;
+import static dev.millrace.metadata.settings.Settings.LISTENERS;
+import static dev.millrace.metadata.settings.Settings.NODE_ID;
+import static dev.millrace.metadata.settings.Settings.PROTOCOLS;
+import static dev.millrace.metadata.settings.Settings.RACK;
+import static dev.millrace.metadata.settings.Settings.ROLES;
+import static dev.millrace.metadata.settings.Settings.VOTERS;
 
 import dev.millrace.metadata.Endpoints;
+import dev.millrace.metadata.settings.DefaultPorts;
+import dev.millrace.metadata.settings.Places;
+import dev.millrace.metadata.settings.Role;
+import dev.millrace.metadata.settings.Setting;
+import dev.millrace.metadata.settings.Syntax;
 import dev.millrace.proto.Address;
+import dev.millrace.runtime.Text;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Collections;
@@ -101,7 +107,7 @@ final class Topology {
         if (!isAlone && values.ifGiven(NODE_ID).isEmpty()) {
             values.refuse(NODE_ID, "give each node of a cluster a number of its own");
         } else if (givenVoters.isEmpty()) {
-            if (!isController) {
+            if (!isController && bootstrapServers().isEmpty()) {
                 values.refuse(VOTERS, "a node that is no controller needs their addresses, as id@host:port");
             }
         } else if (isController && !givenVoters.containsKey(nodeId)) {
@@ -112,7 +118,7 @@ final class Topology {
     }
 
     private void checkListeners() {
-        if (!listeners.containsKey(peerName) && !givenVoters.isEmpty()) {
+        if (!listeners.containsKey(peerName) && (!givenVoters.isEmpty() || !roles.contains(Role.CONTROLLER))) {
             values.refuse(LISTENERS, "every node of a cluster needs a peer port; add " + peerName + "://host:port");
         } else if (peerNames.stream().filter(listeners::containsKey).count() > 1) {
             values.refuse(CONTROLLER_LISTENER_NAMES, "a node has one peer port; keep one of these in listeners");
@@ -131,17 +137,30 @@ final class Topology {
 
     /** Were this ignored, each node of a cluster would found one of its own. Kafka's sample file names only itself. */
     private void checkBootstrapServers() {
-        String servers = values.text(BOOTSTRAP_SERVERS).orElse("");
-        if (givenVoters.isEmpty()
-                && !servers.isEmpty()
-                && !servers.equals(advertisedPeer().toString())) {
+        List<String> servers = bootstrapServers();
+        if (givenVoters.isEmpty() && !servers.isEmpty() && !(servers.size() == 1 && isOwnPeerPort(servers.get(0)))) {
             values.refuse(
-                    BOOTSTRAP_SERVERS, "list the controllers in controller.quorum.voters instead, as id@host:port");
+                    BOOTSTRAP_SERVERS,
+                    "list the controllers in controller.quorum.voters instead, each with its node.id before it, as in "
+                            + Text.quote("1@" + servers.get(0)));
         }
     }
 
+    private List<String> bootstrapServers() {
+        return Syntax.items(values.text(BOOTSTRAP_SERVERS).orElse(""));
+    }
+
+    /** People give their machine's name in the listeners, and leave the sample's localhost among the servers. */
+    private boolean isOwnPeerPort(String server) {
+        int port = peerListener().port();
+        return roles.contains(Role.CONTROLLER)
+                && (List.of("localhost:" + port, "127.0.0.1:" + port, peerListener().toString())
+                                .contains(server)
+                        || server.equals(advertisedPeer().toString()));
+    }
+
     private void checkProtocol(String name) {
-        String byName = Syntax.isProtocol(name) ? name : peerNames.contains(name) ? "PLAINTEXT" : null;
+        String byName = Places.isProtocol(name) ? name : peerNames.contains(name) ? "PLAINTEXT" : null;
         String protocol = values.get(PROTOCOLS).getOrDefault(name, byName);
         if (protocol == null) {
             values.refuse(PROTOCOLS, "listener " + name + " has no protocol; add " + name + ":PLAINTEXT");
@@ -158,9 +177,9 @@ final class Topology {
         claim(owners, peerListener(), LISTENERS, "listener " + peerName);
         kafkaListeners().forEach((name, address) -> claim(owners, address, LISTENERS, "listener " + name));
         if (isBroker()) {
-            claim(owners, values.get(GRPC_LISTENER), GRPC_LISTENER, GRPC_LISTENER.name());
+            claim(owners, values.get(GRPC_LISTENER), GRPC_LISTENER, GRPC_LISTENER.key());
         }
-        claim(owners, values.get(HTTP_LISTENER), HTTP_LISTENER, HTTP_LISTENER.name());
+        claim(owners, values.get(HTTP_LISTENER), HTTP_LISTENER, HTTP_LISTENER.key());
     }
 
     private void claim(Map<Integer, String> owners, Address address, Setting<?> setting, String owner) {
@@ -171,7 +190,7 @@ final class Topology {
     }
 
     private static Address reachable(Address address) {
-        if (!Syntax.isEveryInterface(address)) {
+        if (!Places.isEveryInterface(address)) {
             return address;
         }
         try {

@@ -3,11 +3,12 @@ package dev.millrace.server.settings;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.metadata.NearestName;
-import dev.millrace.metadata.TopicSetting;
-import dev.millrace.proto.Result;
+import dev.millrace.metadata.settings.CoarseUnit;
+import dev.millrace.metadata.settings.Holder;
+import dev.millrace.metadata.settings.Setting;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.runtime.Text;
 import dev.millrace.server.settings.GivenSettings.Given;
-import dev.millrace.service.Service;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -19,33 +20,43 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** The given settings, read against the table. Problems are gathered, so that one run reports them all. */
 final class Values {
     private static final char UNDECODABLE = '\uFFFD';
     private static final Pattern WORD = Pattern.compile("\\w+");
+    private static final String IN_PLACE_OF_ZOOKEEPER = "there is no ZooKeeper, since the nodes keep the metadata"
+            + " themselves. For a cluster of one, remove this line. For more, write"
+            + " controller.quorum.voters=1@host1:9093,2@host2:9093,3@host3:9093 in its place, with three nodes' ids"
+            + " and hosts, and add CONTROLLER://:9093 to listeners";
 
     private final Map<String, Given> given;
     private final Set<String> unreadable = new HashSet<>();
-    private final Map<String, String> topicDefaults = new TreeMap<>();
+    /** By key, in their standard spelling. */
+    private final Map<String, String> valid = new TreeMap<>();
+
     private final List<String> withoutEffect = new ArrayList<>();
     private final List<String> problems = new ArrayList<>();
 
     Values(GivenSettings settings) {
         given = settings.byName();
         given.forEach((name, entry) -> read(name, entry.value()));
+        for (CoarseUnit unit : CoarseUnit.ALL) {
+            ifGiven(unit.coarse())
+                    .ifPresent(value -> valid.putIfAbsent(unit.fine().key(), Long.toString(unit.toMs(value))));
+        }
     }
 
     /** The value of a setting that has a default. The default stands in for a value that could not be read. */
     <T> T get(Setting<T> setting) {
-        return ifGiven(setting).orElseGet(() -> setting.syntax().apply(requireNonNull(setting.defaultValue())));
+        return ifGiven(setting).orElseGet(setting::byDefault);
     }
 
     <T> Optional<T> ifGiven(Setting<T> setting) {
-        return text(setting.name()).filter(unused -> areReadable(setting)).map(setting.syntax());
+        return Optional.ofNullable(valid.get(setting.key())).map(setting.syntax()::read);
     }
 
     Optional<String> text(String name) {
@@ -54,16 +65,16 @@ final class Values {
 
     /** False if one has been reported already, so that checks which build on it would only add noise. */
     boolean areReadable(Setting<?>... settings) {
-        return Arrays.stream(settings).noneMatch(setting -> unreadable.contains(setting.name()));
+        return Arrays.stream(settings).noneMatch(setting -> unreadable.contains(setting.brokerName()));
     }
 
     void refuse(Setting<?> setting, String cure) {
-        if (given.containsKey(setting.name())) {
-            refuse(setting.name(), cure);
+        if (given.containsKey(setting.brokerName())) {
+            refuse(setting.brokerName(), cure);
         } else {
             String value =
                     setting.defaultValue() == null ? " is not set" : "=" + setting.defaultValue() + " (the default)";
-            problems.add(setting.name() + value + ": " + cure);
+            problems.add(setting.brokerName() + value + ": " + cure);
         }
     }
 
@@ -83,44 +94,32 @@ final class Values {
 
     /** By their names on a topic. */
     Map<String, String> topicDefaults() {
-        return Collections.unmodifiableMap(topicDefaults);
+        return select(Setting::isOnTopics);
+    }
+
+    /** The others that were given, by name. */
+    Map<String, String> nodeValues() {
+        return select(setting -> !setting.isOnTopics());
     }
 
     List<String> withoutEffect() {
         return List.copyOf(withoutEffect);
     }
 
-    /** Every setting that has a value, given or by default. */
-    Map<String, Service.SettingValue> described() {
-        Map<String, Service.SettingValue> described = new TreeMap<>();
-        Settings.ALL.forEach(setting -> describe(described, setting.name(), setting.defaultValue()));
-        for (TopicSetting setting : TopicSetting.values()) {
-            String name = setting.nodeName();
-            if (name != null) {
-                String value = topicDefaults.get(setting.topicName());
-                described.put(
-                        name, new Service.SettingValue(value == null ? setting.defaultValue() : value, value != null));
-            }
-        }
-        return Collections.unmodifiableMap(described);
-    }
-
-    private void describe(Map<String, Service.SettingValue> described, String name, @Nullable String defaultValue) {
-        String value = text(name).orElse(defaultValue);
-        if (value != null) {
-            described.put(name, new Service.SettingValue(value, given.containsKey(name)));
-        }
+    private Map<String, String> select(Predicate<Setting<?>> wanted) {
+        Map<String, String> selected = new TreeMap<>(valid);
+        selected.keySet().removeIf(key -> !wanted.test(Holder.find(key).orElseThrow()));
+        return Collections.unmodifiableMap(selected);
     }
 
     private void read(String name, String value) {
-        Optional<Setting<?>> own = Settings.ALL.stream()
-                .filter(setting -> setting.name().equals(name))
-                .findFirst();
-        Optional<TopicSetting> forTopics = TopicSetting.namedOnNode(name);
+        Optional<Setting<?>> own = Holder.find(name).filter(setting -> name.equals(setting.nodeName()));
         if (own.isPresent()) {
             readOwn(own.get(), value);
-        } else if (forTopics.isPresent()) {
-            readTopicDefault(forTopics.get(), name, value);
+        } else if (name.equals("zookeeper.connect")) {
+            refuse(name, IN_PLACE_OF_ZOOKEEPER);
+        } else if (name.startsWith("zookeeper.")) {
+            refuse(name, "there is no ZooKeeper; remove this line");
         } else if (KafkaNames.asksForProtection(name, value)) {
             refuse(
                     name,
@@ -137,29 +136,23 @@ final class Values {
             if (value.indexOf(UNDECODABLE) >= 0) {
                 throw new IllegalArgumentException("write it in UTF-8");
             }
-            var unused = setting.syntax().apply(value);
+            valid.put(setting.key(), setting.syntax().spell(inStandardCase(value, setting)));
+            if (setting.scope() == Setting.Scope.TOPIC_WITHOUT_EFFECT) {
+                withoutEffect.add(setting.brokerName());
+            }
         } catch (IllegalArgumentException e) {
-            unreadable.add(setting.name());
+            unreadable.add(setting.brokerName());
             refuse(setting, String.valueOf(e.getMessage()));
         }
     }
 
-    private void readTopicDefault(TopicSetting setting, String name, String value) {
-        Result<String> checked = setting.validate(name, inStandardCase(value, setting));
-        if (!checked.isOk()) {
-            refuse(name, "give " + setting.allowedValues());
-            return;
-        }
-        topicDefaults.put(setting.topicName(), checked.value());
-        if (setting.effect() != TopicSetting.Effect.IN_EFFECT) {
-            withoutEffect.add(name);
-        }
-    }
-
     /** The API for topics is strict about letter case, as Kafka's is. A file that a person typed need not be. */
-    private static String inStandardCase(String value, TopicSetting setting) {
+    private static String inStandardCase(String value, Setting<?> setting) {
+        if (!setting.isOnTopics()) {
+            return value;
+        }
         return WORD.matcher(value)
-                .replaceAll(word -> WORD.matcher(setting.allowedValues())
+                .replaceAll(word -> WORD.matcher(setting.syntax().description())
                         .results()
                         .map(MatchResult::group)
                         .filter(word.group()::equalsIgnoreCase)
@@ -170,12 +163,8 @@ final class Values {
     /** A topic's name for a setting leads to the node's. */
     private static String hint(String name) {
         Set<String> known = new HashSet<>(KafkaNames.all());
-        Settings.ALL.forEach(setting -> known.add(setting.name()));
-        Arrays.stream(TopicSetting.values())
-                .map(TopicSetting::nodeName)
-                .filter(Objects::nonNull)
-                .forEach(known::add);
-        String meant = TopicSetting.named(name).map(TopicSetting::nodeName).orElse(name.toLowerCase(Locale.ROOT));
+        Settings.ALL.stream().map(Setting::nodeName).filter(Objects::nonNull).forEach(known::add);
+        String meant = Holder.find(name).map(Setting::nodeName).orElse(name.toLowerCase(Locale.ROOT));
         String hint = NearestName.hint(meant, known);
         return hint.isEmpty() ? "; remove it" : hint;
     }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.metadata.settings.Setting;
+import dev.millrace.metadata.settings.Settings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -57,9 +59,9 @@ class GivenSettingsTest {
     void everySettingCanBeGivenAsAVariable() {
         for (Setting<?> setting : Settings.ALL) {
             String variable =
-                    "MILLRACE_" + setting.name().toUpperCase(Locale.ROOT).replace('.', '_');
+                    "MILLRACE_" + setting.brokerName().toUpperCase(Locale.ROOT).replace('.', '_');
             assertThat(new GivenSettings().environment(Map.of(variable, "x")).byName())
-                    .containsOnlyKeys(setting.name());
+                    .containsOnlyKeys(setting.brokerName());
         }
     }
 

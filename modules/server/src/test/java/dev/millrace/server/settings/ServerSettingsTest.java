@@ -6,13 +6,16 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.broker.BrokerSettings;
 import dev.millrace.coordinator.GroupSettings;
+import dev.millrace.kafka.KafkaSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.OffsetsTopicSettings;
+import dev.millrace.metadata.settings.Setting;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.Address;
 import dev.millrace.raft.RaftSettings;
-import dev.millrace.service.Service;
 import dev.millrace.storage.StoreSettings;
+import dev.millrace.storage.cleaner.CleanerSettings;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -40,7 +43,9 @@ class ServerSettingsTest {
         assertThat(settings.node().controller()).isEqualTo(ControllerSettings.DEFAULTS);
         assertThat(settings.node().store()).isEqualTo(StoreSettings.DEFAULTS);
         assertThat(settings.node().broker()).isEqualTo(BrokerSettings.DEFAULTS);
-        assertThat(settings.node().autoCreateTopics()).isFalse();
+        assertThat(settings.node().cleaner()).isEqualTo(CleanerSettings.DEFAULTS);
+        assertThat(settings.kafka().maxRequestBytes()).isEqualTo(KafkaSettings.DEFAULT_MAX_REQUEST_BYTES);
+        assertThat(settings.node().given()).isEmpty();
     }
 
     @Test
@@ -153,11 +158,10 @@ class ServerSettingsTest {
                         OffsetsTopicSettings.DEFAULTS));
         assertThat(settings.node().broker().replicaLagMs()).isEqualTo(30_000);
         assertThat(settings.kafka().maxRequestBytes()).isEqualTo(1000);
-        assertThat(settings.node().autoCreateTopics()).isTrue();
-        assertThat(settings.node().described())
-                .containsEntry("num.partitions", new Service.SettingValue("6", true))
-                .containsEntry("log.durability", new Service.SettingValue("replicated", true))
-                .containsEntry("node.id", new Service.SettingValue("1", false));
+        assertThat(settings.node().given())
+                .containsEntry("auto.create.topics.enable", "true")
+                .containsEntry("num.partitions", "6")
+                .doesNotContainKeys("log.durability", "durability", "node.id");
     }
 
     @Test
@@ -250,13 +254,13 @@ class ServerSettingsTest {
 
         if (thrown != null) {
             assertThat(thrown).isInstanceOf(InvalidSettings.class);
-            assertThat(thrown.getMessage().lines()).allMatch(line -> line.matches("[a-z.]+[= ]\\P{Cntrl}*"));
+            assertThat(thrown.getMessage().lines()).allMatch(line -> line.matches("[a-z0-9.]+[= ]\\P{Cntrl}*"));
         }
     }
 
     @Provide
     Arbitrary<String> names() {
-        return Arbitraries.of(Settings.ALL).map(Setting::name);
+        return Arbitraries.of(Settings.ALL).map(Setting::brokerName);
     }
 
     @Provide

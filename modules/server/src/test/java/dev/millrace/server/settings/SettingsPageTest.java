@@ -3,11 +3,12 @@ package dev.millrace.server.settings;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.TopicSetting;
+import dev.millrace.metadata.settings.Setting.Scope;
+import dev.millrace.metadata.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
 
 /** Keeps the tables of docs/settings.md equal to those in the code. With {@code -Dmillrace.docs.write}, rewrites them. */
@@ -29,37 +30,50 @@ class SettingsPageTest {
     }
 
     private static String nodeTable() {
-        return "\n## Node settings\n\n| Name | Default | Meaning |\n|---|---|---|\n"
+        return """
+
+                ## Node settings
+
+                "Live" says where a setting can be changed with no restart: on the `cluster`, or there and on one `broker`.
+
+                | Name | Type | Default | Values | Live | Meaning |
+                |---|---|---|---|---|---|
+                """
                 + Settings.ALL.stream()
-                        .map(s -> row(code(s.name()), code(s.defaultValue()), s.help()))
+                        .filter(s -> !s.isOnTopics())
+                        .map(s -> row(
+                                code(s.key()),
+                                word(s.syntax().type()),
+                                code(s.defaultValue()),
+                                s.syntax().description(),
+                                s.scope() == Scope.START ? "" : word(s.scope()),
+                                s.help()))
                         .collect(joining());
     }
 
     private static String topicTables() {
-        return """
-
-                ## Topic settings
-
-                A topic is given these when it is created. The node setting gives the default for every topic. The active
-                controller's values count, so give every controller the same.
-                """
-                + topicTable("In effect", TopicSetting.Effect.IN_EFFECT)
-                + topicTable("Checked, stored and described, but without effect", TopicSetting.Effect.STORED)
-                + topicTable("Accepted for Kafka's sake, with no counterpart here", TopicSetting.Effect.IGNORED);
+        return "\n## Topic settings\n\nAll of these are live, on a topic and on the cluster.\n"
+                + topicTable("In effect", Scope.TOPIC)
+                + topicTable("Accepted for Kafka's sake, with no counterpart here", Scope.TOPIC_WITHOUT_EFFECT);
     }
 
-    private static String topicTable(String heading, TopicSetting.Effect effect) {
+    private static String topicTable(String heading, Scope scope) {
         return "\n### " + heading
-                + "\n\n| On a topic | On a node | Default | Values | Meaning |\n|---|---|---|---|---|\n"
-                + Arrays.stream(TopicSetting.values())
-                        .filter(s -> s.effect() == effect)
+                + "\n\n| On a topic | On a node | Type | Default | Values | Meaning |\n|---|---|---|---|---|---|\n"
+                + Settings.ALL.stream()
+                        .filter(s -> s.scope() == scope)
                         .map(s -> row(
-                                code(s.topicName()),
+                                code(s.key()),
                                 code(s.nodeName()),
+                                word(s.syntax().type()),
                                 code(s.defaultValue()),
-                                s.allowedValues(),
+                                s.syntax().description(),
                                 s.help()))
                         .collect(joining());
+    }
+
+    private static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
     }
 
     private static String row(String... cells) {

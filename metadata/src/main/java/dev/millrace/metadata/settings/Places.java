@@ -1,5 +1,8 @@
-package dev.millrace.server.settings;
+package dev.millrace.metadata.settings;
 
+import static dev.millrace.metadata.settings.Syntax.expect;
+
+import dev.millrace.metadata.settings.Syntax.Type;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Text;
 import java.nio.file.InvalidPathException;
@@ -16,55 +19,31 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** How values are written. Each reader throws an {@link IllegalArgumentException} that says what to write instead. */
-final class Syntax {
-    private static final int MIB = 1 << 20;
-    private static final int BUFFER_BYTES_MIN = 8 * MIB;
-    private static final int BUFFER_BYTES_MAX = 2047 * MIB;
+/** How the values are written that say where a node is, and what it does there. */
+public final class Places {
+    static final Syntax<Path> FOLDER = new Syntax<>(Type.LIST, "one folder", Places::folder);
+    static final Syntax<Set<Role>> ROLES = new Syntax<>(Type.LIST, "broker, controller or both", Places::roles);
+    static final Syntax<Address> ADDRESS = new Syntax<>(Type.STRING, "host:port", Places::address);
+    static final Syntax<Address> REACHABLE_ADDRESS = new Syntax<>(Type.STRING, "host:port", Places::reachableAddress);
+    static final Syntax<Map<Integer, Address>> VOTERS =
+            new Syntax<>(Type.LIST, "a list of id@host:port", Places::voters);
+    static final Syntax<Map<String, Address>> LISTENERS =
+            new Syntax<>(Type.LIST, "a list of NAME://host:port", Places::listeners);
+    static final Syntax<Map<String, Address>> ADVERTISED_LISTENERS =
+            new Syntax<>(Type.LIST, LISTENERS.description(), Places::advertisedListeners);
+    static final Syntax<List<String>> LISTENER_NAMES =
+            new Syntax<>(Type.LIST, "a list of names", Places::listenerNames);
+    static final Syntax<Map<String, String>> PROTOCOL_MAP =
+            new Syntax<>(Type.STRING, "a list of NAME:PROTOCOL", Places::protocols);
+
     private static final Pattern HOST =
             Pattern.compile("[\\w.-]*|[\\p{XDigit}.]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(%[\\w.-]+)?");
     private static final Pattern LISTENER_NAME = Pattern.compile("[\\w-]+");
     private static final List<String> PROTOCOLS = List.of("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
 
-    private Syntax() {}
+    private Places() {}
 
-    static Function<String, Long> whole(long least, long most) {
-        String cure = "give a whole number from " + least + " to " + most;
-        return text -> {
-            try {
-                long value = Long.parseLong(text);
-                expect(value >= least && value <= most, cure);
-                return value;
-            } catch (NumberFormatException e) {
-                throw new IllegalArgumentException(cure, e);
-            }
-        };
-    }
-
-    static Function<String, Integer> integer(int least, int most) {
-        return whole(least, most).andThen(Math::toIntExact);
-    }
-
-    static Function<String, Integer> integer(int least) {
-        return integer(least, Integer.MAX_VALUE);
-    }
-
-    static Function<String, Long> milliseconds() {
-        return whole(1, Integer.MAX_VALUE);
-    }
-
-    static int mebibytes(String text) {
-        int bytes = integer(BUFFER_BYTES_MIN, BUFFER_BYTES_MAX).apply(text);
-        expect(bytes % MIB == 0, "give a whole number of MiB, such as " + bytes / MIB * MIB);
-        return bytes;
-    }
-
-    static boolean bool(String text) {
-        expect(text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"), "give true or false");
-        return Boolean.parseBoolean(text);
-    }
-
-    static Path folder(String text) {
+    private static Path folder(String text) {
         List<String> folders = items(text, "a folder");
         expect(folders.size() == 1, "give one folder; to use several disks, join them in one volume");
         String folder = folders.get(0);
@@ -77,7 +56,7 @@ final class Syntax {
         }
     }
 
-    static Set<Role> roles(String text) {
+    private static Set<Role> roles(String text) {
         String form = "broker, controller or both, with a comma between";
         Set<Role> roles = EnumSet.noneOf(Role.class);
         for (String item : items(upper(text), form)) {
@@ -88,7 +67,7 @@ final class Syntax {
     }
 
     /** An address to listen on. No host means every interface. */
-    static Address address(String text) {
+    private static Address address(String text) {
         String cure = "write an address as host:port, with a port from 1 to 65535, not as " + Text.quote(text);
         Address address;
         try {
@@ -100,50 +79,50 @@ final class Syntax {
         return address.host().isEmpty() ? new Address("0.0.0.0", address.port()) : address;
     }
 
-    static Address reachableAddress(String text) {
+    private static Address reachableAddress(String text) {
         Address address = address(text);
         expect(!isEveryInterface(address), "name a host that others can connect to in " + Text.quote(text));
         return address;
     }
 
-    static boolean isEveryInterface(Address address) {
+    public static boolean isEveryInterface(Address address) {
         return address.host().matches("0\\.0\\.0\\.0|[0:]*:0*");
     }
 
-    static Map<Integer, Address> voters(String text) {
-        Map<Integer, Address> voters = pairs(text, "@", "id@host:port", integer(0), Syntax::reachableAddress);
+    private static Map<Integer, Address> voters(String text) {
+        Map<Integer, Address> voters = pairs(text, "@", "id@host:port", Syntax.ints(0)::read, Places::reachableAddress);
         expect(new HashSet<>(voters.values()).size() == voters.size(), "give each voter an address of its own");
         return voters;
     }
 
-    static Map<String, Address> listeners(String text) {
-        return pairs(text, "://", "NAME://host:port", Syntax::listenerName, Syntax::address);
+    private static Map<String, Address> listeners(String text) {
+        return pairs(text, "://", "NAME://host:port", Places::listenerName, Places::address);
     }
 
     /** As in Kafka, an empty host stands for this machine's name. */
-    static Map<String, Address> advertisedListeners(String text) {
+    private static Map<String, Address> advertisedListeners(String text) {
         return pairs(
                 text,
                 "://",
                 "NAME://host:port",
-                Syntax::listenerName,
+                Places::listenerName,
                 address -> address.startsWith(":") ? address(address) : reachableAddress(address));
     }
 
-    static List<String> listenerNames(String text) {
+    private static List<String> listenerNames(String text) {
         return items(text, "a listener's name").stream()
-                .map(Syntax::listenerName)
+                .map(Places::listenerName)
                 .toList();
     }
 
-    static Map<String, String> protocols(String text) {
-        return pairs(text, ":", "NAME:PROTOCOL", Syntax::listenerName, protocol -> {
+    private static Map<String, String> protocols(String text) {
+        return pairs(text, ":", "NAME:PROTOCOL", Places::listenerName, protocol -> {
             expect(isProtocol(upper(protocol)), "a protocol is one of " + String.join(", ", PROTOCOLS));
             return upper(protocol);
         });
     }
 
-    static boolean isProtocol(String name) {
+    public static boolean isProtocol(String name) {
         return PROTOCOLS.contains(name);
     }
 
@@ -168,7 +147,7 @@ final class Syntax {
     }
 
     private static List<String> items(String text, String form) {
-        List<String> items = Arrays.stream(text.split(","))
+        List<String> items = Arrays.stream(text.split(",", -1))
                 .map(String::strip)
                 .filter(item -> !item.isEmpty())
                 .toList();
@@ -178,11 +157,5 @@ final class Syntax {
 
     private static String upper(String text) {
         return text.toUpperCase(Locale.ROOT);
-    }
-
-    private static void expect(boolean condition, String cure) {
-        if (!condition) {
-            throw new IllegalArgumentException(cure);
-        }
     }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.server.settings;
+package dev.millrace.metadata.settings;
 
 import dev.millrace.proto.Address;
 

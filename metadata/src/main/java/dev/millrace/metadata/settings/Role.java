@@ -1,7 +1,7 @@
-package dev.millrace.server.settings;
+package dev.millrace.metadata.settings;
 
 /** What a node does for its cluster. */
-enum Role {
+public enum Role {
     BROKER,
     CONTROLLER
 }
