@@ -6,9 +6,9 @@ package dev.millrace.chaos.planted;
  */
 enum PlantedBug {
     ACKNOWLEDGE_BEFORE_SYNC(
-            "modules/storage", "storage.JournaledStore", "waiter.sequence() <= journal.durableSequence()", "true"),
+            "modules/storage", "storage.SyncWaiters", "waiter.sequence() <= journal.durableSequence()", "true"),
     ACKNOWLEDGE_A_BYPASS_BEFORE_ITS_CHECKPOINT(
-            "modules/storage", "storage.JournaledStore", "waiter.checkpoint() <= changes.lastCommitted()", "true"),
+            "modules/storage", "storage.SyncWaiters", "waiter.checkpoint() <= changes.lastCommitted()", "true"),
     NEVER_SYNC_THE_JOURNAL("modules/storage", "storage.JournalFile", "Disk.Mode.DIRECT_SYNCED", "Disk.Mode.DIRECT"),
     TRUNCATE_TO_THE_HIGH_WATERMARK(
             "broker",

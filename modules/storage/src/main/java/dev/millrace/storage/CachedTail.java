@@ -22,14 +22,22 @@ final class CachedTail {
     }
 
     /** A copy of the batch lies at this index of the slab. */
-    void add(Batch batch, Slab slab, int index) {
+    void add(Batch batch, Slab slab, int index, long arrivalMs) {
         CachedBatch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
         if (last == null || last.slab() != slab) {
             slab.serve(this);
         }
         long bytesBefore = last == null ? 0 : last.bytesThrough();
         batches.add(new CachedBatch(
-                slab, index, batch.sizeBytes(), end, batch.endOffset(), batch.maxTimestamp(), bytesBefore));
+                slab,
+                index,
+                batch.sizeBytes(),
+                batch.baseOffset(),
+                batch.endOffset(),
+                BatchTraits.maxTimestampOf(batch),
+                BatchTraits.timeOf(batch, arrivalMs),
+                BatchTraits.isCleaned(batch),
+                bytesBefore));
         end = batch.endOffset();
     }
 
@@ -38,9 +46,9 @@ final class CachedTail {
         return batches.get(countUpTo(offset)).baseOffset();
     }
 
-    /** A copy of the list, from the batch that holds the offset on. */
-    List<CachedBatch> from(long offset) {
-        return new ArrayList<>(batches.subList(countUpTo(offset), batches.size()));
+    /** From the batch that holds the offset on. The list is good until the tail changes. */
+    List<CachedBatch> viewFrom(long offset) {
+        return batches.subList(countUpTo(offset), batches.size());
     }
 
     /** See {@link Log#cachedBytes}. */
@@ -72,6 +80,11 @@ final class CachedTail {
     void truncate(long offset) {
         batches.subList(countUpTo(offset), batches.size()).clear();
         end = offset;
+    }
+
+    /** Forgets the batches that end by this offset. */
+    void dropUpTo(long offset) {
+        batches.subList(0, countUpTo(offset)).clear();
     }
 
     /** Forgets the batches in the slab, which is the oldest. */

@@ -11,6 +11,10 @@ final class Changes {
     private final List<PartitionLog> changed = new ArrayList<>();
     private final List<PartitionId> deleted = new ArrayList<>();
     private final List<Segment> dropped = new ArrayList<>();
+    private final List<Runnable> awaitingNext = new ArrayList<>();
+    private final List<Runnable> awaitingBegun = new ArrayList<>();
+    private boolean hurried;
+    private long lastNumber;
     private long lastBegun;
     private long lastCommitted;
     private long lastWithBypass;
@@ -28,7 +32,26 @@ final class Changes {
         dropped.addAll(segments);
     }
 
-    /** A batch has skipped the journal. Returns the checkpoint that will make it durable. */
+    /** Files or a task wait for the next checkpoint, so it is not to wait for its interval. */
+    void hurry() {
+        hurried = true;
+    }
+
+    boolean isHurried() {
+        return hurried;
+    }
+
+    /** Runs the task once a checkpoint has committed all changes so far. */
+    void afterCommit(Runnable task) {
+        awaitingNext.add(task);
+    }
+
+    /** Checkpoints and rewrites draw from one series, which keeps the names of their files apart. */
+    long nextNumber() {
+        return ++lastNumber;
+    }
+
+    /** A batch has skipped the journal. Any checkpoint from the returned number on makes it durable. */
     long addBypassed() {
         lastWithBypass = lastBegun + 1;
         return lastWithBypass;
@@ -55,6 +78,14 @@ final class Changes {
     void onCommitted(long checkpoint) {
         lastCommitted = checkpoint;
         lastBegun = checkpoint;
+        lastNumber = Math.max(lastNumber, checkpoint);
+    }
+
+    /** The tasks that the checkpoint which has just committed sets free. */
+    List<Runnable> takeCommitted() {
+        List<Runnable> tasks = List.copyOf(awaitingBegun);
+        awaitingBegun.clear();
+        return tasks;
     }
 
     int changedLogs() {
@@ -74,13 +105,16 @@ final class Changes {
         for (PartitionLog log : changed) {
             if (!log.isDeleted()) {
                 writes.addAll(log.planWrites(head.getNumber()));
-                manifest.addLogs(log.save());
+                manifest.addLogs(log.save(head.getNumber()));
             }
         }
         var checkpoint = new Checkpoint(head, writes, manifest.build(), List.copyOf(dropped), cacheLevel);
         changed.clear();
         deleted.clear();
         dropped.clear();
+        awaitingBegun.addAll(awaitingNext);
+        awaitingNext.clear();
+        hurried = false;
         return checkpoint;
     }
 }

@@ -4,6 +4,7 @@ import dev.millrace.proto.storage.CheckpointHead;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class Checkpointer {
     private record Outcome(boolean committed, FreeSpace.Reading reading) {}
 
+    /** Hurried checkpoints rest this many times as long as the last one took, so that they leave the disk to others. */
+    private static final int REST_FACTOR = 4;
+
+    private static final long REST_MAX_NANOS = 5_000_000_000L;
+
     private final Loop loop;
     private final Worker worker;
     private final CheckpointFiles files;
@@ -22,7 +28,7 @@ final class Checkpointer {
     private final LogTable logs;
     private final FreeSpace space;
     private final StoreMeters meters;
-    private long number;
+    private long restedAtNanos;
     private @Nullable Checkpoint unfinished;
     private boolean running;
     private boolean measuring;
@@ -33,15 +39,15 @@ final class Checkpointer {
     private @Nullable Runnable onClosed;
 
     /** {@code number} is that of the last checkpoint. */
-    Checkpointer(long number, StoreParts parts, LogTable logs, FreeSpace space, StoreMeters meters) {
+    Checkpointer(long number, StoreParts parts, LogTable logs, StoreMeters meters) {
         this.loop = parts.loop();
         this.worker = parts.checkpointWorker();
         this.files = parts.checkpointFiles();
         this.parts = parts;
         this.logs = logs;
-        this.space = space;
+        this.space = parts.space();
         this.meters = meters;
-        this.number = number;
+        this.restedAtNanos = loop.nanos();
         parts.changes().onCommitted(number);
     }
 
@@ -88,8 +94,17 @@ final class Checkpointer {
         startIfDue();
     }
 
+    /** A few times a second. */
+    void onLook() {
+        if (!running && parts.changes().isHurried() && loop.nanos() - restedAtNanos >= 0) {
+            overdue = true;
+            startIfDue();
+        }
+        measure();
+    }
+
     /** Takes a new reading of the free space. If that has moved, a checkpoint that found no room is tried again. */
-    void measure() {
+    private void measure() {
         if (running || measuring) {
             return;
         }
@@ -167,7 +182,7 @@ final class Checkpointer {
     private Checkpoint begin(boolean stoppedCleanly) {
         space.onCheckpointBegun();
         CheckpointHead head = CheckpointHead.newBuilder()
-                .setNumber(++number)
+                .setNumber(parts.changes().nextNumber())
                 .setJournal(parts.journal().cut())
                 .setStoppedCleanly(stoppedCleanly)
                 .build();
@@ -178,20 +193,35 @@ final class Checkpointer {
     private void end(Checkpoint checkpoint, Outcome outcome, long startNanos) {
         space.onCheckpointEnded(outcome.committed(), outcome.reading());
         unfinished = outcome.committed() ? null : checkpoint;
+        long nowNanos = loop.nanos();
+        restedAtNanos = nowNanos + Math.min(REST_MAX_NANOS, REST_FACTOR * (nowNanos - startNanos));
         if (outcome.committed()) {
-            long nowNanos = loop.nanos();
             long bytes = checkpoint.segmentBytes();
             meters.recordCheckpoint(bytes, nowNanos - startNanos);
             parts.bypass().onCheckpoint(bytes, checkpoint.writes().size(), nowNanos - startNanos, nowNanos);
             parts.changes().onCommitted(checkpoint.head().getNumber());
             parts.cache().markStored(checkpoint.cacheLevel());
             parts.journal().onCheckpointed(checkpoint.head().getJournal());
+            parts.changes().takeCommitted().forEach(loop::execute);
         }
     }
 
-    /** The files of deleted logs go even without a commit, since that is the cure for a lack of room. */
+    /**
+     * The files of deleted logs and records go even without a commit, since that is the cure for a lack of room. Those of
+     * records wait until the journal has their log's new start, unless it can take nothing more.
+     */
     private List<Segment> disposable(Checkpoint checkpoint, boolean committed) {
-        return committed ? checkpoint.dropped() : checkpoint.ofDeletedLogs(parts.folder());
+        if (committed) {
+            return checkpoint.dropped();
+        }
+        var segments = new ArrayList<>(checkpoint.ofDeletedLogs(parts.folder()));
+        Journal journal = parts.journal();
+        if (journal.isFull() || journal.durableSequence() + 1 >= checkpoint.head().getJournal().getSequence()) {
+            segments.addAll(checkpoint.belowStarts(parts.folder()));
+        } else {
+            parts.changes().hurry();
+        }
+        return segments;
     }
 
     /** Reads that were asked for before the segments were dropped still use their files. */

@@ -27,8 +27,8 @@ public interface CleanableLog {
     List<SegmentSummary> cleanable();
 
     /**
-     * The time of the first batch that is in no sealed segment, or of its arrival if that is earlier;
-     * {@link Long#MAX_VALUE} if there is none. A log rolls by age only as batches arrive: an idle one needs a {@link #roll}.
+     * The time of the first batch that is in no sealed segment; {@link Long#MAX_VALUE} if there is none, or a roll is
+     * under way. A log rolls by age only as batches arrive: an idle one needs a {@link #roll}.
      */
     long unsealedSinceMs();
 

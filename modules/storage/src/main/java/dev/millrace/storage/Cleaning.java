@@ -48,13 +48,13 @@ public interface Cleaning {
     /** Blocks. Starts with the batch that holds the offset. Cursors share a buffer: a store has one open at a time. */
     Cursor open(SegmentSummary segment, long offset) throws IOException;
 
-    /** Holds as much room as the inputs take, which is for the caller to check first. No file is made yet. */
+    /** Holds room for the inputs' size, if there is that much. Its writes fail before they would fill the disk. */
     Rewrite rewrite(List<SegmentSummary> inputs);
 
     /**
      * Puts a finished rewrite in its inputs' place; the next checkpoint, which starts soon, commits it together with the
      * two values. The next swap need not wait for that. It is refused, and its files are removed, if the pass is not
-     * valid, or an input has gone or has known damage. The pass is then over.
+     * valid, or an input has gone. The pass is then over.
      *
      * @param rewrite null to change only the values
      * @param cleanedEnd see {@link Log#cleanedEnd}; a lower one than the log has changes nothing

@@ -32,6 +32,7 @@ final class ColdReads {
     private final SegmentReader workerReader;
     private final SegmentReader checkerReader;
     private final SegmentReader loopReader;
+    private final SegmentReader cleanerReader;
     private long submittedJobs;
     private long finishedJobs;
     private long quietUntilMs = Long.MIN_VALUE;
@@ -42,6 +43,7 @@ final class ColdReads {
         this.workerReader = new SegmentReader(disk, sizes.transferBytes());
         this.checker = loop.newWorker("scrub");
         this.checkerReader = new SegmentReader(disk, sizes.transferBytes());
+        this.cleanerReader = new SegmentReader(disk, sizes.transferBytes());
         this.loopReader = new SegmentReader(disk, Sizes.wholeBlocks(2 * sizes.indexIntervalBytes()));
     }
 
@@ -53,6 +55,11 @@ final class ColdReads {
     /** For the one read that cannot wait: finding where to truncate below the cache. */
     SegmentReader loopReader() {
         return loopReader;
+    }
+
+    /** For the cleaner's worker. */
+    SegmentReader cleanerReader() {
+        return cleanerReader;
     }
 
     <T> void submit(Worker.Job<T> job, Consumer<T> onDone, Consumer<IOException> onFailure) {

@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import com.google.protobuf.ByteString;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Batch;
 import dev.millrace.runtime.Disk;
@@ -30,6 +31,10 @@ final class FrameFormat {
     /** An append behind batches that bypassed the journal, and whose checkpoint had yet to commit. */
     static final byte APPEND_AFTER_BYPASS = 4;
 
+    static final byte DELETE_BEFORE = 5;
+    static final byte RESTART = 6;
+    static final byte REMOVAL_BOUND = 7;
+
     private static final int MAGIC = 0x4D524A46; // "MRJF"
     private static final int VERSION = 1;
 
@@ -48,6 +53,7 @@ final class FrameFormat {
     /** A batch up to and including its own checksum, which covers the rest: no byte is checksummed twice. */
     private static final int BATCH_LEAD_BYTES = 21;
 
+    private static final int ORIGIN_LEAD_BYTES = Long.BYTES + Integer.BYTES;
     private static final byte[] ZEROS = new byte[Disk.BLOCK_BYTES];
 
     /** {@code lengthBytes} counts the header and the entries, but not the padding. */
@@ -57,7 +63,7 @@ final class FrameFormat {
         }
     }
 
-    /** The body is a batch to append, the offset to truncate to, or empty. Only a batch can be other than intact. */
+    /** The body is a batch, an offset, a log's origin, or empty. Only a batch can be other than intact. */
     record Entry(byte type, PartitionId log, ByteBuffer body, boolean isIntact) {}
 
     private FrameFormat() {}
@@ -68,6 +74,19 @@ final class FrameFormat {
                 .putLong(index + TOPIC_LOW_AT, log.topicId().getLeastSignificantBits())
                 .putInt(index + PARTITION_AT, log.index())
                 .putInt(index + BODY_LENGTH_AT, bodyBytes);
+    }
+
+    static ByteBuffer bodyOf(LogOrigin origin) {
+        return ByteBuffer.allocate(ORIGIN_LEAD_BYTES + origin.producers().size())
+                .putLong(origin.start())
+                .putInt(origin.leaderEpoch())
+                .put(origin.producers().asReadOnlyByteBuffer())
+                .flip();
+    }
+
+    static LogOrigin originIn(ByteBuffer body) {
+        ByteBuffer producers = body.slice(ORIGIN_LEAD_BYTES, body.limit() - ORIGIN_LEAD_BYTES);
+        return new LogOrigin(body.getLong(0), body.getInt(Long.BYTES), ByteString.copyFrom(producers));
     }
 
     /** Puts the header before, and the padding after, the entries that the frame's blocks already hold. */

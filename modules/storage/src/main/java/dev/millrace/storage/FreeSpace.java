@@ -1,6 +1,8 @@
 package dev.millrace.storage;
 
 import dev.millrace.runtime.Disk;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * The room that appends may still use: what the volume had at the last reading, less what checkpoints have yet to write.
@@ -23,14 +25,15 @@ final class FreeSpace {
     private final Sizes sizes;
     private final Journal journal;
     private final Changes changes;
+    private final List<SegmentRewrite> rewrites = new ArrayList<>();
     private volatile Reading reading = new Reading(-1, 0, 0);
     private long begunBytes;
     private boolean blocked;
 
-    FreeSpace(StoreParts parts) {
-        this.sizes = parts.sizes();
-        this.journal = parts.journal();
-        this.changes = parts.changes();
+    FreeSpace(Sizes sizes, Journal journal, Changes changes) {
+        this.sizes = sizes;
+        this.journal = journal;
+        this.changes = changes;
     }
 
     /** From any thread. */
@@ -44,7 +47,32 @@ final class FreeSpace {
 
     /** It may be negative. */
     long roomBytes() {
-        return reading.spareBytes() - owedBytes();
+        long roomBytes = reading.spareBytes() - owedBytes();
+        for (int i = 0; i < rewrites.size(); i++) {
+            roomBytes -= rewrites.get(i).owedBytes();
+        }
+        return roomBytes;
+    }
+
+    /** What a new rewrite may use: half of the reserve too, since it is a cure for a full disk. */
+    long rewriteRoomBytes() {
+        return blocked ? 0 : Math.max(0, roomBytes() - sizes.reserveBytes() / 2);
+    }
+
+    /** A rewrite leaves the volume this many free bytes. */
+    long rewriteFloorBytes() {
+        return owedBytes() + sizes.reserveBytes() / 2;
+    }
+
+    /** Keeps room from appends until the release, but not so much that this alone would stop them. Says how much. */
+    long hold(SegmentRewrite rewrite, long wantedBytes) {
+        long bytes = Math.max(0, Math.min(wantedBytes, roomBytes() - sizes.resumeBytes()));
+        rewrites.add(rewrite);
+        return bytes;
+    }
+
+    void release(SegmentRewrite rewrite) {
+        rewrites.remove(rewrite);
     }
 
     /** What checkpoints need for all that has been appended. It errs on the high side. */

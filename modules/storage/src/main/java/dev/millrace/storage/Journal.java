@@ -8,6 +8,7 @@ import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Timer;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -96,9 +97,14 @@ final class Journal {
         listener.onChanged();
     }
 
-    void truncate(PartitionId log, long end) {
-        Slab slab = beginEntry(FrameFormat.TRUNCATE, log, Long.BYTES);
-        slab.memory().bytes().putLong(slab.take(Long.BYTES), end);
+    /** Adds an entry whose body is an offset. */
+    void note(byte type, PartitionId log, long offset) {
+        note(type, log, ByteBuffer.allocate(Long.BYTES).putLong(0, offset));
+    }
+
+    void note(byte type, PartitionId log, ByteBuffer body) {
+        Slab slab = beginEntry(type, log, body.limit());
+        slab.memory().bytes().put(slab.take(body.limit()), body, 0, body.limit());
     }
 
     void delete(PartitionId log) {
@@ -185,7 +191,7 @@ final class Journal {
 
     private void copy(Batch batch, Slab slab, int index, CachedTail cached) {
         slab.memory().bytes().put(index, batch.bytes(), 0, batch.sizeBytes());
-        cached.add(batch, slab, index);
+        cached.add(batch, slab, index, loop.wallTimeMs());
         uncutBytes += batch.sizeBytes();
     }
 

@@ -179,8 +179,9 @@ final class JournalCheck {
             case FrameFormat.APPEND_AFTER_BYPASS -> "append-after-bypass";
             case FrameFormat.TRUNCATE -> "truncate";
             case FrameFormat.DELETE -> "delete";
-            case 5 -> "delete-before";
-            case 6 -> "restart";
+            case FrameFormat.DELETE_BEFORE -> "delete-before";
+            case FrameFormat.RESTART -> "restart";
+            case FrameFormat.REMOVAL_BOUND -> "removal-bound";
             default -> "unknown-" + type;
         };
     }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * tail cache; a checkpoint later moves it from there into a segment. A failed write or sync takes the folder offline.
  */
 public final class JournaledStore implements LogStore {
-    private record SyncWaiter(long sequence, long checkpoint, Runnable task) {}
-
     /** How long a stop waits for the workers of a failed disk, which may never answer. */
     private static final long OFFLINE_CLOSE_MS = 1_000;
 
@@ -35,14 +34,16 @@ public final class JournaledStore implements LogStore {
     private final Bypass bypass;
     private final Changes changes = new Changes();
     private final FreeSpace space;
+    private final CleaningWatchers cleaning = new CleaningWatchers();
+    private final CleanableStore cleanable;
     private final StoreMeters meters;
     private final LogTable logs;
     private final Checkpointer checkpointer;
     private final FolderHealth health;
     private final StoredDamage damage;
     private final boolean wasStoppedCleanly;
-    private final Deque<SyncWaiter> syncWaiters = new ArrayDeque<>();
-    private final Deque<SyncWaiter> journalWaiters = new ArrayDeque<>();
+    private final SyncWaiters syncWaiters;
+    private final SyncWaiters journalWaiters;
     private final Deque<Runnable> roomWaiters = new ArrayDeque<>();
     private final List<Timer> timers = new ArrayList<>();
     private @Nullable Runnable onClosed;
@@ -69,22 +70,28 @@ public final class JournaledStore implements LogStore {
         long generation =
                 manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
         journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, new JournalEvents());
+        syncWaiters = new SyncWaiters(journal, changes);
+        journalWaiters = new SyncWaiters(journal, changes);
+        space = new FreeSpace(sizes, journal, changes);
         var reads = new ColdReads(loop, reading, disk, sizes);
         var parts = new StoreParts(
                 loop,
+                disk,
                 folder,
                 sizes,
                 journal,
                 bypass,
                 cache,
                 changes,
+                space,
+                cleaning,
                 reads,
                 loop.newWorker("checkpoint"),
                 files,
                 this::goOffline);
         logs = new LogTable(parts);
-        space = new FreeSpace(parts);
-        checkpointer = new Checkpointer(manifest.head().getNumber(), parts, logs, space, meters);
+        cleanable = new StoreCleaning(parts, logs);
+        checkpointer = new Checkpointer(manifest.head().getNumber(), parts, logs, meters);
         List<Watchdog> watchdogs = List.of(
                 new Watchdog(journal::isWriting, journal::finishedWrites),
                 new Watchdog(reads::isReading, reads::progress),
@@ -154,12 +161,17 @@ public final class JournaledStore implements LogStore {
 
     @Override
     public void afterSync(Runnable task) {
-        await(syncWaiters, new SyncWaiter(journal.lastSequence(), changes.lastWithBypass(), task));
+        await(syncWaiters, changes.lastWithBypass(), task);
     }
 
     @Override
     public void afterJournalSync(Runnable task) {
-        await(journalWaiters, new SyncWaiter(journal.lastSequence(), 0, task));
+        await(journalWaiters, 0, task);
+    }
+
+    @Override
+    public void watchCleaning(Consumer<PartitionId> listener) {
+        cleaning.watchCleaned(listener);
     }
 
     @Override
@@ -209,7 +221,7 @@ public final class JournaledStore implements LogStore {
 
     /** The store as its cleaner sees it. */
     public CleanableStore cleanable() {
-        throw new UnsupportedOperationException("not built yet");
+        return cleanable;
     }
 
     public Volume volume() {
@@ -258,7 +270,7 @@ public final class JournaledStore implements LogStore {
         timers.add(loop.repeat(intervalMs, this::onInterval));
         timers.add(loop.repeat(FolderHealth.LOOK_PERIOD_MS, () -> {
             health.look();
-            checkpointer.measure();
+            checkpointer.onLook();
             if (!checkpointer.isRunning()) {
                 bypass.onRest(loop.nanos());
             }
@@ -270,6 +282,7 @@ public final class JournaledStore implements LogStore {
         timers.forEach(Timer::cancel);
         timers.clear();
         journal.stopSealing();
+        cleaning.stop();
     }
 
     /** Not while the store is being recovered, which may yet fail, nor once it is closing or offline. */
@@ -293,16 +306,8 @@ public final class JournaledStore implements LogStore {
         return changes.lastWithBypass() > changes.lastCommitted();
     }
 
-    private boolean isDurable(SyncWaiter waiter) {
-        return waiter.sequence() <= journal.durableSequence() && waiter.checkpoint() <= changes.lastCommitted();
-    }
-
-    private void await(Deque<SyncWaiter> waiters, SyncWaiter waiter) {
-        if (isOffline()) {
-            return;
-        }
-        waiters.add(waiter);
-        if (isDurable(waiter)) {
+    private void await(SyncWaiters waiters, long checkpoint, Runnable task) {
+        if (!isOffline() && waiters.add(checkpoint, task)) {
             scheduleTurnEnd();
         }
     }
@@ -325,16 +330,10 @@ public final class JournaledStore implements LogStore {
 
     /** Tasks that these tasks register wait for a later turn. */
     private void runWaiters() {
-        runDurable(journalWaiters);
-        runDurable(syncWaiters);
+        journalWaiters.runDurable();
+        syncWaiters.runDurable();
         for (int left = roomWaiters.size(); left > 0 && !roomWaiters.isEmpty() && hasRoom(); left--) {
             roomWaiters.removeFirst().run();
-        }
-    }
-
-    private void runDurable(Deque<SyncWaiter> waiters) {
-        for (int left = waiters.size(); left > 0 && !waiters.isEmpty() && isDurable(waiters.getFirst()); left--) {
-            waiters.removeFirst().task().run();
         }
     }
 

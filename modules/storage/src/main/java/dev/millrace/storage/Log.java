@@ -44,7 +44,7 @@ public interface Log {
     SequenceCheck checkSequence(Batch batch);
 
     /**
-     * Whether a batch with these offsets can be appended: it begins at the end; or it reaches past the end, and is a
+     * Whether the batch can be appended: it begins at the end; or it reaches past the end, and is a
      * filler, which is then trimmed, or the first batch of an empty log, whose start then lies inside it.
      */
     boolean isNext(Batch batch);
@@ -66,13 +66,16 @@ public interface Log {
      */
     void deleteBefore(long offset);
 
-    /**
-     * Empties the log, and puts its start, high watermark and end at this offset, be it higher or lower. It is journalled.
-     * Leader epochs and producers are forgotten; the policy and the removal bound stay.
-     */
-    void restartAt(long offset);
+    /** What another replica needs to begin at this log's start. Its cost follows the number of producers. */
+    LogOrigin origin();
 
-    /** The last value given to {@link #rememberHighWatermark}; after a crash, an earlier one. At most the end. */
+    /**
+     * Empties the log, and puts its start, high watermark and end at the origin, be that higher or lower. It is journalled.
+     * Leader epochs and producers are then the origin's; the policy and the removal bound stay.
+     */
+    void restartAt(LogOrigin origin);
+
+    /** The last value given to {@link #rememberHighWatermark}; after a crash, an earlier one. From start to end. */
     long highWatermark();
 
     /** Cheap: it is saved with the next checkpoint. */
@@ -111,7 +114,7 @@ public interface Log {
     /** Tombstones may be removed only below this offset. 0 until it is set; nothing else changes it. */
     long removalBound();
 
-    /** Cheap: it is saved with the next checkpoint, so no later than any swap that relied on it. It may be lowered. */
+    /** It is journalled if it changes. It may be lowered. */
     void setRemovalBound(long offset);
 
     /** Before this run's first append: none is to skip the journal, so that {@link LogStore#afterJournalSync} holds. */
@@ -134,7 +137,8 @@ public interface Log {
     /**
      * As {@link #readCached}, for an offset that is not cached: from segments, on a worker, checked for damage. It may
      * stop early, but gives at least one batch. The callback runs later, and releases the bytes. It fails if the log is
-     * truncated or deleted meanwhile. At damage it waits a moment for the repair, and then fails, retriably.
+     * truncated or deleted meanwhile, or its start passes the offset.
+     * At damage it waits a moment for the repair, and then fails, retriably.
      */
     void readStored(long offset, long end, int maxBytes, Consumer<Result<Batches>> callback);
 

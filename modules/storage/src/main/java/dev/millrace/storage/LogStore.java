@@ -4,6 +4,7 @@ import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The logs of one data folder. On the loop. Callbacks never run inside the call that registers them. */
@@ -22,6 +23,9 @@ public interface LogStore {
 
     /** The same for the logs that are {@link Log#keepInJournal kept in the journal}. It does not wait for others' bulk. */
     void afterJournalSync(Runnable task);
+
+    /** The one listener hears of a log after each durable swap, which may have changed its cleaned end and its size. */
+    void watchCleaning(Consumer<PartitionId> listener);
 
     /**
      * False while the disk is behind and the cache is full. Appends still succeed, in memory: the callers bound them.

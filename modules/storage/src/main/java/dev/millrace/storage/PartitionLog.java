@@ -1,48 +1,34 @@
 package dev.millrace.storage;
 
-import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.storage.SavedLog;
 import dev.millrace.records.Batch;
 import dev.millrace.runtime.BrokenInvariant;
-import dev.millrace.runtime.Worker;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A log: segments from its start, and a cached tail up to its end. The two overlap, and never leave a gap, because a
- * batch is evicted only after the checkpoint that stored it. So all that lies below the tail is committed on disk.
- */
+/** A log: its {@link LogContents}, and what is learned from them. Each change is made to both, and journalled. */
 final class PartitionLog implements Log {
     private final PartitionId id;
     private final StoreParts store;
     private final DamageTable damage;
-    private final SegmentList segments = new SegmentList();
-    private final Producers producers = new Producers();
+    private final LogContents contents;
     private final CachedTail tail;
+    private final LogCleaning cleaning;
+    private Producers producers;
     private LeaderEpochs leaderEpochs;
+    private LogPolicy policy;
     private long highWatermark;
-
-    /** 0 for the store's default. */
-    private long segmentBytes;
 
     /** Lets a read that was away on the worker notice that the log was cut meanwhile. */
     private int cuts;
 
-    /** How many of the first segments the manifest has as they are. */
-    private int settledSegments;
-
-    /** The last checkpoint that was given batches of this log, and how far the files are committed without it. */
-    private long plannedBy;
-
-    private long committedBeforePlan;
     /** The checkpoint that makes durable the last of its batches that skipped the journal. */
     private long lastWithBypass;
 
@@ -57,16 +43,13 @@ final class PartitionLog implements Log {
         this.id = id;
         this.store = store;
         this.damage = damage;
-        if (saved.getSegmentsCount() > 0) {
-            Path folder = store.folder().folderOf(id);
-            saved.getSegmentsList().forEach(segment -> segments.add(Segment.of(folder, segment)));
-        }
-        settledSegments = Math.max(0, saved.getSegmentsCount() - 1);
-        producers.restore(saved);
-        tail = new CachedTail(segments.end());
+        contents = new LogContents(id, saved, store);
+        tail = contents.tail();
+        producers = new Producers(saved.getProducersList(), saved.getForgottenProducersEnd());
         leaderEpochs = new LeaderEpochs(saved.getLeaderEpochsList());
         highWatermark = saved.getHighWatermark();
-        segmentBytes = saved.getSegmentBytes();
+        policy = Rolling.savedIn(saved, store.sizes());
+        cleaning = new LogCleaning(this, contents, saved, store, damage);
     }
 
     @Override
@@ -76,7 +59,7 @@ final class PartitionLog implements Log {
 
     @Override
     public long start() {
-        return segments.start();
+        return contents.start();
     }
 
     @Override
@@ -105,12 +88,25 @@ final class PartitionLog implements Log {
     }
 
     @Override
-    public void append(Batch batch) {
+    public boolean isNext(Batch batch) {
+        return batch.endOffset() > end()
+                && (batch.baseOffset() == end() || (batch.baseOffset() < end() && (batch.isEmpty() || isEmpty())));
+    }
+
+    @Override
+    public void append(Batch given) {
         requireOpen();
-        if (batch.baseOffset() != end() || batch.endOffset() <= end() || batch.leaderEpoch() < lastLeaderEpoch()) {
+        if (!isNext(given) || (given.leaderEpoch() < lastLeaderEpoch() && !isEmpty())) {
             throw new BrokenInvariant("log " + id + " ends at " + end() + " in leader epoch " + lastLeaderEpoch()
-                    + ", but was given offsets " + batch.baseOffset() + " to " + batch.endOffset() + " of epoch "
-                    + batch.leaderEpoch());
+                    + ", but was given offsets " + given.baseOffset() + " to " + given.endOffset() + " of epoch "
+                    + given.leaderEpoch());
+        }
+        Batch batch = given.baseOffset() < end() && given.isEmpty() ? given.trimmed(end(), Long.MAX_VALUE) : given;
+        if (batch.baseOffset() < end() || batch.leaderEpoch() < lastLeaderEpoch()) {
+            leaderEpochs = LeaderEpochs.NONE; // The batch knows better than what is remembered of deleted ones.
+        }
+        if (policy.compacts() && contents.plannedEnd() == end()) {
+            cleaning.notice();
         }
         store.bypass().onAppend(batch.sizeBytes());
         if (!keptInJournal && store.bypass().takes(batch.sizeBytes())) {
@@ -135,67 +131,93 @@ final class PartitionLog implements Log {
     }
 
     @Override
+    public void deleteBefore(long offset) {
+        requireOpen();
+        if (offset > end()) {
+            throw new BrokenInvariant("log " + id + " ends at " + end() + ", so it cannot start at " + offset);
+        }
+        if (offset > start()) {
+            contents.dropBefore(offset);
+            leaderEpochs = leaderEpochs.from(Math.min(contents.firstBaseOffset(), offset - 1));
+            highWatermark = Math.max(highWatermark, offset);
+            store.journal().note(FrameFormat.DELETE_BEFORE, id, offset);
+            onBatchesGone();
+        }
+    }
+
+    @Override
+    public LogOrigin origin() {
+        return new LogOrigin(start(), leaderEpochs.at(start() - 1), producers.before(start()));
+    }
+
+    @Override
+    public void restartAt(LogOrigin origin) {
+        requireOpen();
+        contents.restartAt(origin.start());
+        leaderEpochs = LeaderEpochs.before(origin);
+        producers = Producers.of(origin);
+        highWatermark = origin.start();
+        store.journal().note(FrameFormat.RESTART, id, FrameFormat.bodyOf(origin));
+        onCut(0);
+    }
+
+    @Override
     public long highWatermark() {
         return highWatermark;
     }
 
     @Override
     public void rememberHighWatermark(long offset) {
-        long bounded = Math.min(offset, end());
+        long bounded = Math.max(start(), Math.min(offset, end()));
         if (bounded != highWatermark) {
+            if (policy.compacts() && highWatermark < contents.plannedEnd()) {
+                cleaning.notice();
+            }
             highWatermark = bounded;
             markChanged();
         }
     }
 
     @Override
-    public void deleteBefore(long offset) {
-        throw new UnsupportedOperationException("not built yet");
-    }
-
-    @Override
-    public void restartAt(long offset) {
-        throw new UnsupportedOperationException("not built yet");
-    }
-
-    @Override
-    public boolean isNext(Batch batch) {
-        return batch.baseOffset() == end(); // not built yet
+    public void setPolicy(LogPolicy next) {
+        if (!next.equals(policy)) {
+            boolean compacted = policy.compacts();
+            policy = next;
+            if (compacted || next.compacts()) {
+                store.cleaning().notice(cleaning);
+            }
+        }
     }
 
     @Override
     public long retainedFrom(long wallTimeMs) {
-        return start(); // not built yet
+        return new Retention(policy, contents, highWatermark).startAt(wallTimeMs);
     }
 
     @Override
     public long retentionDueMs() {
-        return Long.MAX_VALUE; // not built yet
+        return new Retention(policy, contents, highWatermark).dueMs();
     }
 
     @Override
     public long sizeBytes() {
-        return 0; // not built yet
+        return contents.sizeBytes();
     }
 
     @Override
     public long cleanedEnd() {
-        return 0; // not built yet
+        return cleaning.cleanedEnd();
     }
 
     @Override
     public long removalBound() {
-        return 0; // not built yet
+        return cleaning.removalBound();
     }
 
     @Override
     public void setRemovalBound(long offset) {
-         // not built yet
-    }
-
-    @Override
-    public void setPolicy(LogPolicy policy) {
-        segmentBytes = policy.segmentBytes();
+        requireOpen();
+        cleaning.setRemovalBound(offset);
     }
 
     @Override
@@ -223,32 +245,17 @@ final class PartitionLog implements Log {
 
     @Override
     public void readStored(long offset, long end, int maxBytes, Consumer<Result<Batches>> callback) {
-        if (offset < start() || isCached(offset)) {
-            var failure = new Failure(
-                    ErrorCode.OFFSET_OUT_OF_RANGE,
-                    "log " + id + " is read from disk from " + start() + " to " + tail.start() + ", not at " + offset);
-            store.loop().execute(() -> callback.accept(failure.asResult()));
-            return;
-        }
-        Segment segment = uncachedPartOf(segments.at(offset));
-        LeaderEpochs epochs = leaderEpochs;
-        SegmentReader reader = store.reads().workerReader();
-        readOnWorker(
-                lastTry -> reader.read(segment, epochs, offset, end, maxBytes, lastTry),
-                batches -> batches.bytes().release(),
-                callback);
+        reads().read(offset, end, maxBytes, callback);
     }
 
     @Override
     public void findByTime(long timestampMs, long end, Consumer<Result<Optional<TimedOffset>>> callback) {
-        TimeLookup lookup = timeLookup(end);
-        find(lookup, () -> lookup.firstAtOrAfter(timestampMs), callback);
+        reads().find(end, lookup -> lookup.firstAtOrAfter(timestampMs), callback);
     }
 
     @Override
     public void findLatestTime(long end, Consumer<Result<Optional<TimedOffset>>> callback) {
-        TimeLookup lookup = timeLookup(end);
-        find(lookup, lookup::latest, callback);
+        reads().find(end, TimeLookup::latest, callback);
     }
 
     /** Truncates. Below the cache this blocks for a short read, since only the file knows where batches begin. */
@@ -258,35 +265,31 @@ final class PartitionLog implements Log {
         if (target >= end()) {
             return;
         }
-        long end;
-        if (target < segments.end()) {
-            Segment kept = partBefore(target);
-            store.changes().addDropped(segments.truncateTo(kept));
-            end = kept.endOffset();
+        Segment kept = target > start() && target < contents.plannedEnd() ? reads().partBefore(target) : null;
+        long end = kept != null ? kept.endOffset() : target > start() ? tail.baseOffsetAt(target) : target;
+        if (end <= start()) {
+            end = start();
+            contents.restartAt(end);
         } else {
-            end = tail.baseOffsetAt(target);
+            if (kept != null) {
+                contents.cutSegments(kept);
+            }
+            contents.cutTail(end);
         }
-        tail.truncate(end);
         leaderEpochs = leaderEpochs.truncatedTo(end);
         producers.truncate(end);
         highWatermark = Math.min(highWatermark, end);
-        committedBeforePlan = Math.min(committedBeforePlan, end);
-        damage.forgetDropped(this);
-        cuts++;
-        cutSinceSave = true;
-        store.journal().truncate(id, end);
-        markChanged();
+        store.journal().note(FrameFormat.TRUNCATE, id, end);
+        onCut(end);
     }
 
     void delete() {
         requireOpen();
         deleted = true;
-        cuts++;
-        damage.forgetDropped(this);
-        tail.truncate(start());
+        contents.restartAt(start());
         store.journal().delete(id);
         store.changes().addDeleted(id);
-        store.changes().addDropped(segments.all());
+        onCut(0);
     }
 
     boolean isDeleted() {
@@ -309,24 +312,31 @@ final class PartitionLog implements Log {
         return cuts;
     }
 
+    LogPolicy policy() {
+        return policy;
+    }
+
     LeaderEpochs leaderEpochs() {
         return leaderEpochs;
     }
 
+    Producers producers() {
+        return producers;
+    }
+
+    /** The means to put new files in the place of old ones. */
+    LogCleaning cleaning() {
+        return cleaning;
+    }
+
     List<Segment> segments() {
-        return segments.all();
+        return contents.segments().all();
     }
 
-    /** How far checkpoints have committed the log to its files. */
-    long committedEnd() {
-        return store.changes().lastCommitted() >= plannedBy ? segments.end() : committedBeforePlan;
-    }
-
-    /** The committed part of the segment that holds the offset, cached or not; none if the offset is in no such part. */
+    /** See {@link LogContents#committedAt}. */
     @Nullable
     Segment committedAt(long offset) {
-        long end = Math.max(committedEnd(), tail.start());
-        return deleted || offset < start() || offset >= end ? null : partUpTo(segments.at(offset), end);
+        return contents.committedAt(offset);
     }
 
     /** Whether the flawed batch is still part of the log. */
@@ -336,14 +346,14 @@ final class PartitionLog implements Log {
     }
 
     void seal(Segment segment) {
-        segments.seal(segment);
+        contents.segments().seal(segment);
     }
 
     /** Takes back the plans, none of them committed, that reach past this part of a segment, and seals it there. */
     void endSegmentAt(Segment part) {
-        Segment planned = part.endOffset() < segments.end() ? segments.at(part.endOffset()) : null;
-        if (planned != null && planned.isSameFileAs(part)) {
-            store.changes().addDropped(segments.truncateTo(part.sealedUp()));
+        long offset = Math.max(part.endOffset(), start());
+        if (offset < contents.plannedEnd() && contents.segments().at(offset).isSameFileAs(part)) {
+            contents.cutSegments(part.sealedUp());
             cutSinceSave = true;
             markChanged();
         }
@@ -353,95 +363,55 @@ final class PartitionLog implements Log {
         stopped = why;
     }
 
-    /** Assigns the batches that are in no segment yet to the checkpoint with this number. */
-    List<SegmentWrite> planWrites(long checkpoint) {
-        changed = false;
-        committedBeforePlan = committedEnd();
-        plannedBy = checkpoint;
-        Sizes sizes = store.sizes();
-        return segments.extend(
-                tail.from(segments.end()),
-                segmentBytes > 0 ? segmentBytes : sizes.settings().segmentBytes(),
-                base -> Segment.empty(store.folder().folderOf(id), base, checkpoint, sizes.indexIntervalBytes()));
-    }
-
-    /** What is new since the last save, or everything after a truncation. Right after {@link #planWrites}. */
-    SavedLog save() {
-        SavedLog.Builder saved = SavedLog.newBuilder()
-                .setPartition(id.toProto())
-                .setPartial(!cutSinceSave)
-                .addAllLeaderEpochs(leaderEpochs.starts())
-                .setHighWatermark(highWatermark)
-                .setSegmentBytes(segmentBytes);
-        List<Segment> all = segments.all();
-        all.subList(cutSinceSave ? 0 : settledSegments, all.size())
-                .forEach(segment -> saved.addSegments(segment.toProto()));
-        producers.saveTo(saved);
-        settledSegments = Math.max(0, all.size() - 1);
-        cutSinceSave = false;
-        return saved.build();
-    }
-
-    /** Of the segment that holds the offset, the part before the batch that holds it. */
-    private Segment partBefore(long offset) throws IOException {
-        Segment segment = segments.at(offset);
-        if (offset == segment.baseOffset()) {
-            return segment.before(offset, 0);
-        }
-        if (isCached(offset)) {
-            return partBeforeCached(segment, tail.baseOffsetAt(offset));
-        }
-        Segment stored = uncachedPartOf(segment);
-        try {
-            return store.reads().loopReader().partBefore(stored, leaderEpochs, offset);
-        } catch (Flaw flaw) {
-            // The position cannot be known, and is not needed: reads stop by offset. What stays gets repaired.
-            damage.suspect(this, flaw, Damage.FoundBy.READ);
-            return stored.before(offset, stored.lengthBytes());
-        }
-    }
-
-    /** What may be read from the file: the rest may not have been written yet. */
-    private Segment uncachedPartOf(Segment segment) {
-        return partUpTo(segment, tail.start());
-    }
-
-    private Segment partUpTo(Segment segment, long cachedOffset) {
-        return segment.endOffset() <= cachedOffset ? segment : partBeforeCached(segment, cachedOffset);
-    }
-
-    private Segment partBeforeCached(Segment segment, long baseOffset) {
-        return segment.before(baseOffset, segment.lengthBytes() - tail.bytesBetween(baseOffset, segment.endOffset()));
-    }
-
-    private TimeLookup timeLookup(long end) {
-        List<Segment> stored = segments.all().stream()
-                .filter(segment -> !isCached(segment.baseOffset()))
-                .map(this::uncachedPartOf)
-                .toList();
-        return new TimeLookup(store.reads().workerReader(), stored, tail.from(tail.start()), leaderEpochs, end);
-    }
-
-    private void find(
-            TimeLookup lookup,
-            Worker.Job<Optional<TimedOffset>> search,
-            Consumer<Result<Optional<TimedOffset>>> callback) {
-        lookup.retain();
-        readOnWorker(lastTry -> search.run(), found -> {}, result -> {
-            lookup.release();
-            callback.accept(result);
-        });
-    }
-
-    private <T> void readOnWorker(StoredRead.Job<T> job, Consumer<T> discard, Consumer<Result<T>> callback) {
-        new StoredRead<>(this, store, damage, job, discard, callback).start();
-    }
-
-    private void markChanged() {
+    /** The next checkpoint is to save it. */
+    void markChanged() {
         if (!changed) {
             changed = true;
             store.changes().addChanged(this);
         }
+    }
+
+    /** Assigns the batches that are in no segment yet to the checkpoint with this number. */
+    List<SegmentWrite> planWrites(long checkpoint) {
+        changed = false;
+        return contents.planWrites(checkpoint, policy);
+    }
+
+    /** What is new since the last save, or everything after a cut. Right after {@link #planWrites}. */
+    SavedLog save(long checkpoint) {
+        SavedLog.Builder saved = SavedLog.newBuilder()
+                .setPartition(id.toProto())
+                .setPartial(!cutSinceSave)
+                .addAllLeaderEpochs(leaderEpochs.starts())
+                .setHighWatermark(highWatermark);
+        Rolling.save(policy, saved, store.sizes());
+        contents.saveTo(saved);
+        producers.saveTo(saved);
+        cleaning.saveTo(saved, checkpoint);
+        cutSinceSave = false;
+        return saved.build();
+    }
+
+    private boolean isEmpty() {
+        return start() == end();
+    }
+
+    private LogReads reads() {
+        return new LogReads(this, contents, store, damage);
+    }
+
+    /** What lay from this offset on is gone. */
+    private void onCut(long offset) {
+        cuts++;
+        cutSinceSave = true;
+        cleaning.lowerCleanedEnd(offset);
+        onBatchesGone();
+    }
+
+    private void onBatchesGone() {
+        damage.forgetDropped(this);
+        cleaning.notice();
+        markChanged();
     }
 
     private void requireOpen() {

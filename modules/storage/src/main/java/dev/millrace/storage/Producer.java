@@ -7,6 +7,7 @@ import dev.millrace.proto.storage.SavedProducerBatch;
 import dev.millrace.records.Batch;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.OptionalLong;
 
 /** One epoch of one producer, as a log has seen it. */
 final class Producer {
@@ -101,6 +102,14 @@ final class Producer {
         nextSequence = batch.nextSequence();
         recent.add(
                 new Written(batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset(), batch.appendTime()));
+    }
+
+    /** Where the last of its remembered batches begins that ends by this offset. */
+    OptionalLong lastBaseOffsetUpTo(long offset) {
+        return recent.stream()
+                .filter(written -> written.endOffset() <= offset)
+                .mapToLong(Written::baseOffset)
+                .max();
     }
 
     /**

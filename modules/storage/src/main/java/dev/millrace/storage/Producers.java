@@ -1,13 +1,24 @@
 package dev.millrace.storage;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.proto.storage.SavedLog;
+import dev.millrace.proto.storage.SavedProducer;
+import dev.millrace.proto.storage.SavedProducers;
 import dev.millrace.records.Batch;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The idempotent producers of one log. Past a limit, the one that wrote least recently is forgotten. */
 final class Producers {
     static final int MAX_PRODUCERS = 4096;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Producers.class);
 
     /** In the order of their last writes. */
     private final Map<Long, Producer> byId = new LinkedHashMap<>();
@@ -16,6 +27,21 @@ final class Producers {
 
     /** No producer from this id up has been forgotten, so an unknown one there is new, and must start at 0. */
     private long forgottenEnd;
+
+    Producers(List<SavedProducer> saved, long forgottenEnd) {
+        saved.forEach(producer -> putLatest(byId, producer.getId(), Producer.of(producer)));
+        this.forgottenEnd = forgottenEnd;
+    }
+
+    static Producers of(LogOrigin origin) {
+        try {
+            SavedProducers saved = SavedProducers.parseFrom(origin.producers());
+            return new Producers(saved.getProducersList(), saved.getForgottenEnd());
+        } catch (InvalidProtocolBufferException e) {
+            LOG.warn("The producers that came with the start {} cannot be read, so none is known", origin.start(), e);
+            return new Producers(List.of(), 0);
+        }
+    }
 
     /** Puts the producer last. Returns the id that had to go to make room, or {@link Batch#NO_PRODUCER}. */
     static <T> long putLatest(Map<Long, T> producers, Long id, T producer) {
@@ -64,8 +90,21 @@ final class Producers {
         saved.setForgottenProducersEnd(forgottenEnd);
     }
 
-    void restore(SavedLog saved) {
-        saved.getProducersList().forEach(producer -> byId.put(producer.getId(), Producer.of(producer)));
-        forgottenEnd = saved.getForgottenProducersEnd();
+    /** For a {@link LogOrigin}: the producers as a truncation to this offset would leave them. */
+    ByteString before(long offset) {
+        SavedProducers.Builder saved = SavedProducers.newBuilder().setForgottenEnd(forgottenEnd);
+        for (Producer producer : offset == 0 ? List.<Producer>of() : byId.values()) {
+            Producer earlier = Producer.of(producer.toProto());
+            earlier.truncate(offset);
+            saved.addProducers(earlier.toProto());
+        }
+        return saved.build().toByteString();
+    }
+
+    /** Where each producer's last batch begins, of those that end by this offset. */
+    Set<Long> lastBaseOffsetsUpTo(long offset) {
+        var baseOffsets = new HashSet<Long>();
+        byId.values().forEach(producer -> producer.lastBaseOffsetUpTo(offset).ifPresent(baseOffsets::add));
+        return baseOffsets;
     }
 }

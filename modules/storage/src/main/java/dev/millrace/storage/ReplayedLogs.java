@@ -36,15 +36,34 @@ final class ReplayedLogs implements JournalReplay.Target {
             case FrameFormat.TRUNCATE -> {
                 long end = entry.body().getLong(0);
                 if (end <= logs.get(id).end()) {
-                    logs.get(id).cutAt(end);
+                    cutExactly(logs.get(id), end);
                     stoppedShort.remove(id); // Whatever was missing has been cut.
                 }
             }
+            case FrameFormat.DELETE_BEFORE -> {
+                // It lies past the end if batches before it were lost, or bypassed the journal in vain.
+                Log log = logs.get(id);
+                log.deleteBefore(Math.min(entry.body().getLong(0), log.end()));
+            }
+            case FrameFormat.RESTART -> {
+                logs.get(id).restartAt(FrameFormat.originIn(entry.body()));
+                stoppedShort.remove(id);
+            }
+            case FrameFormat.REMOVAL_BOUND -> logs.get(id).setRemovalBound(entry.body().getLong(0));
             case FrameFormat.DELETE -> {
                 logs.delete(id);
                 stoppedShort.remove(id);
             }
             default -> throw new OtherReleaseException(journal, "an entry of type " + entry.type());
+        }
+    }
+
+    /** If the cut followed a swap that was never committed, it may fall inside one of the old files' fillers. */
+    private static void cutExactly(PartitionLog log, long end) throws IOException {
+        int leaderEpoch = log.leaderEpochAt(end - 1);
+        log.cutAt(end);
+        if (log.end() < end) {
+            log.append(Batch.filler(log.end(), end, leaderEpoch, Batch.NO_TIMESTAMP));
         }
     }
 

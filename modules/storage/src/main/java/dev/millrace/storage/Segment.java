@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A file of batches, as far as a log counts on it. Bytes that a checkpoint has committed never change: a truncation
- * seals the segment, and the log goes on in a new file.
+ * seals the segment, and the log goes on in a new file; a rewrite makes new files too.
  *
- * @param checkpoint the one that began the file, which keeps its name apart from a truncated file's with the same base
+ * @param checkpoint the number of the checkpoint or rewrite that began the file, which keeps its name apart from others'
+ *     with the same base
  * @param lengthBytes after a truncation that damage kept from finding its position, only a bound
- * @param maxTimestampMs no record is stamped later; after a truncation it is only a bound
  */
 record Segment(
         Path folder,
@@ -21,8 +21,7 @@ record Segment(
         long checkpoint,
         long endOffset,
         long lengthBytes,
-        long maxTimestampMs,
-        int largestBatchBytes,
+        BatchTraits traits,
         int indexIntervalBytes,
         boolean sealed) {
 
@@ -32,7 +31,7 @@ record Segment(
     private static final int OFFSET_DIGITS = 20;
 
     static Segment empty(Path folder, long baseOffset, long checkpoint, int indexIntervalBytes) {
-        return new Segment(folder, baseOffset, checkpoint, baseOffset, 0, NO_TIMESTAMP, 0, indexIntervalBytes, false);
+        return new Segment(folder, baseOffset, checkpoint, baseOffset, 0, BatchTraits.NONE, indexIntervalBytes, false);
     }
 
     static Segment of(Path folder, SavedSegment saved) {
@@ -42,8 +41,12 @@ record Segment(
                 saved.getCheckpoint(),
                 saved.getEndOffset(),
                 saved.getLengthBytes(),
-                saved.getMaxTimestampMs(),
-                saved.getLargestBatchBytes(),
+                new BatchTraits(
+                        saved.getMaxTimestampMs(),
+                        saved.getFirstTimeMs(),
+                        saved.getLatestTimeMs(),
+                        saved.getLargestBatchBytes(),
+                        saved.getCleaned()),
                 saved.getIndexIntervalBytes(),
                 saved.getSealed());
     }
@@ -54,11 +57,28 @@ record Segment(
                 .setCheckpoint(checkpoint)
                 .setEndOffset(endOffset)
                 .setLengthBytes(lengthBytes)
-                .setMaxTimestampMs(maxTimestampMs)
-                .setLargestBatchBytes(largestBatchBytes)
+                .setMaxTimestampMs(traits.maxTimestampMs())
+                .setFirstTimeMs(traits.firstTimeMs())
+                .setLatestTimeMs(traits.latestTimeMs())
+                .setLargestBatchBytes(traits.largestBytes())
+                .setCleaned(traits.cleaned())
                 .setIndexIntervalBytes(indexIntervalBytes)
                 .setSealed(sealed)
                 .build();
+    }
+
+    SegmentSummary summary() {
+        return new SegmentSummary(baseOffset, endOffset, lengthBytes, traits.latestTimeMs());
+    }
+
+    /** No record is stamped later; after a truncation it is only a bound. */
+    long maxTimestampMs() {
+        return traits.maxTimestampMs();
+    }
+
+    /** Whether its bytes may differ from other replicas', as compaction has been at its batches. */
+    boolean cleaned() {
+        return traits.cleaned();
     }
 
     Path file() {
@@ -76,7 +96,8 @@ record Segment(
 
     /** Whether one of its batches could have this size and position. */
     boolean hasRoomFor(int batchBytes, long position) {
-        return batchBytes >= Batch.HEADER_BYTES && batchBytes <= Math.min(largestBatchBytes, lengthBytes - position);
+        return batchBytes >= Batch.HEADER_BYTES
+                && batchBytes <= Math.min(traits.largestBytes(), lengthBytes - position);
     }
 
     /** Why this is not its batch with that base offset, if it is not. */
@@ -93,31 +114,22 @@ record Segment(
     }
 
     Segment plus(List<CachedBatch> batches) {
-        long end = endOffset;
-        long length = lengthBytes;
-        long latest = maxTimestampMs;
-        int largest = largestBatchBytes;
+        Segment longer = this;
         for (CachedBatch batch : batches) {
-            end = batch.endOffset();
-            length += batch.length();
-            latest = Math.max(latest, batch.maxTimestampMs());
-            largest = Math.max(largest, batch.length());
+            longer = longer.plus(batch.endOffset(), batch.length(), batch.traits());
         }
-        return new Segment(folder, baseOffset, checkpoint, end, length, latest, largest, indexIntervalBytes, sealed);
+        return longer;
+    }
+
+    /** With more batches, which reach to this end. */
+    Segment plus(long end, int bytes, BatchTraits theirs) {
+        return new Segment(
+                folder, baseOffset, checkpoint, end, lengthBytes + bytes, traits.then(theirs), indexIntervalBytes, sealed);
     }
 
     /** The part before the batch with this base offset and position. */
     Segment before(long offset, long position) {
-        return new Segment(
-                folder,
-                baseOffset,
-                checkpoint,
-                offset,
-                position,
-                maxTimestampMs,
-                largestBatchBytes,
-                indexIntervalBytes,
-                true);
+        return new Segment(folder, baseOffset, checkpoint, offset, position, traits, indexIntervalBytes, true);
     }
 
     Segment sealedUp() {

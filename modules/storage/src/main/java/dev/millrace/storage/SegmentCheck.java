@@ -47,7 +47,7 @@ final class SegmentCheck {
                 if (flaws == 0) { // Past a flaw, the latest earlier timestamp is not known.
                     index.pass(next, batch.sizeBytes());
                 }
-                next = next.after(batch.endOffset(), batch.sizeBytes(), batch.maxTimestamp());
+                next = next.after(batch);
             } catch (Objection objection) {
                 Point past = ++flaws < FLAWS_MAX ? pointPast(next) : null;
                 findings.damage(
@@ -99,7 +99,8 @@ final class SegmentCheck {
         if (segment.hasRoomFor(size, position)) {
             return Batch.at(read(position, size), 0);
         }
-        boolean mayBeCut = committedEpochs == null && size >= Batch.HEADER_BYTES && size <= segment.largestBatchBytes();
+        boolean mayBeCut = committedEpochs == null && size >= Batch.HEADER_BYTES
+                && size <= segment.traits().largestBytes();
         throw new Objection(mayBeCut ? "is cut short" : "claims a size of " + size + " bytes");
     }
 

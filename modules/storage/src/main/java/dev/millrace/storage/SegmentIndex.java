@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import dev.millrace.records.Batch;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.DiskFile;
 import java.io.IOException;
@@ -29,6 +30,10 @@ final class SegmentIndex {
         }
 
         /** The point after the batch that starts at this one. */
+        Point after(Batch batch) {
+            return after(batch.endOffset(), batch.sizeBytes(), BatchTraits.maxTimestampOf(batch));
+        }
+
         Point after(long endOffset, int batchBytes, long maxTimestampMs) {
             return new Point(endOffset, position + batchBytes, Math.max(maxTimestampBeforeMs, maxTimestampMs));
         }

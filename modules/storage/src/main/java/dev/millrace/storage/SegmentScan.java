@@ -70,7 +70,7 @@ final class SegmentScan implements Closeable {
         if (checksIndex) {
             index.note(next, batch.sizeBytes());
         }
-        next = next.after(batch.endOffset(), batch.sizeBytes(), batch.maxTimestamp());
+        next = next.after(batch);
         return batch;
     }
 

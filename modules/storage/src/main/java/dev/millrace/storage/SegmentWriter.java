@@ -24,7 +24,6 @@ final class SegmentWriter implements Closeable {
     static final int MAX_OPEN_FILES = 2048;
 
     private static final Logger LOG = LoggerFactory.getLogger(SegmentWriter.class);
-    private static final byte[] ZEROS = new byte[Disk.BLOCK_BYTES];
 
     private static final class OpenSegment {
         final DiskFile file;
@@ -110,9 +109,7 @@ final class SegmentWriter implements Closeable {
             folders.add(segment.folder());
         }
         for (Path folder : folders) {
-            if (disk.exists(folder) && disk.list(folder).isEmpty()) {
-                disk.delete(folder);
-            }
+            deleteIfEmpty(folder);
         }
     }
 
@@ -137,6 +134,16 @@ final class SegmentWriter implements Closeable {
         }
     }
 
+    private void deleteIfEmpty(Path folder) throws IOException {
+        if (disk.exists(folder) && disk.list(folder).isEmpty()) {
+            try {
+                disk.delete(folder);
+            } catch (IOException e) {
+                LOG.debug("Could not remove {}, in which a rewrite may just have begun a file", folder, e);
+            }
+        }
+    }
+
     private ByteBuffer staging() {
         if (staging == null) {
             staging = Disk.allocate(transferBytes);
@@ -145,28 +152,11 @@ final class SegmentWriter implements Closeable {
     }
 
     private void write(SegmentWrite write, OpenSegment target) throws IOException {
-        ByteBuffer buffer = staging();
-        long position = Sizes.blockFloor(write.segment().lengthBytes());
-        buffer.clear().put(target.lastBlock);
+        var writer = new BlockWriter(target.file, staging(), write.segment().lengthBytes(), target.lastBlock);
         for (CachedBatch batch : write.batches()) {
-            for (int copied = 0; copied < batch.length(); ) {
-                int length = Math.min(batch.length() - copied, buffer.remaining());
-                buffer.put(buffer.position(), batch.memory(), batch.index() + copied, length);
-                buffer.position(buffer.position() + length);
-                copied += length;
-                if (!buffer.hasRemaining()) {
-                    target.file.write(buffer.flip(), position);
-                    position += transferBytes;
-                    buffer.clear();
-                }
-            }
+            writer.add(batch.memory(), batch.index(), batch.length());
         }
-        int used = buffer.position();
-        target.lastBlock = lastBlockOf(buffer, used);
-        if (used > 0) {
-            target.file.write(
-                    buffer.put(ZEROS, 0, Sizes.wholeBlocks(used) - used).flip(), position);
-        }
+        target.lastBlock = writer.finish();
         target.recentlyUsed = true;
         unsynced.add(target);
     }
@@ -206,13 +196,7 @@ final class SegmentWriter implements Closeable {
         if (used > 0 && file.read(block, lengthBytes - used) < used) {
             throw new IOException("it is cut short");
         }
-        return lastBlockOf(block, used);
-    }
-
-    private static byte[] lastBlockOf(ByteBuffer buffer, int used) {
-        var bytes = new byte[used % Disk.BLOCK_BYTES];
-        buffer.get(used - bytes.length, bytes);
-        return bytes;
+        return BlockWriter.lastBlockOf(block, used);
     }
 
     /** A failure is reported only to a descriptor that is open, so a file is synced before it is closed. */

@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
@@ -13,12 +14,15 @@ import java.util.function.Consumer;
  */
 record StoreParts(
         Loop loop,
+        Disk disk,
         DataFolder folder,
         Sizes sizes,
         Journal journal,
         Bypass bypass,
         SlabCache cache,
         Changes changes,
+        FreeSpace space,
+        CleaningWatchers cleaning,
         ColdReads reads,
         Worker checkpointWorker,
         CheckpointFiles checkpointFiles,

@@ -4,35 +4,39 @@ import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Result;
 import java.io.IOException;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** One read of a log's segments, on the worker. If it meets damage it reports that, and waits a moment for a repair. */
 final class StoredRead<T> {
     interface Job<T> {
         /** On the last try no repair is coming soon, so the job should get round the damage if it can. */
         T run(boolean lastTry) throws IOException;
+
+        /** On the loop, once it has run. */
+        default void release() {}
     }
 
     private final PartitionLog log;
     private final StoreParts store;
     private final DamageTable damageTable;
-    private final Job<T> job;
+    private final Supplier<Job<T>> plan;
     private final Consumer<T> discard;
     private final Consumer<Result<T>> callback;
     private final int cutsAtStart;
     private final long patientUntilMs;
 
-    /** A result that comes too late is freed by {@code discard}. */
+    /** Each try gets a new job from {@code plan}. A result that comes too late is freed by {@code discard}. */
     StoredRead(
             PartitionLog log,
             StoreParts store,
             DamageTable damageTable,
-            Job<T> job,
+            Supplier<Job<T>> plan,
             Consumer<T> discard,
             Consumer<Result<T>> callback) {
         this.log = log;
         this.store = store;
         this.damageTable = damageTable;
-        this.job = job;
+        this.plan = plan;
         this.discard = discard;
         this.callback = callback;
         this.cutsAtStart = log.cuts();
@@ -40,7 +44,19 @@ final class StoredRead<T> {
     }
 
     void start() {
-        store.reads().submit(() -> job.run(false), this::succeed, this::awaitRepair);
+        attempt(false, this::awaitRepair);
+    }
+
+    private void attempt(boolean lastTry, Consumer<IOException> onFailure) {
+        Job<T> job = plan.get();
+        Consumer<T> onDone = value -> {
+            job.release();
+            succeed(value);
+        };
+        store.reads().submit(() -> job.run(lastTry), onDone, cause -> {
+            job.release();
+            onFailure.accept(cause);
+        });
     }
 
     private void awaitRepair(IOException cause) {
@@ -53,7 +69,7 @@ final class StoredRead<T> {
                 && store.loop().nowMs() < patientUntilMs
                 && damageTable.await(damage, () -> retry(flaw, this::start));
         if (!waits) {
-            retry(flaw, () -> store.reads().submit(() -> job.run(true), this::succeed, again -> fail(flaw)));
+            retry(flaw, () -> attempt(true, again -> fail(flaw)));
         }
     }
 
