@@ -7,6 +7,7 @@ import dev.millrace.metadata.Registration;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.proto.peer.LeaderFrame;
 import dev.millrace.runtime.Lane;
@@ -60,6 +61,8 @@ public final class Broker {
                 store,
                 settings,
                 new Upkeep(loop.nowMs()),
+                new RetentionClock(loop),
+                new LogMeters(meters),
                 Lane.REPLICATION,
                 admission);
         this.internalReplicas = new InternalReplicas(
@@ -71,6 +74,7 @@ public final class Broker {
         this.upkeep = loop.repeat(Upkeep.PERIOD_MS, this::upkeep);
         openLane(parts, peers);
         openLane(internalReplicas.parts(), peers);
+        store.watchCleaning(this::cleaned);
         lookAtDisk();
         Gauge.builder("millrace.broker.replicas", replicas::leaderCount)
                 .tag("role", "leader")
@@ -166,6 +170,15 @@ public final class Broker {
         refuseStrays();
     }
 
+    private void cleaned(PartitionId id) {
+        Result<PartitionLeader> leader = replicas.leader(id, Logs.ANY_LEADER_EPOCH);
+        if (leader.isOk()) {
+            leader.value().requestUpkeep();
+        } else {
+            leaderLinks.forEach(links -> links.cleaned(id));
+        }
+    }
+
     private void admit(Append append) {
         Result<PartitionLeader> leader = replicas.leader(append.partition(), append.leaderEpoch());
         if (leader.isOk()) {
@@ -215,6 +228,7 @@ public final class Broker {
         lookAtDisk();
         leaderLinks.forEach(LeaderLinks::diskMayHaveChanged);
         replicas.pingQuietPeers(nowMs);
+        parts.clock().look(nowMs);
         parts.upkeep().visit(nowMs);
         admissions.forEach(Admission::reconsider);
         refuseHeld(append -> append.deadlineMs() > nowMs

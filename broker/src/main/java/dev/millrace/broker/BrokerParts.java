@@ -20,10 +20,13 @@ record BrokerParts(
         LogStore store,
         BrokerSettings settings,
         Upkeep upkeep,
+        RetentionClock clock,
+        LogMeters meters,
         Lane lane,
         Admission admission) {
     BrokerParts on(Lane otherLane, Admission itsAdmission) {
-        return new BrokerParts(nodeId, loop, metadata, session, store, settings, upkeep, otherLane, itsAdmission);
+        return new BrokerParts(
+                nodeId, loop, metadata, session, store, settings, upkeep, clock, meters, otherLane, itsAdmission);
     }
 
     boolean isInternal() {

@@ -67,14 +67,14 @@ final class Cursor implements PartitionLeader.Reader {
             attached = leader;
         }
         Log log = leader.log();
-        if (offset < log.start() || offset > log.end()) {
+        if (offset < log.start() ? leader.start().isGone(offset) : offset > log.end()) {
             return outOfRange(leader).asResult();
         }
         return Result.ok(leader);
     }
 
-    Failure outOfRange(PartitionLeader leader) {
-        long start = leader.log().start();
+    private Failure outOfRange(PartitionLeader leader) {
+        long start = leader.start().told();
         return ErrorCode.OFFSET_OUT_OF_RANGE.because("offset " + offset + " is outside the log, which starts at " + start
                 + " and ends at " + leader.highWatermark()
                 + (offset >= 0 && offset < start ? "; the records before its start have been deleted" : ""));
@@ -87,7 +87,7 @@ final class Cursor implements PartitionLeader.Reader {
 
     /** How much a read would give; what has left the cache counts as plenty. */
     long bytesReady(PartitionLeader leader) {
-        if (offset >= leader.highWatermark()) {
+        if (!hasRecords(leader)) {
             return 0;
         }
         Log log = leader.log();
@@ -96,13 +96,18 @@ final class Cursor implements PartitionLeader.Reader {
                 : Integer.MAX_VALUE;
     }
 
+    /** Below a start that has yet to settle there are none, and the cursor waits to be told so. */
+    boolean hasRecords(PartitionLeader leader) {
+        return offset >= leader.log().start() && offset < leader.highWatermark();
+    }
+
     boolean hasNews(PartitionLeader leader) {
-        return offset < leader.highWatermark() || hasUnlistedOffsets(leader);
+        return hasRecords(leader) || hasUnlistedOffsets(leader);
     }
 
     boolean hasUnlistedOffsets(PartitionLeader leader) {
         return listedHighWatermark != leader.highWatermark()
-                || listedStart != leader.log().start();
+                || listedStart != leader.start().told();
     }
 
     void listed(Fetched fetched) {

@@ -81,7 +81,7 @@ final class Gathering {
         }
         PartitionLeader leader = source.value();
         int limit = Math.min(cursor.maxBytes(), bytesLeft);
-        if (cursor.offset() >= leader.highWatermark() || (hasBatches && limit < Batch.HEADER_BYTES)) {
+        if (!cursor.hasRecords(leader) || (hasBatches && limit < Batch.HEADER_BYTES)) {
             addNothing(cursor, leader);
             return true;
         }
@@ -140,9 +140,10 @@ final class Gathering {
         } else if (read.isOk()) {
             read.value().bytes().release();
         }
-        if (isWanted) {
-            Failure why = isDeleted ? cursor.outOfRange(reading.leader) : read.failure();
-            parts.add(new Part(cursor, moves, Fetched.failed(cursor.partition, why)));
+        if (isDeleted) {
+            return read(cursor);
+        } else if (isWanted) {
+            parts.add(new Part(cursor, moves, Fetched.failed(cursor.partition, read.failure())));
         }
         return true;
     }
@@ -182,7 +183,7 @@ final class Gathering {
 
     private void list(Cursor cursor, PartitionLeader leader, Batches batches) {
         var fetched = new Fetched(
-                cursor.partition, null, leader.log().start(), leader.highWatermark(), batches.bytes(), batches.end());
+                cursor.partition, null, leader.start().told(), leader.highWatermark(), batches.bytes(), batches.end());
         parts.add(new Part(cursor, cursor.moves(), fetched));
     }
 }

@@ -28,7 +28,7 @@ public interface InternalLogs {
 
         long end();
 
-        /** Records below this are committed. A restart or an unclean election can lower it. */
+        /** Records below this are committed. A restart, an unclean election or a rebuild can lower it. */
         long highWatermark();
 
         /** Below this, compaction has left at most one record for each key. Tombstones are removed only there. */
@@ -38,8 +38,9 @@ public interface InternalLogs {
         int leaderEpochAt(long offset);
 
         /**
-         * At least one committed batch, from an offset below the high watermark. The callback releases the bytes. Like
-         * that of an append, it may run inside the call.
+         * At least one committed batch, from an offset below the high watermark. The first may begin earlier, and any may
+         * have lost records to compaction. The callback releases the bytes. Like that of an append, it may run inside the
+         * call.
          */
         void read(long offset, int maxBytes, Consumer<Result<Batches>> callback);
 

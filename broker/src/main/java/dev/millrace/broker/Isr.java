@@ -83,6 +83,13 @@ final class Isr {
         return end;
     }
 
+    /** Whether a clean election could choose the follower, now or once an open proposal is committed. */
+    boolean couldLead(Progress follower) {
+        return follower.holdsBackCommits()
+                || state.eligible().contains(follower.nodeId())
+                || state.doubtful().contains(follower.nodeId());
+    }
+
     /** Whether time alone may call for a change. */
     boolean needsUpkeep() {
         for (Progress follower : followers) {
@@ -99,7 +106,7 @@ final class Isr {
                 ? isolation.hasWaitedEnough(state, nowMs)
                 : followers.stream().anyMatch(follower -> follower.inIsr && isLate(follower, nowMs));
         if (due && isolation.isCutOff(state, minimum(), nowMs)) {
-            followers.stream().filter(Progress::isBehind).forEach(follower -> follower.excuse(nowMs));
+            followers.forEach(follower -> follower.excuse(nowMs));
             isolation.resign(state, nowMs);
         }
     }
@@ -150,7 +157,7 @@ final class Isr {
 
     /** A leader whose own disk is the cause evicts nobody. */
     private void excuseIfBlameless(Progress late, long nowMs) {
-        if (late.end >= leader.ownEnd()) {
+        if (late.end >= leader.ownEnd() && late.start >= leader.start().synced()) {
             late.excuse(nowMs);
         } else if (late.inIsr
                 && late.stream.isStarved(late, nowMs - broker.settings().replicaLagMs() / 2)) {
@@ -160,7 +167,11 @@ final class Isr {
     }
 
     private boolean isReady(Progress follower) {
-        return follower.joining && follower.end >= leader.possiblyCommittedEnd();
+        return follower.joining && follower.end >= leader.possiblyCommittedEnd() && hasStart(follower);
+    }
+
+    private boolean hasStart(Progress follower) {
+        return follower.start >= leader.start().settled();
     }
 
     private boolean isWelcome(Progress follower) {

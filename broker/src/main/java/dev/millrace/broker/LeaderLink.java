@@ -4,13 +4,14 @@ import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.peer.Bounds;
 import dev.millrace.proto.peer.FollowerFrame;
 import dev.millrace.proto.peer.LeaderFrame;
 import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.proto.peer.Probe;
-import dev.millrace.proto.peer.ProbeAnswer;
 import dev.millrace.proto.peer.Push;
 import dev.millrace.proto.peer.Rejection;
+import dev.millrace.proto.peer.Standing;
 import dev.millrace.runtime.Link;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
@@ -44,6 +45,10 @@ final class LeaderLink {
     }
 
     void received(LeaderFrame frame, ByteBuf body) {
+        if (frame.getBoundsCount() > 0 && !follow(frame.getBoundsList())) {
+            link.close();
+            return;
+        }
         if (frame.getProbesCount() > 0) {
             earlyProbes.add(frame);
             answerProbes();
@@ -73,18 +78,23 @@ final class LeaderLink {
     /** Answers the probes that this broker's metadata has caught up with. */
     void answerProbes() {
         while (!earlyProbes.isEmpty() && earlyProbes.element().getMetadataEnd() <= replicas.metadataEnd()) {
-            List<ProbeAnswer> answers = new ArrayList<>();
+            List<Standing> answers = new ArrayList<>();
             for (Probe probe : earlyProbes.remove().getProbesList()) {
                 PartitionFollower follower = find(probe.getPartition(), probe.getLeaderEpoch());
                 if (follower != null) {
-                    answers.add(examine(follower, probe));
+                    answers.add(follower.answer(probe));
                 }
             }
-            broker.afterSync(() -> {
-                news.addAllAnswers(answers);
-                answer.request();
-            });
+            report(answers);
         }
+    }
+
+    /** Sends the standings once they are durable. */
+    void report(List<Standing> standings) {
+        broker.afterSync(() -> {
+            news.addAllStandings(standings);
+            answer.request();
+        });
     }
 
     /** Tells the leader of a disk that has filled. Closes the link once there is room, so that it matches anew. */
@@ -109,15 +119,21 @@ final class LeaderLink {
         return false;
     }
 
-    private static ProbeAnswer examine(PartitionFollower follower, Probe probe) {
-        if (probe.hasCut()) {
-            follower.cut(probe.getCut());
+    /** False if some log has to be matched anew. */
+    private boolean follow(List<Bounds> all) {
+        List<Standing> standings = new ArrayList<>();
+        boolean matched = true;
+        for (Bounds bounds : all) {
+            PartitionFollower follower = find(bounds.getPartition(), bounds.getLeaderEpoch());
+            if (follower != null) {
+                matched &= follower.follow(bounds);
+                standings.add(follower.standing().build());
+            }
         }
-        return ProbeAnswer.newBuilder()
-                .setPartition(probe.getPartition())
-                .setLeaderEpoch(probe.getLeaderEpoch())
-                .setTip(follower.tip())
-                .build();
+        if (matched) {
+            report(standings);
+        }
+        return matched;
     }
 
     private boolean take(Push push, ByteBuf body, int index) {
@@ -151,7 +167,9 @@ final class LeaderLink {
     }
 
     private void answer() {
-        link.send(news.setBrokerEpoch(broker.session().brokerEpoch()).build());
-        news.clearAnswers().clearRejections();
+        link.send(news.setBrokerEpoch(broker.session().brokerEpoch())
+                .setWallTimeMs(broker.loop().wallTimeMs())
+                .build());
+        news.clearStandings().clearRejections();
     }
 }

@@ -1,9 +1,12 @@
 package dev.millrace.broker;
 
+import dev.millrace.metadata.Topic;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.LeaderFrame;
 import dev.millrace.runtime.Link;
 import dev.millrace.runtime.LinkListener;
 import io.netty.buffer.ByteBuf;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -24,6 +27,18 @@ final class LeaderLinks implements LinkListener<LeaderFrame> {
 
     void diskMayHaveChanged() {
         byLeader.values().forEach(LeaderLink::checkDisk);
+    }
+
+    /** Tells the partition's leader how far it is compacted here, if it is followed in this lane. */
+    void cleaned(PartitionId id) {
+        PartitionFollower follower = replicas.follower(id);
+        Topic topic = broker.metadata().image().topic(id.topicId());
+        if (follower != null && topic != null && topic.isInternal() == broker.isInternal()) {
+            LeaderLink link = byLeader.get(topic.partitions().get(id.index()).leader());
+            if (link != null) {
+                link.report(List.of(follower.standing().build()));
+            }
+        }
     }
 
     /** Makes every leader match its partitions anew. */

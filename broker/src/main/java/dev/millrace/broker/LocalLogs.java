@@ -1,6 +1,7 @@
 package dev.millrace.broker;
 
 import dev.millrace.proto.ErrorCode;
+import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
@@ -11,10 +12,16 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The partitions that this broker leads, as clients use them. */
 final class LocalLogs implements Logs {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalLogs.class);
     private static final FoundOffset NOT_FOUND = new FoundOffset(-1, -1, -1);
+    private static final Failure END_UNKNOWN = ErrorCode.OFFSET_NOT_AVAILABLE.because(
+            "the partition's new leader has yet to hear from enough replicas how far it is committed");
     private static final long TIMEOUT_MS_MAX = TimeUnit.DAYS.toMillis(30);
 
     private final BrokerParts broker;
@@ -54,11 +61,10 @@ final class LocalLogs implements Logs {
         Log log = leader.log();
         long end = leader.highWatermark();
         if (timeMs == EARLIEST) {
-            callback.accept(Result.ok(new FoundOffset(log.start(), -1, epochAt(leader, log.start()))));
+            var earliest = new FoundOffset(log.start(), -1, epochAt(leader, log.start()));
+            leader.start().whenSettled(settled -> callback.accept(settled.map(start -> earliest)));
         } else if (end < leader.possiblyCommittedEnd()) {
-            callback.accept(ErrorCode.OFFSET_NOT_AVAILABLE
-                    .because("the partition's new leader has yet to hear from enough replicas how far it is committed")
-                    .asResult());
+            callback.accept(END_UNKNOWN.asResult());
         } else if (timeMs == LATEST) {
             callback.accept(Result.ok(new FoundOffset(end, -1, leader.leaderEpoch())));
         } else if (timeMs == MAX_TIMESTAMP) {
@@ -78,8 +84,42 @@ final class LocalLogs implements Logs {
     }
 
     @Override
+    public void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        Result<PartitionLeader> found = replicas.leader(partition, leaderEpoch);
+        Failure obstacle = found.isOk() ? obstacleToDeleting(found.value(), offset) : found.failure();
+        if (obstacle != null) {
+            callback.accept(obstacle.asResult());
+            return;
+        }
+        PartitionLeader leader = found.value();
+        long start = offset == LATEST ? leader.highWatermark() : offset;
+        if (start > leader.log().start()) {
+            LOG.info("Deleting offsets {} to {} of {}, as a client asked", leader.log().start(), start - 1, partition);
+            leader.start().moveTo(start, LogStart.Cause.REQUEST);
+        }
+        leader.start().whenEverywhere(Math.min(timeoutMs, TIMEOUT_MS_MAX), callback);
+    }
+
+    @Override
     public Subscription subscribe() {
         return new LocalSubscription(broker.loop(), broker.session(), replicas);
+    }
+
+    private static @Nullable Failure obstacleToDeleting(PartitionLeader leader, long offset) {
+        if (leader.isInternal()) {
+            return ErrorCode.INVALID_TOPIC_NAME.because("the topic is internal: only brokers delete its records");
+        }
+        if (leader.settings().compacts() && !leader.settings().deletes()) {
+            return ErrorCode.POLICY_VIOLATION.because(
+                    "the topic's cleanup.policy is compact; set it to compact,delete, or write tombstones");
+        }
+        long end = offset == LATEST ? leader.possiblyCommittedEnd() : offset;
+        if (end < 0 || end > leader.possiblyCommittedEnd()) {
+            return ErrorCode.OFFSET_OUT_OF_RANGE.because("offset " + offset + " is not within 0 to the high watermark, "
+                    + leader.highWatermark() + "; give -1 to delete all records");
+        }
+        return end > leader.highWatermark() ? END_UNKNOWN : null;
     }
 
     private static EpochEnd epochEnd(PartitionLeader leader, int wanted) {

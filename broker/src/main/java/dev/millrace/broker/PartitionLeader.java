@@ -5,6 +5,7 @@ import dev.millrace.metadata.TopicSettings;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.PartitionRef;
+import dev.millrace.proto.peer.Standing;
 import dev.millrace.records.Batch;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.SequenceCheck;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionLeader {
     /** Someone reading up to the high watermark. It only takes note: it does not call back into the leader. */
     interface Reader {
-        /** The high watermark has moved, or the leader has resigned. */
+        /** The high watermark or the start has moved, or the leader has resigned. */
         void wake();
     }
 
@@ -30,6 +31,9 @@ final class PartitionLeader {
     private final long epochStart;
     private final List<Progress> followers = new ArrayList<>(2);
     private final Isr isr;
+    private final LogStart start;
+    private final Retention retention;
+    private final RemovalBound removalBound;
     private final PendingWrites pending;
     private final Set<Reader> readers = new LinkedHashSet<>();
     private TopicSettings settings;
@@ -57,15 +61,20 @@ final class PartitionLeader {
         this.pending = new PendingWrites(broker.admission());
         streams.forEach(stream -> followers.add(new Progress(this, stream, highWatermark)));
         this.isr = new Isr(broker, this, followers, state);
+        this.start = new LogStart(broker, this, followers, isr);
+        this.retention = new Retention(broker, this, !followers.isEmpty());
+        this.removalBound = new RemovalBound(broker, this, followers, isr);
     }
 
     /** Finds out where the followers stand, and commits what the last leader left. */
-    void start() {
+    void begin() {
         followers.forEach(follower -> follower.stream.add(follower));
         if (highWatermark < epochStart) {
             spread();
         } else if (isr.isUnderMinimum()) {
             requestUpkeep();
+        } else if (log.end() > 0) {
+            broker.upkeep().addAfter(this, 0, broker.loop().nowMs());
         }
     }
 
@@ -79,6 +88,7 @@ final class PartitionLeader {
         }
         requestUpkeep();
         advance();
+        start.review(broker.loop().nowMs());
     }
 
     /** Fails every waiter, so that none can be answered from the records of a later leader. */
@@ -86,8 +96,10 @@ final class PartitionLeader {
         resigned = true;
         endHandOver();
         followers.forEach(follower -> follower.stream.remove(follower));
-        readers.forEach(Reader::wake);
+        broker.upkeep().cancel(this);
+        wakeReaders();
         readers.clear();
+        start.abandon(why);
         pending.abandon(why);
         pending.settle(Long.MAX_VALUE, why);
     }
@@ -135,6 +147,16 @@ final class PartitionLeader {
         advance();
     }
 
+    /** The follower matches, and has deleted and compacted this far. */
+    void reported(Progress follower, Standing standing, long nowMs) {
+        follower.take(standing);
+        commit(follower.start); // Some leader moved the start there, so it had committed that far.
+        start.reconcile(follower);
+        removalBound.reconcile(follower, standing.getRemovalBound());
+        confirmed(follower, Math.max(follower.end, follower.start), nowMs);
+        start.review(nowMs);
+    }
+
     void requestUpkeep() {
         if (!upkeepRequested) {
             upkeepRequested = true;
@@ -157,7 +179,10 @@ final class PartitionLeader {
         }
         advance();
         pending.expire(nowMs);
-        if (!pending.isEmpty() || isr.needsUpkeep()) {
+        retention.review(nowMs);
+        start.review(nowMs);
+        removalBound.review(nowMs);
+        if (!pending.isEmpty() || isr.needsUpkeep() || start.needsUpkeep()) {
             requestUpkeep();
         }
     }
@@ -170,6 +195,10 @@ final class PartitionLeader {
         readers.remove(reader);
     }
 
+    void wakeReaders() {
+        readers.forEach(Reader::wake);
+    }
+
     PartitionId id() {
         return id;
     }
@@ -180,6 +209,10 @@ final class PartitionLeader {
 
     Log log() {
         return log;
+    }
+
+    LogStart start() {
+        return start;
     }
 
     int leaderEpoch() {
@@ -202,6 +235,10 @@ final class PartitionLeader {
     /** The leader itself holds everything below this, as durably as the topic asks. */
     long ownEnd() {
         return settings.isSynced() ? syncedEnd : log.end();
+    }
+
+    boolean couldBeSucceededBy(Progress follower) {
+        return isr.couldLead(follower);
     }
 
     boolean isInternal() {
@@ -243,7 +280,7 @@ final class PartitionLeader {
     }
 
     private void answerWhenSafe(Append append, long baseOffset, long end, long appendTimeMs) {
-        var done = new AppendOutcome.Done(baseOffset, log.start(), appendTimeMs);
+        var done = new AppendOutcome.Done(baseOffset, start.told(), appendTimeMs);
         if (end <= highWatermark) {
             append.callback().accept(done);
             return;
@@ -265,15 +302,21 @@ final class PartitionLeader {
         // Standing still below the minimum is what keeps the replicas that were dropped last eligible to lead.
         if (isr.isUnderMinimum()) {
             pending.settle(end, isr.shortage());
-        } else if (end > highWatermark) {
-            highWatermark = end;
-            log.rememberHighWatermark(end);
-            readers.forEach(Reader::wake);
-            requestUpkeep();
-            pending.settle(end, null);
+        } else {
+            commit(end);
         }
         if (handOver != null && pending.isEmpty()) {
             handOver.drained();
+        }
+    }
+
+    private void commit(long end) {
+        if (end > highWatermark) {
+            highWatermark = end;
+            log.rememberHighWatermark(end);
+            wakeReaders();
+            requestUpkeep();
+            pending.settle(end, null);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.broker;
 
 import dev.millrace.metadata.BrokerSession;
+import dev.millrace.proto.peer.Standing;
 
 /** What a leader knows of one follower's copy of its partition. */
 final class Progress {
@@ -23,6 +24,15 @@ final class Progress {
 
     long pushedHighWatermark;
 
+    /** The follower has synced this start. */
+    long start;
+
+    /** How far it last said that it has compacted. */
+    long cleanedEnd;
+
+    /** It has been away for so long that the removal bound does not wait for it. */
+    boolean leftOut;
+
     /** It is waiting in its stream for its turn, or for a read from disk. */
     boolean queued;
 
@@ -43,6 +53,12 @@ final class Progress {
 
     /** How long the follower took to reach the last mark. */
     private long lastLagMs;
+
+    // The same for a start that it has yet to sync.
+    private long markStart;
+    private long markStartMs = NEVER;
+
+    private long awaySinceMs = NEVER;
 
     Progress(PartitionLeader leader, PushStream stream, long end) {
         this.leader = leader;
@@ -70,18 +86,54 @@ final class Progress {
         }
     }
 
+    void take(Standing standing) {
+        start = standing.getStart();
+        cleanedEnd = standing.getCleanedEnd();
+        if (start >= markStart) {
+            markStartMs = NEVER;
+        }
+    }
+
+    /** From now on it lags if it has not synced this start. */
+    void expectStart(long wanted, long nowMs) {
+        if (markStartMs == NEVER && start < wanted) {
+            markStart = wanted;
+            markStartMs = nowMs;
+        }
+    }
+
     boolean isBehind() {
         return markMs != NEVER;
     }
 
-    /** How long it has been holding up a write, not counting time before {@code sinceMs}. */
+    /** How long it has been holding up a write or a new start, not counting time before {@code sinceMs}. */
     long lagMs(long sinceMs, long nowMs) {
-        return isBehind() ? nowMs - Math.max(markMs, sinceMs) : 0;
+        long oldestMs = Math.min(markMs, markStartMs);
+        return oldestMs == NEVER ? 0 : nowMs - Math.max(oldestMs, sinceMs);
     }
 
     /** The wait so far was the leader's fault. */
     void excuse(long nowMs) {
-        markMs = nowMs;
+        markMs = markMs == NEVER ? NEVER : nowMs;
+        markStartMs = markStartMs == NEVER ? NEVER : nowMs;
+    }
+
+    boolean takesBatches() {
+        return matched && stream.refusal() == null;
+    }
+
+    void noteAbsence(boolean away, long nowMs) {
+        awaySinceMs = away ? Math.min(awaySinceMs, nowMs) : NEVER;
+        leftOut &= away;
+    }
+
+    boolean isAway() {
+        return awaySinceMs != NEVER;
+    }
+
+    /** For one that {@link #isAway}. */
+    long awayMs(long nowMs) {
+        return nowMs - awaySinceMs;
     }
 
     /** Whether it lacks batches, and has said that its disk will not take them. */
@@ -91,7 +143,7 @@ final class Progress {
 
     /** Whether it has everything, or else is following the leader's end closely. */
     boolean keepsUp(long withinMs, long nowMs) {
-        return !isBehind() || (lastLagMs <= withinMs && nowMs - markMs <= withinMs);
+        return lagMs(Long.MIN_VALUE, nowMs) <= withinMs && (!isBehind() || lastLagMs <= withinMs);
     }
 
     void match(long brokerEpoch, long end) {

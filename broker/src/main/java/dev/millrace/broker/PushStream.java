@@ -8,9 +8,8 @@ import dev.millrace.proto.peer.FollowerFrame;
 import dev.millrace.proto.peer.LeaderFrame;
 import dev.millrace.proto.peer.LogTip;
 import dev.millrace.proto.peer.PartitionRef;
-import dev.millrace.proto.peer.Probe;
-import dev.millrace.proto.peer.ProbeAnswer;
 import dev.millrace.proto.peer.Rejection;
+import dev.millrace.proto.peer.Standing;
 import dev.millrace.runtime.Link;
 import dev.millrace.runtime.LinkListener;
 import dev.millrace.runtime.Peers;
@@ -18,9 +17,7 @@ import dev.millrace.storage.EpochEnd;
 import dev.millrace.storage.Log;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,7 +30,6 @@ import org.slf4j.LoggerFactory;
  */
 final class PushStream implements LinkListener<FollowerFrame> {
     private static final Logger LOG = LoggerFactory.getLogger(PushStream.class);
-    private static final int PROBES_A_FRAME = 4096;
     private static final int STORED_READS_MAX = 4;
     private static final long READ_RETRY_MS = 1000;
     private static final long REPORT_INTERVAL_MS = 10_000;
@@ -44,7 +40,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
     private final int peerId;
     private final Coalesced flush;
     private final Map<PartitionId, Progress> followers = new LinkedHashMap<>();
-    private final List<Probe> probes = new ArrayList<>();
+    private final Notices notices = new Notices();
     private final ArrayDeque<Progress> ready = new ArrayDeque<>();
     private final ArrayDeque<Progress> belowCache = new ArrayDeque<>();
     private @Nullable Address address;
@@ -105,6 +101,15 @@ final class PushStream implements LinkListener<FollowerFrame> {
         if (follower.matched && !follower.queued) {
             follower.queued = true;
             ready.add(follower);
+            flush.request();
+        }
+    }
+
+    /** The follower lacks the log's start or removal bound. Pushes skip what has been deleted. */
+    void sendBounds(Progress follower) {
+        if (follower.matched) {
+            follower.pushedEnd = Math.max(follower.pushedEnd, follower.leader.log().start());
+            notices.addBounds(follower);
             flush.request();
         }
     }
@@ -179,6 +184,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
         long nowMs = broker.loop().nowMs();
         heardMs = nowMs;
         pinged = false;
+        broker.clock().heard(peerId, frame.getWallTimeMs(), nowMs);
         if (frame.hasRefusal() && refusal == null) {
             refusal = Failure.of(frame.getRefusal());
             if (mayReport(nowMs)) {
@@ -191,10 +197,12 @@ final class PushStream implements LinkListener<FollowerFrame> {
                 follower.unmatch();
             }
         }
-        for (ProbeAnswer answer : frame.getAnswersList()) {
-            Progress follower = find(answer.getPartition(), answer.getLeaderEpoch());
-            if (follower != null) {
-                compare(follower, answer.getTip(), frame.getBrokerEpoch(), nowMs);
+        for (Standing standing : frame.getStandingsList()) {
+            Progress follower = find(standing.getPartition(), standing.getLeaderEpoch());
+            if (follower != null && standing.hasTip()) {
+                compare(follower, standing, frame.getBrokerEpoch(), nowMs);
+            } else if (follower != null && follower.matched) {
+                follower.leader.reported(follower, standing, nowMs);
             }
         }
         open.acknowledged(frame.getReceived(), frame.getSynced(), nowMs);
@@ -212,35 +220,30 @@ final class PushStream implements LinkListener<FollowerFrame> {
         window = null;
         refusal = null;
         pinged = false;
-        probes.clear();
+        notices.clear();
         followers.values().forEach(Progress::unmatch);
     }
 
     /** One leader wrote all of an epoch, so two logs that both reach an offset in it agree up to there. */
-    private void compare(Progress follower, LogTip tip, long brokerEpoch, long nowMs) {
+    private void compare(Progress follower, Standing standing, long brokerEpoch, long nowMs) {
+        LogTip tip = standing.getTip();
         EpochEnd ours = follower.leader.log().endOfLeaderEpoch(tip.getLeaderEpoch());
         if (ours.leaderEpoch() == tip.getLeaderEpoch() && tip.getEnd() <= ours.end()) {
             follower.match(brokerEpoch, tip.getEnd());
             if (tip.getEnd() < follower.leader.log().end()) {
                 wake(follower);
             }
-            follower.leader.confirmed(follower, tip.getEnd(), nowMs);
+            follower.leader.reported(follower, standing, nowMs);
         } else {
             probe(follower, ours);
         }
     }
 
     private void probe(Progress follower, @Nullable EpochEnd cut) {
-        if (window == null) {
-            return;
+        if (window != null) {
+            notices.addProbe(follower, cut);
+            flush.request();
         }
-        var probe =
-                Probe.newBuilder().setPartition(follower.leader.ref()).setLeaderEpoch(follower.leader.leaderEpoch());
-        if (cut != null) {
-            probe.setCut(LogTip.newBuilder().setLeaderEpoch(cut.leaderEpoch()).setEnd(cut.end()));
-        }
-        probes.add(probe.build());
-        flush.request();
     }
 
     private void flush() {
@@ -248,7 +251,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
         if (open == null) {
             return;
         }
-        sendProbes(open.link());
+        notices.send(open.link(), broker.metadata().image().end());
         while (open.isOpen() && !ready.isEmpty()) {
             Progress follower = ready.remove();
             if (!follower.matched) {
@@ -264,16 +267,6 @@ final class PushStream implements LinkListener<FollowerFrame> {
         while (open.isOpen() && storedReads < STORED_READS_MAX && !belowCache.isEmpty()) {
             readStored(open, belowCache.remove());
         }
-    }
-
-    private void sendProbes(Link link) {
-        for (int from = 0; from < probes.size(); from += PROBES_A_FRAME) {
-            link.send(LeaderFrame.newBuilder()
-                    .setMetadataEnd(broker.metadata().image().end())
-                    .addAllProbes(probes.subList(from, Math.min(probes.size(), from + PROBES_A_FRAME)))
-                    .build());
-        }
-        probes.clear();
     }
 
     /** Ends the follower's turn; it gets another if it is still behind. */
@@ -296,19 +289,20 @@ final class PushStream implements LinkListener<FollowerFrame> {
         log.readStored(offset, log.end(), PushWindow.FRAME_BYTES, read -> {
             storedReads--;
             flush.request();
+            boolean wanted = follower.matched && follower.pushedEnd == offset;
             if (!read.isOk()) {
-                if (follower.matched && mayReport(broker.loop().nowMs())) {
+                if (wanted && mayReport(broker.loop().nowMs())) {
                     LOG.error(
                             "Cannot bring broker {} up to date on {}: {}",
                             peerId,
                             follower.leader.id(),
                             read.failure());
                 }
-                broker.loop().schedule(READ_RETRY_MS, () -> requeue(follower));
+                broker.loop().schedule(wanted ? READ_RETRY_MS : 0, () -> requeue(follower));
                 return;
             }
             starvedSinceMs = storedReads > 0 ? broker.loop().nowMs() : NEVER;
-            if (open.equals(window) && follower.matched) {
+            if (open.equals(window) && wanted) {
                 open.pushStored(follower, read.value());
                 open.flush();
             }

@@ -150,7 +150,7 @@ final class Replicas {
         PartitionState state = topic.partitions().get(id.index());
         PartitionLeader leader = leaders.get(id);
         if (leader != null && leader.leaderEpoch() == state.leaderEpoch()) {
-            leader.log().setSegmentBytes(topic.settings().segmentBytes());
+            leader.log().setPolicy(Retention.policyOf(topic.settings()));
             leader.update(state, topic.settings());
             return;
         }
@@ -159,7 +159,7 @@ final class Replicas {
             return;
         }
         Log log = broker.store().log(id);
-        log.setSegmentBytes(topic.settings().segmentBytes());
+        log.setPolicy(Retention.policyOf(topic.settings()));
         if (topic.isInternal()) {
             log.keepInJournal();
         }
@@ -173,14 +173,20 @@ final class Replicas {
                     log.lastLeaderEpoch(),
                     log.end(),
                     log.leaderEpochAt(log.highWatermark() - 1),
-                    log.highWatermark());
+                    log.highWatermark(),
+                    log.start());
             broker.store().afterSync(() -> broker.session().reportLogEnd(end));
         } else {
-            followers.put(id, new PartitionFollower(id, log, state.leaderEpoch(), state.uncleanEpoch(), observed));
+            followers.put(id, follow(id, log, state, observed));
         }
         if (observed != null) {
             observed.assume(leaders.get(id));
         }
+    }
+
+    private PartitionFollower follow(
+            PartitionId id, Log log, PartitionState state, @Nullable InternalReplica observed) {
+        return new PartitionFollower(id, log, state.leaderEpoch(), state.uncleanEpoch(), broker.meters(), observed);
     }
 
     private void lead(
@@ -192,7 +198,7 @@ final class Replicas {
                 .toList();
         var leader = new PartitionLeader(parts, id, state, settings, toFollowers);
         leaders.put(id, leader);
-        leader.start();
+        leader.begin();
     }
 
     private PushStream openStream(BrokerParts parts, MetadataImage image, int peerId) {

@@ -8,6 +8,7 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import dev.millrace.proto.peer.LogTip;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,7 +22,8 @@ class PartitionFollowerTest {
             throws IOException {
         var cluster = new ScriptedCluster(Map.of());
         cluster.append(1, "x").await();
-        var follower = new PartitionFollower(FIRST, cluster.node(1).log(), 1, uncleanEpoch, null);
+        var meters = new LogMeters(new SimpleMeterRegistry());
+        var follower = new PartitionFollower(FIRST, cluster.node(1).log(), 1, uncleanEpoch, meters, null);
         var logger = (Logger) LoggerFactory.getLogger(PartitionFollower.class);
         var lines = new ListAppender<ILoggingEvent>();
         lines.start();

@@ -166,7 +166,7 @@ class ReplicationTest {
         cluster.sim.runFor(300);
         cluster.elect(PartitionState.NO_LEADER).tell(2);
         cluster.sim.runFor(10);
-        assertThat(cluster.node(2).logEnds).contains(new BrokerSession.LogEnd(FIRST, 1, 0, 1, 0, 1));
+        assertThat(cluster.node(2).logEnds).contains(new BrokerSession.LogEnd(FIRST, 1, 0, 1, 0, 1, 0));
     }
 
     @Test

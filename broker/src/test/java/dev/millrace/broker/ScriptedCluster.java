@@ -29,6 +29,8 @@ import dev.millrace.storage.DataFolder;
 import dev.millrace.storage.JournaledStore;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.StoreSettings;
+import dev.millrace.storage.cleaner.Cleaner;
+import dev.millrace.storage.cleaner.CleanerSettings;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -53,17 +55,21 @@ final class ScriptedCluster {
     static final PartitionId SECOND = new PartitionId(TOPIC, 1);
     static final PartitionId THIRD = new PartitionId(TOPIC, 2);
     static final PartitionId INTERNAL = new PartitionId(new UUID(1, 2), 0);
+    static final BrokerSettings SETTINGS = new BrokerSettings(2000, 20_000, 300_000);
+    private static final CleanerSettings CLEANER = new CleanerSettings(true, 64 << 20, 64 << 10, 100);
     private static final List<Integer> ALL = List.of(1, 2, 3);
 
     /** A broker, with its own view of the metadata. */
     final class Member implements MetadataView, BrokerSession, InternalLogs.Observer {
         final Machine machine;
-        final JournaledStore store;
-        final Broker broker;
+        final SimpleMeterRegistry meters = new SimpleMeterRegistry();
         final List<IsrProposal> proposals = new ArrayList<>();
         final List<LogEnd> logEnds = new ArrayList<>();
         final List<PartitionId> resignations = new ArrayList<>();
         final List<PartitionId> drained = new ArrayList<>();
+        JournaledStore store;
+        Cleaner cleaner;
+        Broker broker;
         DiskHealth disk = DiskHealth.HEALTHY;
         long brokerEpoch;
         InternalLogs.Replica observed;
@@ -76,14 +82,26 @@ final class ScriptedCluster {
             this.nodeId = nodeId;
             brokerEpoch = 100L + nodeId;
             machine = sim.addMachine("node" + nodeId);
+            boot();
+        }
+
+        /** Starts a new run, which knows nothing until it is told. */
+        void restart() throws IOException {
+            machine.restart();
+            brokerEpoch += 10;
+            image = MetadataImage.EMPTY;
+            boot();
+        }
+
+        private void boot() throws IOException {
             Loop loop = machine.loop();
-            var meters = new SimpleMeterRegistry();
             var folder = DataFolder.open(machine.disk(), Path.of("/data"), nodeId, loop::randomUuid);
             store = JournaledStore.open(
                     loop, machine.disk(), folder, new StoreSettings(256 << 10, 128 << 10, 64 << 10, 1000, 0), meters);
+            cleaner = new Cleaner(loop, machine.disk(), store.cleanable(), CLEANER, meters);
             var peers = new PeerLinks(loop, machine.network(), nodeId);
             peers.listen(machine.address(1));
-            broker = new Broker(nodeId, loop, peers, this, this, store, BrokerSettings.DEFAULTS, meters, () -> {});
+            broker = new Broker(nodeId, loop, peers, this, this, store, SETTINGS, meters, () -> {});
             broker.internalLogs().observe(TopicNames.OFFSETS, this);
         }
 
@@ -93,6 +111,10 @@ final class ScriptedCluster {
 
         Log log() {
             return store.log(FIRST);
+        }
+
+        long count(String meter, String... tags) {
+            return (long) meters.get("millrace.broker." + meter).tags(tags).counter().count();
         }
 
         private void learn(MetadataImage next) {
@@ -202,7 +224,7 @@ final class ScriptedCluster {
     final Simulation sim = new Simulation(7);
     final List<Integer> stopsAskedFor = new ArrayList<>();
     private final Map<Integer, Member> members = new TreeMap<>();
-    private final TopicSettings settings;
+    private TopicSettings settings;
     private PartitionState state = new PartitionState(ALL, ALL, List.of(), List.of(), 1, 0, 0);
 
     ScriptedCluster(Map<String, String> topicSettings) throws IOException {
@@ -225,6 +247,23 @@ final class ScriptedCluster {
 
     ScriptedCluster setIsr(Integer... isr) {
         return change(state.leader(), state.leaderEpoch(), isr);
+    }
+
+    ScriptedCluster keepEligible(Integer... eligible) {
+        state = new PartitionState(
+                ALL,
+                state.isr(),
+                List.of(eligible),
+                List.of(),
+                state.leader(),
+                state.leaderEpoch(),
+                state.partitionEpoch() + 1);
+        return this;
+    }
+
+    ScriptedCluster configure(Map<String, String> topicSettings) {
+        settings = new TopicSettings(topicSettings, Map.of(), Map.of());
+        return this;
     }
 
     ScriptedCluster nameSuccessor(int nodeId) {
@@ -267,6 +306,14 @@ final class ScriptedCluster {
         sim.isolate(node(nodeId).machine);
     }
 
+    /** Isolates the node, and loses what was on its way to it. */
+    void cutOff(int nodeId) {
+        isolate(nodeId);
+        ALL.stream()
+                .filter(other -> other != nodeId)
+                .forEach(other -> sim.resetConnections(node(nodeId).machine, node(other).machine));
+    }
+
     <T> Answer<T> answer() {
         return new Answer<>();
     }
@@ -287,6 +334,17 @@ final class ScriptedCluster {
         return answer.await();
     }
 
+    Answer<Result<Long>> deleteBefore(int nodeId, long offset) {
+        Answer<Result<Long>> answer = answer();
+        node(nodeId).logs().deleteBefore(FIRST, Logs.ANY_LEADER_EPOCH, offset, 10_000, answer);
+        return answer;
+    }
+
+    /** Where the three replicas of the first partition start. */
+    List<Long> starts() {
+        return members.values().stream().map(member -> member.log().start()).toList();
+    }
+
     Answer<List<Fetched>> poll(Subscription subscription, int minBytes, int maxBytes, long maxWaitMs) {
         Answer<List<Fetched>> answer = answer();
         subscription.poll(minBytes, maxBytes, maxWaitMs, answer);
@@ -297,12 +355,14 @@ final class ScriptedCluster {
     List<String> read(int nodeId) {
         List<String> values = new ArrayList<>();
         try (Subscription subscription = node(nodeId).logs().subscribe()) {
-            while (true) {
-                subscription.seek(FIRST, Logs.ANY_LEADER_EPOCH, values.size(), 1 << 20);
+            for (long offset = node(nodeId).log().start(); ; ) {
+                subscription.seek(FIRST, Logs.ANY_LEADER_EPOCH, offset, 1 << 20);
                 List<Fetched> news = poll(subscription, 0, 1 << 20, 0).await();
-                if (news.isEmpty() || !values.addAll(values(news.get(0)))) {
+                if (news.isEmpty() || !news.get(0).batches().isReadable()) {
                     return values;
                 }
+                offset = news.get(0).end();
+                values.addAll(values(news.get(0)));
             }
         }
     }
@@ -313,17 +373,21 @@ final class ScriptedCluster {
                 .build(Codec.NONE);
     }
 
-    /** Releases the batches. */
+    /** A record with a key is given as {@code key=value}. Releases the batches. */
     static List<String> values(Fetched fetched) {
         List<String> values = new ArrayList<>();
         ByteBuffer bytes = fetched.batches().nioBuffer();
         for (int position = 0; position < bytes.limit(); position += Batch.sizeAt(bytes, position)) {
             for (var records = new RecordCursor(Batch.at(bytes, position)); records.next(); ) {
-                values.add(new String(records.copyValue(), StandardCharsets.UTF_8));
+                values.add((records.hasKey() ? text(records.copyKey()) + "=" : "") + text(records.copyValue()));
             }
         }
         fetched.batches().release();
         return values;
+    }
+
+    private static String text(byte[] bytes) {
+        return bytes == null ? "null" : new String(bytes, StandardCharsets.UTF_8);
     }
 
     static AppendOutcome doneAt(long offset) {

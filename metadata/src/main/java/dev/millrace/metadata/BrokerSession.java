@@ -26,7 +26,8 @@ public interface BrokerSession {
             int lastLeaderEpoch,
             long end,
             int committedLeaderEpoch,
-            long highWatermark) {}
+            long highWatermark,
+            long start) {}
 
     /** This run's epoch, once the local image holds its registration; until then {@link #NO_EPOCH}. */
     long brokerEpoch();

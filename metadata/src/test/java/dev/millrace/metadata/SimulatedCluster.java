@@ -76,7 +76,7 @@ final class SimulatedCluster {
                         if (state.leader() == PartitionState.NO_LEADER
                                 && state.replicas().contains(id)) {
                             session.reportLogEnd(
-                                    new BrokerSession.LogEnd(partition, state.leaderEpoch(), 0, 100, 0, 100));
+                                    new BrokerSession.LogEnd(partition, state.leaderEpoch(), 0, 100, 0, 100, 0));
                         }
                     }));
         }

@@ -13,8 +13,8 @@ enum PlantedBug {
     TRUNCATE_TO_THE_HIGH_WATERMARK(
             "broker",
             "broker.Replicas",
-            "followers.put(id, new PartitionFollower(",
-            "log.truncate(log.highWatermark()); followers.put(id, new PartitionFollower("),
+            "followers.put(id, follow(",
+            "log.truncate(log.highWatermark()); followers.put(id, follow("),
     MATCH_LOGS_BY_LENGTH_ALONE(
             "broker",
             "broker.PushStream",

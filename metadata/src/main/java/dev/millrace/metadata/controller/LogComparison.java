@@ -76,11 +76,12 @@ record LogComparison(
                 .build();
     }
 
-    /** The first of equals. */
+    /** Of equals, the first that has missed no deletion. */
     private Optional<Integer> highest(Predicate<Tip> fit) {
         return heard.stream()
                 .filter(nodeId -> fit.test(tip(nodeId)))
-                .reduce(BinaryOperator.maxBy(Comparator.comparing(this::tip, Tip.HEIGHT)));
+                .reduce(BinaryOperator.maxBy(Comparator.comparing(this::tip, Tip.HEIGHT)
+                        .thenComparingLong(nodeId -> report(nodeId).start())));
     }
 
     /**

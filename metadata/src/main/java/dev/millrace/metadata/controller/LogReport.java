@@ -8,7 +8,7 @@ import java.util.Comparator;
  * @param committed how far it knows the log to be committed
  * @param ageMs how long ago it first said so
  */
-record LogReport(Tip tip, Tip committed, long ageMs) {
+record LogReport(Tip tip, Tip committed, long start, long ageMs) {
     /** A point in a log, with the leader epoch of the batch before it. */
     record Tip(int lastLeaderEpoch, long end) {
         static final Comparator<Tip> HEIGHT =

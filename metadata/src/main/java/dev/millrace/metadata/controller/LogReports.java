@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What brokers have told this controller of their leaderless logs. It is not recorded: they tell the next one too. */
 final class LogReports {
-    private record Heard(long brokerEpoch, Tip tip, Tip committed, long atMs) {}
+    private record Heard(long brokerEpoch, Tip tip, Tip committed, long start, long atMs) {}
 
     /** The reports on one partition in one leader epoch, by node id. */
     private record Round(int leaderEpoch, Map<Integer, Heard> heard) {}
@@ -62,7 +62,8 @@ final class LogReports {
         Map<Integer, LogReport> reports = new TreeMap<>();
         round.heard().forEach((nodeId, heard) -> {
             if (state.isCurrentRun(nodeId, heard.brokerEpoch())) {
-                reports.put(nodeId, new LogReport(heard.tip(), heard.committed(), clockMs.getAsLong() - heard.atMs()));
+                long ageMs = clockMs.getAsLong() - heard.atMs();
+                reports.put(nodeId, new LogReport(heard.tip(), heard.committed(), heard.start(), ageMs));
             }
         });
         return reports;
@@ -87,6 +88,7 @@ final class LogReports {
                 new Tip(
                         Math.min(end.getCommittedLeaderEpoch(), end.getLastLeaderEpoch()),
                         Math.min(end.getHighWatermark(), end.getEnd())),
+                end.getStart(),
                 earlier != null && earlier.brokerEpoch() == brokerEpoch ? earlier.atMs() : clockMs.getAsLong());
     }
 

@@ -55,6 +55,7 @@ final class LogEndReporter {
         }
         for (LogEnd end : batch) {
             request.addEnds(LeaderlessLogEnd.newBuilder()
+                    .setStart(end.start())
                     .setPartition(end.partition().toProto())
                     .setLeaderEpoch(end.leaderEpoch())
                     .setLastLeaderEpoch(end.lastLeaderEpoch())

@@ -72,7 +72,7 @@ class ElectionTest {
                     .isTrue();
             assertThat(hasActiveCompleteReplica(election)).isFalse();
             Map<Integer, LogReport> aged = new TreeMap<>(election.reports());
-            aged.replaceAll((nodeId, report) -> new LogReport(report.tip(), report.committed(), Long.MAX_VALUE));
+            aged.replaceAll((nodeId, report) -> new LogReport(report.tip(), report.committed(), 0, Long.MAX_VALUE));
             TopicSettings clean = settings(election.settings().isSynced(), false);
             assertThat(new Election(election.partition(), clean, election.active(), aged).hold(Occasion.ROUTINE))
                     .isEmpty();
@@ -119,7 +119,7 @@ class ElectionTest {
             if (random.nextInt(4) > 0) {
                 Tip tip = new Tip(random.nextInt(3), random.nextInt(4));
                 Tip committed = new Tip(random.nextInt(tip.lastLeaderEpoch() + 1), random.nextLong(tip.end() + 1));
-                reports.put(nodeId, new LogReport(tip, committed, random.nextInt(12_000)));
+                reports.put(nodeId, new LogReport(tip, committed, 0, random.nextInt(12_000)));
             }
         }
         List<Integer> isr = sets.get(0);
