@@ -361,7 +361,7 @@ final class ScriptedCluster {
                 if (news.isEmpty() || !news.get(0).batches().isReadable()) {
                     return values;
                 }
-                offset = news.get(0).end();
+                offset = news.get(0).nextOffset();
                 values.addAll(values(news.get(0)));
             }
         }
@@ -379,7 +379,7 @@ final class ScriptedCluster {
         ByteBuffer bytes = fetched.batches().nioBuffer();
         for (int position = 0; position < bytes.limit(); position += Batch.sizeAt(bytes, position)) {
             for (var records = new RecordCursor(Batch.at(bytes, position)); records.next(); ) {
-                values.add((records.hasKey() ? text(records.copyKey()) + "=" : "") + text(records.copyValue()));
+                values.add((records.keyLength() > 0 ? text(records.copyKey()) + "=" : "") + text(records.copyValue()));
             }
         }
         fetched.batches().release();
