@@ -3,6 +3,7 @@ package dev.millrace.bench;
 import dev.millrace.client.Consumer;
 import dev.millrace.client.NewRecord;
 import dev.millrace.client.Producer;
+import dev.millrace.client.SettingChange;
 import dev.millrace.client.StoredRecord;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.records.Codec;
@@ -88,9 +89,11 @@ final class Archive {
     }
 
     void startCompacting() {
-        Map<String, String> settings =
-                Map.of("cleanup.policy", "compact", "segment.ms", "1000", "min.cleanable.dirty.ratio", "0.01");
-        stand.admin().alterTopic(partition.topic(), settings, List.of()).await();
+        SettingChange compacting = SettingChange.NONE
+                .set("cleanup.policy", "compact")
+                .set("segment.ms", "1000")
+                .set("min.cleanable.dirty.ratio", "0.01");
+        stand.admin().alterTopic(partition.topic(), compacting).await();
     }
 
     /** Whether the leader has removed the last record that a later one supersedes. */
