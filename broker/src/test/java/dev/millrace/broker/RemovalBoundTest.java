@@ -41,7 +41,7 @@ class RemovalBoundTest {
     void aTombstoneWaitsForAnAbsentReplica() {
         deleteWithoutThree();
         cluster.sim.runFor(COMPACTION_MS);
-        assertThat(cluster.read(1)).containsExactly("kept=1", "gone=null");
+        assertThat(cluster.readEntries(1)).containsExactly("kept=1", "gone=null");
 
         rejoinThree(1);
         assertThat(readFrom(1)).containsExactly("kept=1");
@@ -75,7 +75,7 @@ class RemovalBoundTest {
         cluster.sim.runUntil(() -> hasProposed(2, 3), 5000);
         cluster.elect(3, 2, 3).tell(2, 3);
         cluster.sim.runFor(100);
-        assertThat(cluster.read(3)).containsExactly("kept=1");
+        assertThat(cluster.readEntries(3)).containsExactly("kept=1");
     }
 
     @Test
@@ -134,7 +134,7 @@ class RemovalBoundTest {
         put(1, "often", "2");
         put(1, "often", "3");
         cluster.sim.runFor(COMPACTION_MS);
-        assertThat(cluster.read(1)).containsExactly("gone=1", "kept=1", "often=3");
+        assertThat(cluster.readEntries(1)).containsExactly("gone=1", "kept=1", "often=3");
 
         rejoinThree(1);
         assertThat(readFrom(3)).containsExactly("gone=1", "kept=1", "often=3");
@@ -147,7 +147,7 @@ class RemovalBoundTest {
         cluster.setIsr(1, 2).tell(1, 2, 3);
         put(1, "kept", "lost");
         cluster.sim.runFor(COMPACTION_MS);
-        assertThat(cluster.read(1)).containsExactly("gone=1", "kept=lost");
+        assertThat(cluster.readEntries(1)).containsExactly("gone=1", "kept=lost");
 
         var alone = new HashMap<>(COMPACTED);
         alone.put("min.insync.replicas", "1");
@@ -166,7 +166,7 @@ class RemovalBoundTest {
     private void outstay() {
         deleteWithoutThree();
         cluster.sim.runFor(ScriptedCluster.SETTINGS.replicaAbsenceMs() + COMPACTION_MS);
-        assertThat(cluster.read(1)).containsExactly("kept=1");
+        assertThat(cluster.readEntries(1)).containsExactly("kept=1");
     }
 
     private void rejoinThree(int leader) {
@@ -186,7 +186,7 @@ class RemovalBoundTest {
     private List<String> readFrom(int newLeader) {
         cluster.elect(newLeader, 1, 2, 3).tell(1, 2, 3);
         cluster.sim.runFor(100);
-        return cluster.read(newLeader);
+        return cluster.readEntries(newLeader);
     }
 
     private void put(int leader, String key, String value) {

@@ -42,6 +42,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.pcollections.HashTreePMap;
 import org.pcollections.TreePMap;
 
@@ -353,6 +354,15 @@ final class ScriptedCluster {
 
     /** All that a consumer of the first partition gets from this node. */
     List<String> read(int nodeId) {
+        return read(nodeId, ScriptedCluster::value);
+    }
+
+    /** The same, as {@code key=value}. */
+    List<String> readEntries(int nodeId) {
+        return read(nodeId, record -> text(record.copyKey()) + "=" + value(record));
+    }
+
+    private List<String> read(int nodeId, Function<RecordCursor, String> shown) {
         List<String> values = new ArrayList<>();
         try (Subscription subscription = node(nodeId).logs().subscribe()) {
             for (long offset = node(nodeId).log().start(); ; ) {
@@ -362,7 +372,7 @@ final class ScriptedCluster {
                     return values;
                 }
                 offset = news.get(0).nextOffset();
-                values.addAll(values(news.get(0)));
+                values.addAll(show(news.get(0), shown));
             }
         }
     }
@@ -373,17 +383,25 @@ final class ScriptedCluster {
                 .build(Codec.NONE);
     }
 
-    /** A record with a key is given as {@code key=value}. Releases the batches. */
+    /** Releases the batches. */
     static List<String> values(Fetched fetched) {
+        return show(fetched, ScriptedCluster::value);
+    }
+
+    private static List<String> show(Fetched fetched, Function<RecordCursor, String> shown) {
         List<String> values = new ArrayList<>();
         ByteBuffer bytes = fetched.batches().nioBuffer();
         for (int position = 0; position < bytes.limit(); position += Batch.sizeAt(bytes, position)) {
             for (var records = new RecordCursor(Batch.at(bytes, position)); records.next(); ) {
-                values.add((records.keyLength() > 0 ? text(records.copyKey()) + "=" : "") + text(records.copyValue()));
+                values.add(shown.apply(records));
             }
         }
         fetched.batches().release();
         return values;
+    }
+
+    private static String value(RecordCursor record) {
+        return text(record.copyValue());
     }
 
     private static String text(byte[] bytes) {
