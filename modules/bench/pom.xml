@@ -9,12 +9,17 @@
   </parent>
 
   <artifactId>millrace-bench</artifactId>
-  <description>Throughput and latency through the SDK.</description>
+  <description>Throughput and latency through the SDK, and the speed of compaction.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-client</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-storage</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -1,6 +1,6 @@
 package dev.millrace.bench;
 
-/** The cluster did not give back exactly what it acknowledged. */
+/** The cluster or the store did not give back exactly what it acknowledged. */
 public final class BenchFailure extends RuntimeException {
     private static final long serialVersionUID = 1;
 

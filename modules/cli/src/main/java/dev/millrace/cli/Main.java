@@ -101,7 +101,8 @@ public final class Main {
                 "bench",
                 () -> new CommandLine(new BenchCommand(terminal))
                         .addSubcommand(new BenchGroupsCommand(terminal))
-                        .addSubcommand(new BenchHistoryCommand(terminal)));
+                        .addSubcommand(new BenchHistoryCommand(terminal))
+                        .addSubcommand(new BenchCompactionCommand(terminal)));
         if (Main.class.getResource("/" + CHAOS_COMMAND.replace('.', '/') + ".class") != null) {
             commands.put("chaos", Main::chaosCommand);
         }

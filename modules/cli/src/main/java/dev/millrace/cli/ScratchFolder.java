@@ -13,6 +13,10 @@ record ScratchFolder(Path path) implements Closeable {
         return new ScratchFolder(Files.createTempDirectory("millrace-"));
     }
 
+    static ScratchFolder createIn(Path parent) throws IOException {
+        return new ScratchFolder(Files.createTempDirectory(parent, "millrace-"));
+    }
+
     @Override
     public void close() throws IOException {
         try (Stream<Path> paths = Files.walk(path)) {

@@ -39,7 +39,7 @@ class ArchitectureTest {
             Map.entry("console", List.of("service")),
             Map.entry("server", List.of("grpc", "kafka", "console")),
             Map.entry("client", List.of("proto", "records")),
-            Map.entry("bench", List.of("client")),
+            Map.entry("bench", List.of("client", "storage")),
             Map.entry("cli", List.of("server", "bench")));
 
     private static final Pattern BANNED_TYPES = Pattern.compile(

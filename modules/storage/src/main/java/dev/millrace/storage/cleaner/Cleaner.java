@@ -137,7 +137,7 @@ public final class Cleaner {
             return;
         }
         lookAt(candidate.rollIfDue(clock.earliestMs()), candidate);
-        if (candidate.isInPass() || queues.stream().anyMatch(queue -> queue.waiting.contains(candidate))) {
+        if (candidate.isInPass()) {
             return;
         }
         Need need = candidate.need(clock.earliestMs());
@@ -145,7 +145,7 @@ public final class Cleaner {
             lookAt(need.lookAgainMs(), candidate);
         } else if (loop.nowMs() < candidate.restsUntilMs()) {
             lookWithin(candidate.restsUntilMs() - loop.nowMs(), candidate);
-        } else {
+        } else if (queues.stream().noneMatch(queue -> queue.waiting.contains(candidate))) {
             queueFor(need.bytes()).waiting.add(candidate);
             step();
         }
