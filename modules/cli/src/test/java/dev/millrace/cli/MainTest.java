@@ -32,7 +32,8 @@ class MainTest {
                 "produce",
                 "consume",
                 "bench",
-                "bench groups"
+                "bench groups",
+                "bench compaction"
             })
     void everyCommandHasHelpWithExamples(String command) {
         assertThat(run(command + " --help").succeeded())
@@ -68,6 +69,8 @@ class MainTest {
             produce t --codec brotli      | --codec
             bench --size 3                | The record size must be from 20
             bench groups --members 9 -p 5 | The partition count must be from 10
+            bench compaction --keys 0     | The number of keys must be from 1
+            bench compaction --dir absent | --dir names no folder
             bench -s a:1 groups           | options after 'groups'
             dev --port 70000              | --port must be from 1 to 65000
             server --set node.id          | NAME=VALUE

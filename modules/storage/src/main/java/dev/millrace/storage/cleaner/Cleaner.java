@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * for a huge one. On the loop.
  */
 public final class Cleaner {
-    /** The largest pass that each queue takes. */
-    private static final List<Long> QUEUE_LIMITS_BYTES = List.of(64L << 20, 4L << 30, Long.MAX_VALUE);
+    /** The largest pass that each queue takes, as the time in which the throttle lets its segments be read once. */
+    private static final List<Double> QUEUE_LIMITS_SECONDS = List.of(1.0, 60.0, Double.POSITIVE_INFINITY);
 
     /** Waits are timed by the loop's clock, so this bounds how long a correction of the wall clock goes unnoticed. */
     private static final long MAX_WAIT_MS = 600_000;
@@ -34,14 +34,14 @@ public final class Cleaner {
 
     /** Logs of one size that are due, longest waiting first, and the pass of the one whose turn it is. */
     private static final class Queue {
-        final long limitBytes;
+        final double limitSeconds;
         final Set<Candidate> waiting = new LinkedHashSet<>();
 
         @Nullable
         Pass pass;
 
-        Queue(long limitBytes) {
-            this.limitBytes = limitBytes;
+        Queue(double limitSeconds) {
+            this.limitSeconds = limitSeconds;
         }
     }
 
@@ -64,7 +64,7 @@ public final class Cleaner {
         this.meters = new CleanerMeters(registry);
         this.steps = new Steps(loop, disk, store, settings.bytesPerSecond(), meters, this::step);
         this.agenda = new Agenda<>(loop, this::look);
-        QUEUE_LIMITS_BYTES.forEach(limit -> queues.add(new Queue(limit)));
+        QUEUE_LIMITS_SECONDS.forEach(limit -> queues.add(new Queue(limit)));
         steps.release(List.of(steps.workshop().scratch()::empty));
         store.watch(this::note);
     }
@@ -146,16 +146,22 @@ public final class Cleaner {
         } else if (loop.nowMs() < candidate.restsUntilMs()) {
             lookWithin(candidate.restsUntilMs() - loop.nowMs(), candidate);
         } else if (queues.stream().noneMatch(queue -> queue.waiting.contains(candidate))) {
-            queueFor(need.bytes()).waiting.add(candidate);
+            queueFor(need).waiting.add(candidate);
             step();
         }
     }
 
-    private Queue queueFor(long bytes) {
+    private Queue queueFor(Need need) {
         return queues.stream()
-                .filter(queue -> bytes <= queue.limitBytes)
-                .min(Comparator.comparingLong(queue -> queue.limitBytes))
+                .filter(queue -> takes(queue, need))
+                .min(Comparator.comparingDouble(queue -> queue.limitSeconds))
                 .orElseThrow();
+    }
+
+    /** A rate above the default is not counted on, since the disk may not reach it. */
+    private boolean takes(Queue queue, Need need) {
+        long bytesPerSecond = Math.min(settings.bytesPerSecond(), CleanerSettings.DEFAULTS.bytesPerSecond());
+        return need.bytes() <= queue.limitSeconds * bytesPerSecond;
     }
 
     /** Gives the next queue that has work a step. */
@@ -192,7 +198,7 @@ public final class Cleaner {
     /** Null if what queued the log no longer holds. */
     private @Nullable Pass begin(Candidate candidate, Queue queue) {
         Need need = candidate.compacts() ? candidate.need(clock.earliestMs()) : null;
-        if (need == null || !need.isDue() || need.bytes() > queue.limitBytes) {
+        if (need == null || !need.isDue() || !takes(queue, need)) {
             lookWithin(0, candidate);
             return null;
         }
