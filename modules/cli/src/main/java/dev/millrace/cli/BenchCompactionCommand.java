@@ -63,11 +63,11 @@ final class BenchCompactionCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        BenchCommand.requireNoOptionsBefore(command);
+        CompactionPlan plan =
+                BenchTrialsCommand.plan(command, () -> new CompactionPlan(keys, keyBytes, valueBytes, codec));
         if (!Files.isDirectory(parent)) {
             throw new Misuse("--dir names no folder: " + parent);
         }
-        CompactionPlan plan = plan();
         CleanerSettings defaults = CleanerSettings.DEFAULTS;
         var settings = throttled ? defaults : new CleanerSettings(true, Long.MAX_VALUE, defaults.memoryBytes(), 0);
         var bench = new CompactionBench(plan, settings, terminal.err()::println);
@@ -80,14 +80,6 @@ final class BenchCompactionCommand implements Callable<Integer> {
             // By a signal, which sets the exit code.
         }
         return 0;
-    }
-
-    private CompactionPlan plan() {
-        try {
-            return new CompactionPlan(keys, keyBytes, valueBytes, codec);
-        } catch (IllegalArgumentException e) {
-            throw new Misuse(String.valueOf(e.getMessage()));
-        }
     }
 
     private static String summary(CompactionPlan plan, CompactionBench.Report report) {

@@ -25,6 +25,11 @@ abstract class BenchTrialsCommand extends ClientCommand {
 
     /** Makes the plan from the options, which may be wrong. */
     final <T> T plan(Supplier<T> fromOptions) {
+        return plan(command, fromOptions);
+    }
+
+    /** The same for a command below {@code millrace bench} that needs no cluster. */
+    static <T> T plan(CommandSpec command, Supplier<T> fromOptions) {
         // Else 'bench --server X groups' would silently load the default cluster.
         if (!command.parent().commandLine().getParseResult().matchedOptions().isEmpty()) {
             throw new Misuse("Give the options after '" + command.name() + "'.");

@@ -27,6 +27,7 @@ import dev.millrace.service.Service;
 import dev.millrace.storage.DataFolder;
 import dev.millrace.storage.JournaledStore;
 import dev.millrace.storage.LogStore;
+import dev.millrace.storage.cleaner.Cleaner;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -54,6 +55,7 @@ public final class Node {
     private final RaftQuorum quorum;
     private final ClusterMetadata metadata;
     private final @Nullable JournaledStore store;
+    private final @Nullable Cleaner cleaner;
     private @Nullable Broker broker;
     private @Nullable Repairs repairs;
     private @Nullable Tables tables;
@@ -81,6 +83,7 @@ public final class Node {
         folder.clusterId().ifPresent(peers::setClusterId);
         boolean isBroker = settings.endpoints() != null;
         this.store = isBroker ? JournaledStore.open(loop, disk, folder, settings.store(), meters) : null;
+        this.cleaner = store == null ? null : new Cleaner(loop, disk, store.cleanable(), settings.cleaner(), meters);
         this.quorum = RaftQuorum.open(
                 loop, disk, folder.metadataFolder(), peers, folder.clusterId().isPresent(), settings.raft(), meters);
         this.metadata =
@@ -267,10 +270,11 @@ public final class Node {
             onClosed.run();
         };
         quorum.close(() -> {
-            if (store == null) {
+            if (store == null || cleaner == null) {
                 unlock.run();
             } else {
-                closeTables(() -> store.close(store.wasStoppedCleanly() || hasRegistered(), unlock));
+                Runnable closeStore = () -> store.close(store.wasStoppedCleanly() || hasRegistered(), unlock);
+                cleaner.close(() -> closeTables(closeStore));
             }
         });
     }

@@ -13,17 +13,15 @@ final class Grouping {
 
     private Grouping() {}
 
-    /** The first segments that are to become one. Together they fit in the room, unless the first alone does not. */
+    /** The first segments that are to become one. That fits in the room, unless the first alone would not. */
     static List<Surveyed> first(List<Surveyed> segments, LogPolicy policy, long roomBytes) {
         Surveyed first = segments.get(0);
-        long inputBytes = first.summary().lengthBytes();
         long outputBytes = first.expectedBytes();
         int count = 1;
         for (; count < segments.size(); count++) {
             Surveyed next = segments.get(count);
-            inputBytes += next.summary().lengthBytes();
             outputBytes += next.expectedBytes();
-            boolean fits = outputBytes <= policy.segmentBytes() && inputBytes <= roomBytes;
+            boolean fits = outputBytes <= Math.min(policy.segmentBytes(), roomBytes);
             if (!fits || standsAlone(first, policy) || standsAlone(next, policy) || !expireTogether(first, next, policy)) {
                 break;
             }

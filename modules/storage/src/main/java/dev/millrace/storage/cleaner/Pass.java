@@ -102,8 +102,8 @@ final class Pass {
             List<Surveyed> group = Grouping.first(left, scope.policy(), roomBytes);
             if (left.get(0).summary().endOffset() <= log.start() || Grouping.staysAsItIs(group)) {
                 left = left.subList(1, left.size());
-            } else if (Sifting.inputBytes(group) > roomBytes) {
-                awaitRoom(Sifting.inputBytes(group));
+            } else if (group.get(0).expectedBytes() > roomBytes) {
+                awaitRoom(group.get(0).expectedBytes());
                 return;
             } else {
                 left = left.subList(group.size(), left.size());
@@ -119,7 +119,7 @@ final class Pass {
         if (steps.nowMs() < patientUntilMs) {
             steps.idle();
         } else {
-            end(new Outcome.Failed(Effort.noRoomFor("a copy of a segment of " + bytes + " bytes")));
+            end(new Outcome.Failed(Effort.noRoomFor("a new segment of " + bytes + " bytes")));
         }
     }
 

@@ -61,11 +61,9 @@ final class Sifting {
     }
 
     Gain gain() {
-        return new Gain(group.size(), inputBytes(group), rewrite.sizeBytes(), superseded, tombstones, keyless);
-    }
-
-    static long inputBytes(List<Surveyed> group) {
-        return group.stream().mapToLong(each -> each.summary().lengthBytes()).sum();
+        long inputBytes =
+                group.stream().mapToLong(each -> each.summary().lengthBytes()).sum();
+        return new Gain(group.size(), inputBytes, rewrite.sizeBytes(), superseded, tombstones, keyless);
     }
 
     private void enter(int index) {
