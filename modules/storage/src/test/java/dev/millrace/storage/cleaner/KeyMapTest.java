@@ -3,6 +3,7 @@ package dev.millrace.storage.cleaner;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
@@ -60,8 +61,15 @@ class KeyMapTest {
     }
 
     @Test
-    void tenTimesTheKeysCostTheDiskAboutTenTimesAsMuch() throws IOException {
-        assertThat(bytesMovedFor(200_000)).isLessThan(13 * bytesMovedFor(20_000));
+    void twentyTablefulsOfKeysAreWrittenOnceAndReadOnce() throws IOException {
+        int count = 20 * 16_384;
+        try (KeyMap keys = keyMap(1 << 20)) {
+            addDistinct(keys, count);
+            assertThat(keys.settle()).isTrue();
+        }
+        long entryBytes = 1 + Integer.BYTES + Long.BYTES;
+        assertThat(superseded).isEmpty();
+        assertThat(effort.writtenBytes()).isEqualTo(effort.readBytes()).isCloseTo(count * entryBytes, withinPercentage(10));
     }
 
     @Test
@@ -83,15 +91,6 @@ class KeyMapTest {
             assertThatIOException().isThrownBy(() -> addDistinct(keys, 3_000)).withMessageContaining("no room");
             assertThat(machine.fileBytes(machine.files().get(0))).isLessThanOrEqualTo(10_000);
         }
-    }
-
-    private long bytesMovedFor(int count) throws IOException {
-        try (KeyMap keys = keyMap(256 << 10)) {
-            addDistinct(keys, count);
-            assertThat(keys.settle()).isTrue();
-        }
-        assertThat(superseded).isEmpty();
-        return effort.bytes();
     }
 
     private KeyMap keyMap(long memoryBytes) {

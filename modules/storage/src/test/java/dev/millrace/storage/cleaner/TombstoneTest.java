@@ -23,7 +23,7 @@ class TombstoneTest {
         node.log(USERS).setPolicy(POLICY);
         node.commit(USERS, "gone=1", "kept=1");
         node.commit(USERS, "gone");
-        node.awaitClean(USERS);
+        node.runUntil(() -> node.passes("done") == 1);
     }
 
     @Test
