@@ -1,6 +1,7 @@
 package dev.millrace.storage;
 
 import dev.millrace.records.Batch;
+import java.util.List;
 
 /**
  * What is asked of a run of batches without reading it. A batch's <i>time</i>, by which it ages, is its largest
@@ -15,6 +16,23 @@ record BatchTraits(long maxTimestampMs, long firstTimeMs, long latestTimeMs, int
     static BatchTraits of(Batch batch, long arrivalMs) {
         long timeMs = timeOf(batch, arrivalMs);
         return new BatchTraits(maxTimestampOf(batch), timeMs, timeMs, batch.sizeBytes(), isCleaned(batch));
+    }
+
+    /** In one loop that allocates nothing: a checkpoint asks it of all new batches. */
+    static BatchTraits of(List<CachedBatch> batches) {
+        long maxTimestampMs = Segment.NO_TIMESTAMP;
+        long firstMs = Segment.NO_TIMESTAMP;
+        long latestMs = Segment.NO_TIMESTAMP;
+        int largestBytes = 0;
+        boolean cleaned = false;
+        for (CachedBatch batch : batches) {
+            maxTimestampMs = Math.max(maxTimestampMs, batch.maxTimestampMs());
+            firstMs = firstMs == Segment.NO_TIMESTAMP ? batch.timeMs() : firstMs;
+            latestMs = Math.max(latestMs, batch.timeMs());
+            largestBytes = Math.max(largestBytes, batch.length());
+            cleaned |= batch.cleaned();
+        }
+        return new BatchTraits(maxTimestampMs, firstMs, latestMs, largestBytes, cleaned);
     }
 
     static long maxTimestampOf(Batch batch) {

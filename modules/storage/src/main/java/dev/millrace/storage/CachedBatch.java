@@ -29,10 +29,6 @@ record CachedBatch(
         return Batch.at(memory(), index);
     }
 
-    BatchTraits traits() {
-        return new BatchTraits(maxTimestampMs, timeMs, timeMs, length, cleaned);
-    }
-
     long bytesThrough() {
         return bytesBefore + length;
     }

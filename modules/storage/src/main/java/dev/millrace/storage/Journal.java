@@ -5,6 +5,7 @@ import dev.millrace.proto.storage.JournalMark;
 import dev.millrace.records.Batch;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Loop;
+import dev.millrace.runtime.SteadyClock;
 import dev.millrace.runtime.Timer;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
@@ -42,6 +43,7 @@ final class Journal {
     private static final long QUIET_MS = 25;
 
     private final Loop loop;
+    private final SteadyClock clock;
     private final Worker worker;
     private final JournalFile file;
     private final SlabCache cache;
@@ -73,6 +75,7 @@ final class Journal {
 
     Journal(Loop loop, JournalFile file, long generation, int sizeBytes, SlabCache cache, Listener listener) {
         this.loop = loop;
+        this.clock = new SteadyClock(loop);
         this.worker = loop.newWorker("journal");
         this.file = file;
         this.generation = generation;
@@ -191,7 +194,7 @@ final class Journal {
 
     private void copy(Batch batch, Slab slab, int index, CachedTail cached) {
         slab.memory().bytes().put(index, batch.bytes(), 0, batch.sizeBytes());
-        cached.add(batch, slab, index, loop.wallTimeMs());
+        cached.add(batch, slab, index, clock.latestMs());
         uncutBytes += batch.sizeBytes();
     }
 

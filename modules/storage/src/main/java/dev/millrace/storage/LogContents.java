@@ -3,6 +3,7 @@ package dev.millrace.storage;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.storage.SavedLog;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -149,7 +150,7 @@ final class LogContents {
         committedBeforePlan = committedEnd();
         plannedBy = checkpoint;
         List<SegmentWrite> writes = segments.extend(
-                List.copyOf(unplanned()),
+                new ArrayList<>(unplanned()),
                 new Rolling(policy, id.hashCode()),
                 base -> Segment.empty(folder(), base, checkpoint, store.sizes().indexIntervalBytes()));
         if (rollWanted && !segments.isEmpty()) {

@@ -12,7 +12,8 @@ record Retention(LogPolicy policy, LogContents contents, long highWatermark) {
         long sizeBytes = contents.sizeBytes();
         for (int i = 0; start < highWatermark; i++) {
             Piece piece = piece(i);
-            if (dueMs(piece, sizeBytes) > wallTimeMs) {
+            long dueMs = dueMs(piece, sizeBytes);
+            if (dueMs > wallTimeMs || dueMs == Long.MAX_VALUE) {
                 break;
             }
             start = piece.endOffset();

@@ -3,7 +3,6 @@ package dev.millrace.storage;
 import dev.millrace.proto.storage.SavedSegment;
 import dev.millrace.records.Batch;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -113,18 +112,10 @@ record Segment(
         return batch.endOffset() > endOffset ? "reaches past the segment's end, " + endOffset : null;
     }
 
-    Segment plus(List<CachedBatch> batches) {
-        Segment longer = this;
-        for (CachedBatch batch : batches) {
-            longer = longer.plus(batch.endOffset(), batch.length(), batch.traits());
-        }
-        return longer;
-    }
-
     /** With more batches, which reach to this end. */
-    Segment plus(long end, int bytes, BatchTraits theirs) {
-        return new Segment(
-                folder, baseOffset, checkpoint, end, lengthBytes + bytes, traits.then(theirs), indexIntervalBytes, sealed);
+    Segment plus(long end, long bytes, BatchTraits theirs) {
+        BatchTraits all = traits.then(theirs);
+        return new Segment(folder, baseOffset, checkpoint, end, lengthBytes + bytes, all, indexIntervalBytes, sealed);
     }
 
     /** The part before the batch with this base offset and position. */

@@ -70,7 +70,7 @@ final class SegmentList {
             int count = placed > 0 || isEmpty() ? 0 : rolling.countTaken(last(), rest);
             Segment target = count > 0 ? last() : newSegmentAt.apply(rest.get(0).baseOffset());
             var write = new SegmentWrite(target, rest.subList(0, count > 0 ? count : rolling.countTaken(target, rest)));
-            splice(countUpTo(target.baseOffset()), segments.size(), List.of(target.plus(write.batches())));
+            splice(countUpTo(target.baseOffset()), segments.size(), List.of(write.segmentAfter()));
             writes.add(write);
             placed += write.batches().size();
         }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,11 +47,11 @@ final class SegmentRewrite implements Cleaning.Rewrite {
     private final long latestTimeMs;
 
     private final List<Segment> outputs = new ArrayList<>();
+    private final AtomicLong writtenBytes = new AtomicLong();
     private @Nullable AlignedMemory staging;
     private @Nullable OpenFile open;
     private long roomCheckedUpToBytes;
     private boolean finished;
-    private volatile long sizeBytes;
 
     SegmentRewrite(PartitionLog log, List<Segment> inputs, LeaderEpochs leaderEpochs, StoreParts store) {
         this.log = log;
@@ -100,12 +101,12 @@ final class SegmentRewrite implements Cleaning.Rewrite {
 
     @Override
     public long sizeBytes() {
-        return sizeBytes;
+        return writtenBytes.get();
     }
 
     /** The room that is held for it, and that it has yet to use. */
     long owedBytes() {
-        return Math.max(0, heldBytes - sizeBytes);
+        return Math.max(0, heldBytes - sizeBytes());
     }
 
     /** Whether the log has been cut since it began. */
@@ -155,8 +156,7 @@ final class SegmentRewrite implements Cleaning.Rewrite {
     }
 
     private void write(Batch batch) throws IOException {
-        // A filler may pass the limit, so that none gets a file to itself.
-        if (open != null && !batch.isEmpty() && last().lengthBytes() + batch.sizeBytes() > segmentBytes && hasRecords()) {
+        if (open != null && rollsBefore(batch)) {
             finishFile();
         }
         checkRoomFor(batch.sizeBytes());
@@ -165,21 +165,23 @@ final class SegmentRewrite implements Cleaning.Rewrite {
         target.writer().add(batch.bytes(), 0, batch.sizeBytes());
         BatchTraits traits = BatchTraits.of(batch, latestTimeMs).asCleaned();
         outputs.set(outputs.size() - 1, last().plus(batch.endOffset(), batch.sizeBytes(), traits));
-        sizeBytes = sizeBytes + batch.sizeBytes();
+        writtenBytes.addAndGet(batch.sizeBytes());
     }
 
-    private boolean hasRecords() {
-        return last().traits().firstTimeMs() != Segment.NO_TIMESTAMP;
+    /** Empty batches may pass the limit, so that they get no file to themselves. */
+    private boolean rollsBefore(Batch batch) {
+        boolean hasRecords = last().traits().firstTimeMs() != Segment.NO_TIMESTAMP;
+        return hasRecords && !batch.isEmpty() && last().lengthBytes() + batch.sizeBytes() > segmentBytes;
     }
 
     /** The volume is asked once for each buffer's worth. */
     private void checkRoomFor(int bytes) throws IOException {
-        if (sizeBytes + bytes > roomCheckedUpToBytes) {
+        if (sizeBytes() + bytes > roomCheckedUpToBytes) {
             int stepBytes = Math.max(bytes, store.sizes().transferBytes());
             if (disk.usableBytes(store.folder().path()) - stepBytes < floorBytes) {
                 throw new IOException("the disk is too full");
             }
-            roomCheckedUpToBytes = sizeBytes + stepBytes;
+            roomCheckedUpToBytes = sizeBytes() + stepBytes;
         }
     }
 

@@ -141,6 +141,42 @@ class FullDiskTest {
         assertThat(node.contents(ORDERS)).isEqualTo(written);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void deletingRecordsCuresACheckpointThatHasNoRoom(boolean restarts) throws IOException {
+        List<ByteString> refunds = appendSynced(REFUNDS, 300);
+        node.awaitCheckpoint();
+        List<ByteString> orders = appendSynced(ORDERS, 50);
+        node.machine.setDiskCapacity(node.machine.diskUsedBytes() - SIZES.ballastBytes());
+        node.awaitCheckpoint();
+        if (restarts) {
+            node.cutPowerAndReopen();
+        }
+
+        node.log(REFUNDS).deleteBefore(295);
+        node.sim.runUntil(() -> node.store.health() == DiskHealth.HEALTHY, 2_000);
+        node.cutPowerAndReopen();
+        assertThat(node.contents(REFUNDS)).isEqualTo(refunds.subList(295, 300));
+        assertThat(node.contents(ORDERS)).isEqualTo(orders);
+    }
+
+    @Test
+    void startsAfterACrashBetweenRemovingDeletedRecordsFilesAndCommittingThat() throws IOException {
+        List<ByteString> written = appendSynced(ORDERS, 60);
+        node.awaitCheckpoint();
+        node.machine.setDiskCapacity(0);
+        appendSynced(REFUNDS, 1);
+        node.log(ORDERS).deleteBefore(50);
+        node.sim.runFor(600);
+        assertThat(node.filesOf(ORDERS, ".log")).hasSize(1);
+
+        node.reopen();
+        var damage = new ArrayList<Damage>();
+        node.store.damage().watch(damage::add);
+        assertThat(node.contents(ORDERS)).isEqualTo(written.subList(50, 60));
+        assertThat(damage).isEmpty();
+    }
+
     @Test
     void saysWhatANewFolderLacks() {
         var cramped = new SimulatedStore(1, TINY);

@@ -165,7 +165,7 @@ class JournaledStoreTest {
 
     @Test
     void rollsSegmentsAtTheLogsOwnSize() throws IOException {
-        orders.setSegmentBytes(2_500);
+        orders.setPolicy(LogPolicy.keepingAll(2_500));
         append(orders, 6, 1_000);
         node.awaitCheckpoint();
         assertThat(node.filesOf(ORDERS, ".log"))

@@ -105,7 +105,7 @@ class ProducerStateTest {
     @Test
     void aCheckpointSavesOnlyTheProducersAndSegmentsThatChanged() throws IOException {
         Log log = node.log(ORDERS);
-        log.setSegmentBytes(200);
+        log.setPolicy(LogPolicy.keepingAll(200));
         for (int i = 0; i < 100; i++) {
             append(log, 0, from(100 + i, 0, 0));
         }

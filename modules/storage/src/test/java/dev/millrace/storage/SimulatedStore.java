@@ -105,7 +105,7 @@ final class SimulatedStore {
 
     List<ByteString> contents(PartitionId id) {
         var contents = new ArrayList<ByteString>();
-        for (long offset = 0; offset < log(id).end(); ) {
+        for (long offset = log(id).start(); offset < log(id).end(); ) {
             offset = read(id, offset, 50_000, contents).value();
         }
         return contents;
