@@ -42,7 +42,7 @@ class CommandsTest {
 
         assertThat(run("topic list").succeeded()).containsPattern("\n" + topic + " +2 +3\n");
         assertThat(run("topic describe T").succeeded())
-                .containsPattern("\n1 +\\d +\\d+ +\\d,\\d,\\d +[\\d,]+ +0 +2\n")
+                .containsPattern("\n1 +\\d +\\d+ +\\d,\\d,\\d +[\\d,]+ +0 +2 +\\d+B\n")
                 .containsPattern("\ndurability +replicated +topic\n")
                 .doesNotContain("segment.bytes");
 
