@@ -138,6 +138,9 @@ class ElectionsTest {
         assertThat(run("cluster describe").succeeded())
                 .containsPattern("\n1 +\\S+ +DOWN ")
                 .containsPattern("\n2 +\\S+ +live +healthy\n");
+        Run sizes = run("cluster log-dirs --topic t");
+        sizes.failed(Main.FAILED, "broker 1 is down");
+        assertThat(sizes.out()).containsPattern("\n1 +UNKNOWN ").containsPattern("\nt +0 +2 +\\d+B ");
         run("cluster elect t").failed(Main.FAILED, "1 of 1");
         run("cluster elect --unclean").failed(Main.MISUSED, "lost for good", "--accept-data-loss");
         assertThat(run("cluster elect t -p 0 --unclean").succeeded()).contains("led by 2");
