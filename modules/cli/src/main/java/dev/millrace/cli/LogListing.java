@@ -23,7 +23,10 @@ final class LogListing extends LogReport {
     public void log(SavedLog log) {
         print(line("log")
                 .add("partition", PartitionId.of(log.getPartition()).toString())
+                .add("start", log.getStartOffset())
                 .add("high_watermark", log.getHighWatermark())
+                .add("cleaned_end", log.getCleanedEnd())
+                .add("removal_bound", log.getRemovalBound())
                 .add("segments", log.getSegmentsCount()));
     }
 

@@ -148,7 +148,7 @@ public final class DataFolder implements Closeable {
     }
 
     Path journalFile() {
-        return path.resolve("journal");
+        return journalIn(path);
     }
 
     Path logsFolder() {
@@ -194,6 +194,10 @@ public final class DataFolder implements Closeable {
 
     private static Path metadataIn(Path path) {
         return path.resolve("metadata");
+    }
+
+    static Path journalIn(Path path) {
+        return path.resolve("journal");
     }
 
     static Path logsIn(Path path) {

@@ -27,19 +27,21 @@ public final class Inspector {
     private final UnchangingDisk disk;
     private final Findings findings;
     private final ByteBuffer scratch = Disk.allocate(TRANSFER_BYTES);
+    private final MissingSegments missing;
     private final SegmentFiles segments;
 
     public Inspector(Disk disk, Findings findings) {
         this.disk = new UnchangingDisk(disk);
         this.findings = findings;
-        this.segments = new SegmentFiles(this.disk, scratch, findings);
+        this.missing = new MissingSegments(this.disk, scratch, findings);
+        this.segments = new SegmentFiles(this.disk, scratch, missing, findings);
     }
 
     /** A segment, an index or a journal. A segment is checked with its index, but an index only by its checksums. */
     public void readFile(Path file) throws IOException {
         String name = nameOf(file);
         Path parent = parentOf(file);
-        if (name.equals("journal") && isStore(parent)) {
+        if (file.equals(DataFolder.journalIn(parent)) && isStore(parent)) {
             readJournal(file, readCheckpoint(parent));
         } else if (Segment.FILE_NAME.matcher(name).matches()) {
             segments.read(file, checkpointAbove(parent));
@@ -63,12 +65,15 @@ public final class Inspector {
                     + " segment. Name the folder in log.dirs, or one under its millrace/logs");
         }
         readLog(folder, checkpoint);
+        if (checkpoint != null) {
+            missing.report(checkpoint.folder());
+        }
     }
 
     private void readStore(Path store) throws IOException {
         readIdentity(store);
         LastCheckpoint checkpoint = readCheckpoint(store);
-        readJournal(store.resolve("journal"), checkpoint);
+        readJournal(DataFolder.journalIn(store), checkpoint);
         Path logs = DataFolder.logsIn(store);
         Iterable<String> names = checkpoint != null
                 ? checkpoint.logs().keySet()
@@ -78,6 +83,7 @@ public final class Inspector {
                 readLog(logs.resolve(name), checkpoint);
             }
         }
+        missing.report(store);
     }
 
     private void readIdentity(Path store) throws IOException {

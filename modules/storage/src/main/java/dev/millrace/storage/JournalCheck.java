@@ -43,7 +43,7 @@ final class JournalCheck {
                 }
             }
         }
-        if (isNeeded(head)) {
+        if (checkpoint.needsJournal()) {
             judge(checkpoint);
         } else {
             findings.note(path, "nothing in it is needed, since the last checkpoint holds everything");
@@ -78,16 +78,12 @@ final class JournalCheck {
         }
     }
 
-    private static boolean isNeeded(CheckpointHead head) {
-        return head.getNumber() > 0 && !head.getStoppedCleanly();
-    }
-
     /** A running node overwrites the frames that a later checkpoint has freed, so a flaw counts only if it stays. */
     private void judge(LastCheckpoint first) throws IOException {
         List<String> earlier = List.of();
         for (int tries = 0; tries < TRIES; tries++) {
-            CheckpointHead head = LastCheckpoint.read(disk, first.folder()).head();
-            List<String> flaws = isNeeded(head) ? replay(head) : List.of();
+            LastCheckpoint latest = LastCheckpoint.read(disk, first.folder());
+            List<String> flaws = latest.needsJournal() ? replay(latest.head()) : List.of();
             if (flaws.isEmpty() || flaws.equals(earlier)) {
                 flaws.forEach(flaw -> findings.damage(path, flaw));
                 return;

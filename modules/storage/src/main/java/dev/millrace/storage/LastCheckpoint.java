@@ -40,6 +40,15 @@ record LastCheckpoint(
         throw new IOException("The checkpoint in " + folder + " changes faster than it can be read. Try again");
     }
 
+    Path journal() {
+        return DataFolder.journalIn(folder);
+    }
+
+    /** Whether recovery would replay the journal. */
+    boolean needsJournal() {
+        return head.getNumber() > 0 && !head.getStoppedCleanly();
+    }
+
     List<Segment> segmentsOf(String logName) {
         Path logFolder = DataFolder.logsIn(folder).resolve(logName);
         return logs.getOrDefault(logName, SavedLog.getDefaultInstance()).getSegmentsList().stream()

@@ -20,12 +20,11 @@ final class SegmentFiles {
     private final UnchangingDisk disk;
     private final ByteBuffer scratch;
     private final Findings findings;
+    private final MissingSegments missing;
 
-    /** The latest that was read to learn why a file is missing. */
-    private @Nullable LastCheckpoint later;
-
-    SegmentFiles(UnchangingDisk disk, ByteBuffer scratch, Findings findings) {
+    SegmentFiles(UnchangingDisk disk, ByteBuffer scratch, MissingSegments missing, Findings findings) {
         this.disk = disk;
+        this.missing = missing;
         this.scratch = scratch;
         this.findings = findings;
     }
@@ -54,6 +53,7 @@ final class SegmentFiles {
             listIndex(committed, true);
         } else if (committed != null) {
             readCommitted(committed, Objects.requireNonNull(checkpoint));
+            missing.report(checkpoint.folder());
         } else if (sizeOf(file) == 0) {
             throw new IOException(file + " is empty");
         } else if (isIndex) {
@@ -92,24 +92,9 @@ final class SegmentFiles {
                 var index = new IndexCheck(disk, segment, true, findings)) {
             new SegmentCheck(segment.file(), file, segment, leaderEpochs, index, findings).run();
             index.report();
-        } catch (DamagedFileException | NoSuchFileException missing) {
-            if (isStillCommitted(segment, checkpoint)) {
-                findings.damage(
-                        segment.file(),
-                        "it is missing, with the offsets from " + segment.baseOffset() + " to "
-                                + (segment.endOffset() - 1));
-            } else {
-                findings.note(segment.file(), "the node has removed or replaced it meanwhile, so it was not read");
-            }
+        } catch (DamagedFileException | NoSuchFileException absent) {
+            missing.add(segment);
         }
-    }
-
-    /** A node removes a file only after a checkpoint that does not name it, and never uses the name again. */
-    private boolean isStillCommitted(Segment segment, LastCheckpoint checkpoint) throws IOException {
-        if (later == null || !later.folder().equals(checkpoint.folder()) || later.find(segment) != null) {
-            later = LastCheckpoint.read(disk, checkpoint.folder());
-        }
-        return later.find(segment) != null;
     }
 
     private void readAlone(Path path, Segment segment) throws IOException {

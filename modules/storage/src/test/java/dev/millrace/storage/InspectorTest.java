@@ -105,6 +105,19 @@ class InspectorTest {
     }
 
     @Test
+    void aSegmentWhoseDeletionIsJournalledMayBeGoneAlready() throws IOException {
+        node.log(ORDERS).deleteBefore(readFile(segments.get(1)).offsets.get(1));
+        node.sync();
+        node.machine.removeFile(segments.get(0));
+        node.machine.removeFile(segments.get(1));
+
+        Found found = readFolder(ROOT);
+
+        assertThat(found.notes).singleElement().asString().startsWith(segments.get(0) + ":");
+        assertThat(found.damage).singleElement().asString().startsWith(segments.get(1) + ": it is missing");
+    }
+
+    @Test
     void aWrongSlotIsDamageButAnAbsentOneIsNot() throws IOException {
         List<Path> indexes = node.filesOf(ORDERS, ".index");
         node.flipBit(indexes.get(0), SegmentIndex.SLOT_BYTES + 9);
