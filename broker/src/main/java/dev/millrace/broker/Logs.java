@@ -44,10 +44,8 @@ public interface Logs {
      * topic that only compacts, {@code INVALID_TOPIC_NAME} for an internal one, and {@code OFFSET_NOT_AVAILABLE} while a
      * new leader cannot tell. After {@code TIMED_OUT} or a change of leader, the records may be gone all the same.
      */
-    default void deleteBefore(
-            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
-        throw new UnsupportedOperationException("not built yet");
-    }
+    void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback);
 
     Subscription subscribe();
 

@@ -83,6 +83,12 @@ final class ScriptedPartition implements Logs, MetadataView {
     }
 
     @Override
+    public void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public Subscription subscribe() {
         return new Subscription() {
             private int seekEpoch;

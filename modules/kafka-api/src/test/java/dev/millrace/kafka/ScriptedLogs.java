@@ -90,6 +90,12 @@ final class ScriptedLogs implements Logs {
     }
 
     @Override
+    public void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public Subscription subscribe() {
         if (subscribeThrows != null) {
             throw subscribeThrows;

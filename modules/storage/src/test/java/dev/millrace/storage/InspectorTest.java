@@ -85,7 +85,7 @@ class InspectorTest {
         node.machine.breakSector(segments.get(2), 0);
 
         assertThat(String.join("\n", readFolder(ROOT).damage))
-                .containsSubsequence("is cut short", "it is missing", "cannot be read");
+                .containsSubsequence("is cut short", "cannot be read", "it is missing");
     }
 
     @Test

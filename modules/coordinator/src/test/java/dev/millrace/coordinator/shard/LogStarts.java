@@ -41,6 +41,12 @@ final class LogStarts implements Logs {
     }
 
     @Override
+    public void deleteBefore(
+            PartitionId partition, int leaderEpoch, long offset, long timeoutMs, Consumer<Result<Long>> callback) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
     public Subscription subscribe() {
         throw new UnsupportedOperationException();
     }
