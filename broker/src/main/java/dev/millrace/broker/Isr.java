@@ -171,7 +171,7 @@ final class Isr {
     }
 
     private boolean hasStart(Progress follower) {
-        return follower.start >= leader.start().settled();
+        return follower.start >= leader.start().told();
     }
 
     private boolean isWelcome(Progress follower) {

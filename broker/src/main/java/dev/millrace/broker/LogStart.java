@@ -53,7 +53,7 @@ final class LogStart {
         }
     }
 
-    /** The start that accompanies answers to producers and consumers. */
+    /** The latest start that clients may have been told, here or by an earlier leader. Whoever joins the ISR needs it. */
     long told() {
         return Math.max(inherited, settled);
     }
@@ -69,11 +69,6 @@ final class LogStart {
     /** The leader's own disk has this start. */
     long synced() {
         return synced;
-    }
-
-    /** Every in-sync replica has this start, so a new one needs it too. */
-    long settled() {
-        return settled;
     }
 
     /** The offset is committed. One that is not past the start changes nothing. */

@@ -86,9 +86,10 @@ record PartitionFollower(
         if (lostFrom < log.highWatermark()) {
             reportLoss(lostFrom);
         }
+        long compactedEnd = Math.max(log.cleanedEnd(), log.removalBound());
         if (deleted) {
             restartAt(LogOrigin.NONE, Restart.BEHIND);
-        } else if (end < log.cleanedEnd() || (ours.leaderEpoch() == Log.NO_LEADER_EPOCH && log.start() > 0)) {
+        } else if (end < compactedEnd || (ours.leaderEpoch() == Log.NO_LEADER_EPOCH && log.start() > 0)) {
             restartAt(LogOrigin.NONE, Restart.DIVERGED);
         } else {
             log.truncate(end);

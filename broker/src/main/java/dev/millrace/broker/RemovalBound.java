@@ -31,9 +31,10 @@ final class RemovalBound {
         }
     }
 
-    /** Sends the bound to a follower that has compacted enough to take more of it than it has. */
+    /** Sends the bound to a follower that can take more of it by now, or that it passed while they were being matched. */
     void reconcile(Progress follower, long itsBound) {
-        if (itsBound < Math.min(log.removalBound(), follower.cleanedEnd)) {
+        long bound = log.removalBound();
+        if (itsBound < bound && (itsBound < follower.cleanedEnd || follower.end < bound)) {
             follower.stream.sendBounds(follower);
         }
     }

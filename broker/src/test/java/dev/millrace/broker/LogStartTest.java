@@ -86,6 +86,17 @@ class LogStartTest {
     }
 
     @Test
+    void aFollowerWithEveryRecordJoinsANewLeadersIsrOnlyOnceItHasTheStart() {
+        drop(3);
+        cluster.deleteBefore(1, 2).await();
+        cluster.sim.heal();
+        cluster.cutOff(1);
+        cluster.elect(2, 1, 2).tell(2, 3);
+        assertThat(nextProposal(2)).contains(3);
+        assertThat(cluster.starts()).containsOnly(2L);
+    }
+
+    @Test
     void aDeposedLeaderConfirmsNoDeletion() {
         cluster.elect(2, 2, 3).tell(2, 3);
         var deletion = cluster.deleteBefore(1, 2);
@@ -206,9 +217,9 @@ class LogStartTest {
         for (int i = 0; i < 60; i++) {
             write(1, "x".repeat(5000));
         }
-        cluster.node(1).machine.stallDisk(300);
+        cluster.node(1).machine.stallDisk(1800);
         cluster.sim.heal();
-        cluster.sim.runFor(280);
+        cluster.sim.runFor(1500);
         cluster.deleteBefore(1, 62).await();
 
         rejoin(1);

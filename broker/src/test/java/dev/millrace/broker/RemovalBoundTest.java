@@ -1,6 +1,7 @@
 package dev.millrace.broker;
 
 import static dev.millrace.broker.ScriptedCluster.FIRST;
+import static dev.millrace.broker.ScriptedCluster.SECOND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -76,6 +77,20 @@ class RemovalBoundTest {
         cluster.elect(3, 2, 3).tell(2, 3);
         cluster.sim.runFor(100);
         assertThat(cluster.readEntries(3)).containsExactly("kept=1");
+    }
+
+    @Test
+    void itRebuildsIfTheLimitPassesWhileItIsAnsweringItsLeader() {
+        deleteWithoutThree();
+        cluster.sim.runFor(ScriptedCluster.SETTINGS.replicaAbsenceMs() - 2000);
+        cluster.node(3).machine.stallDisk(2000 + COMPACTION_MS);
+        cluster.node(3).store.log(SECOND).setRemovalBound(1); // Its answer waits for this to be synced.
+        cluster.sim.heal();
+        cluster.sim.runFor(1900 + COMPACTION_MS);
+        assertThat(cluster.readEntries(1)).containsExactly("kept=1");
+
+        rejoinThree(1);
+        assertThat(readFrom(3)).containsExactly("kept=1");
     }
 
     @Test

@@ -119,6 +119,17 @@ class BrokerDecisionsTest {
     }
 
     @Test
+    @Tag("A28")
+    void aBystanderThatHasMissedADeletionDoesNotWinATie() {
+        List.of(1, 2, 3).forEach(story::restartAfterCrash);
+        var tip = new LogReport.Tip(0, 9);
+        story.report(synced, 1, tip, tip, 0);
+        story.report(synced, 2, tip, tip, 9);
+        story.report(synced, 3, tip, tip, 9);
+        assertThat(story.show(synced)).startsWith("leader 2");
+    }
+
+    @Test
     void theOnlyPossibleWitnessDoesNotWaitForASecond() {
         PartitionId lone = story.partitionOn(List.of(1), Map.of());
         story.restartAfterCrash(1);

@@ -234,12 +234,17 @@ final class Story {
     }
 
     void report(PartitionId id, int nodeId, Tip tip, Tip committed) {
+        report(id, nodeId, tip, committed, 0);
+    }
+
+    void report(PartitionId id, int nodeId, Tip tip, Tip committed, long start) {
         ReportLogEnds request = ReportLogEnds.newBuilder()
                 .setBrokerEpoch(brokerEpoch(nodeId))
                 .addEnds(LeaderlessLogEnd.newBuilder()
                         .setPartition(id.toProto())
                         .setLeaderEpoch(partition(id).leaderEpoch())
                         .setLastLeaderEpoch(tip.lastLeaderEpoch())
+                        .setStart(start)
                         .setEnd(tip.end())
                         .setCommittedLeaderEpoch(committed.lastLeaderEpoch())
                         .setHighWatermark(committed.end()))
