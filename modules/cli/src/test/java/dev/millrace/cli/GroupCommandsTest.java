@@ -3,9 +3,11 @@ package dev.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.client.GroupConsumer;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.NewRecord;
 import dev.millrace.client.Producer;
+import dev.millrace.client.StoredRecord;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.TopicSpec;
 import java.io.IOException;
@@ -21,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -61,6 +64,23 @@ class GroupCommandsTest {
         assertThat(first).hasLineCount(2);
         assertThat((first + rest).lines()).containsExactlyInAnyOrder("a", "b", "c", "d", "e");
         assertThat(run("consume T -g G").succeeded()).isEmpty();
+    }
+
+    @Test
+    @Tag("A28")
+    void aGroupWhoseRecordsWereDeletedIsToldSoAndItsLagCountsWhatIsLeft() {
+        var partition = new TopicPartition(topic, 0);
+        MILLRACE.admin().setGroupOffsets(group, Map.of(partition, 1L)).await();
+
+        MILLRACE.admin().deleteRecords(Map.of(partition, 3L)).await();
+
+        assertThat(MILLRACE.admin().describeGroup(group).await().getPartitions(0).getLagRecords())
+                .isEqualTo(1);
+        run("consume T -g G").failed(Main.FAILED, "have been deleted", "group seek");
+        assertThat(run("consume T -p 0").succeeded()).isEqualTo("d\n");
+        try (GroupConsumer member = MILLRACE.groupConsumerBuilder(group).topics(topic).startAtEnd().build()) {
+            assertThat(member.poll(Duration.ofSeconds(30))).map(StoredRecord::offset).containsExactly(3L);
+        }
     }
 
     @Test
