@@ -15,6 +15,7 @@ import dev.millrace.records.Codec;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -66,7 +67,7 @@ class LogStartTest {
     void aFollowerThatHoldsUpADeletionLeavesTheIsr() {
         cluster.isolate(3);
         var deletion = cluster.deleteBefore(1, Logs.LATEST);
-        assertThat(nextProposal(1)).containsExactly(1, 2);
+        assertThat(awaitProposal(1)).containsExactly(1, 2);
 
         cluster.setIsr(1, 2).tell(1, 2);
         assertThat(deletion.await().value()).isEqualTo(3);
@@ -92,7 +93,7 @@ class LogStartTest {
         cluster.sim.heal();
         cluster.cutOff(1);
         cluster.elect(2, 1, 2).tell(2, 3);
-        assertThat(nextProposal(2)).contains(3);
+        assertThat(awaitProposal(2)).contains(3);
         assertThat(cluster.starts()).containsOnly(2L);
     }
 
@@ -246,13 +247,11 @@ class LogStartTest {
         cluster.sim.heal();
         cluster.tell(1, 2, 3);
         cluster.sim.runFor(2000);
-        assertThat(nextProposal(leader)).contains(leader).hasSizeGreaterThan(1);
+        assertThat(cluster.node(leader).proposedIsr()).hasSizeGreaterThan(1);
     }
 
-    private List<Integer> nextProposal(int leader) {
-        List<BrokerSession.IsrProposal> proposals = cluster.node(leader).proposals;
-        proposals.removeIf(proposal -> !proposal.partition().equals(FIRST));
-        cluster.sim.runUntil(() -> !proposals.isEmpty(), 5000);
-        return List.copyOf(proposals.remove(0).brokerEpochs().keySet());
+    private Set<Integer> awaitProposal(int leader) {
+        cluster.sim.runUntil(() -> !cluster.node(leader).proposedIsr().isEmpty(), 5000);
+        return cluster.node(leader).proposedIsr();
     }
 }

@@ -5,7 +5,6 @@ import static dev.millrace.broker.ScriptedCluster.SECOND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.BrokerSession;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.records.BatchBuilder;
 import dev.millrace.records.Codec;
@@ -192,10 +191,7 @@ class RemovalBoundTest {
     }
 
     private boolean hasProposed(int leader, int follower) {
-        return cluster.node(leader).proposals.stream()
-                .filter(proposal -> proposal.partition().equals(FIRST))
-                .map(BrokerSession.IsrProposal::brokerEpochs)
-                .anyMatch(members -> members.containsKey(follower));
+        return cluster.node(leader).proposedIsr().contains(follower);
     }
 
     private List<String> readFrom(int newLeader) {

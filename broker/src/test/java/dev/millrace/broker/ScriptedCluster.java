@@ -39,6 +39,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -112,6 +113,14 @@ final class ScriptedCluster {
 
         Log log() {
             return store.log(FIRST);
+        }
+
+        /** The members of its last proposal for the first partition; none if it has made none. */
+        Set<Integer> proposedIsr() {
+            return proposals.stream()
+                    .filter(proposal -> proposal.partition().equals(FIRST))
+                    .map(proposal -> proposal.brokerEpochs().keySet())
+                    .reduce(Set.of(), (earlier, later) -> later);
         }
 
         long count(String meter, String... tags) {
