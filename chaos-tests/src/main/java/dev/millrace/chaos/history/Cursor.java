@@ -3,23 +3,32 @@ package dev.millrace.chaos.history;
 import dev.millrace.chaos.history.Anomaly.Kind;
 import dev.millrace.chaos.history.Operation.Note;
 import dev.millrace.chaos.history.Operation.Read;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 
-/** One consumer's way through one partition. Gaps between offsets are allowed, if no record lies in them. */
+/** One consumer's way through one partition. Gaps between offsets are allowed, if no record has to lie in them. */
 public final class Cursor {
     private final History history;
     private final Partition partition;
     private final int id;
     private final String name;
     private final IdentityHashMap<Sender, Read> latestBySender = new IdentityHashMap<>();
-    private long next;
+    private final boolean atRest;
+    /** The keys that it takes to have a value, each with the read that gave it. */
+    private final Map<Integer, Read> liveKeys = new HashMap<>();
 
-    Cursor(History history, Partition partition, int id, String name) {
+    private long next;
+    private long soughtMs;
+
+    Cursor(History history, Partition partition, int id, String name, boolean atRest) {
         this.history = history;
         this.partition = partition;
         this.id = id;
         this.name = name;
+        this.atRest = atRest;
+        this.soughtMs = history.nowMs();
     }
 
     /** The offset after the last one read. */
@@ -30,13 +39,24 @@ public final class Cursor {
     /** The consumer moved on purpose. */
     public void seek(long offset) {
         next = offset;
+        soughtMs = history.nowMs();
         latestBySender.clear();
+        liveKeys.clear();
     }
 
     public void read(long offset, int value) {
         Read read = new Read(name, partition.name(), offset, value, history.nowMs());
         if (advanceTo(offset, read) && history.observe(partition, id, read)) {
             checkOrder(read);
+            partition.compaction().ifPresent(compaction -> apply(compaction.keying(), read));
+        }
+    }
+
+    /** The consumer was shown that there are no more records below this offset. */
+    public void passTo(long offset) {
+        if (offset > next) {
+            pass(offset, note("was moved on to offset " + offset));
+            next = offset;
         }
     }
 
@@ -61,10 +81,39 @@ public final class Cursor {
             history.report(Kind.WENT_BACK, partition, List.of(note("stood at offset " + next), step));
             latestBySender.clear();
         } else if (offset > next) {
-            history.checkGap(new Gap(partition, next, offset, List.of(note("stood at offset " + next), step)));
+            pass(offset, step);
         }
         next = Math.max(0, offset + 1);
         return offset >= 0;
+    }
+
+    private void pass(long end, Operation step) {
+        history.checkGap(new Gap(partition, next, end, history.nowMs(), List.of(note("stood at offset " + next), step)));
+        partition
+                .compaction()
+                .filter(compaction -> atRest || compaction.keepsTombstonesFor(history.nowMs() - soughtMs))
+                .ifPresent(compaction -> checkMissedTombstones(compaction, end, step));
+    }
+
+    private void checkMissedTombstones(Compaction compaction, long end, Operation step) {
+        Keying keying = compaction.keying();
+        for (long offset = partition.firstFilled(next, end);
+                offset < end;
+                offset = partition.firstFilled(offset + 1, end)) {
+            int value = partition.valueAt(offset);
+            Read stale = keying.isTombstone(value) ? liveKeys.get(keying.keyOf(value)) : null;
+            if (stale != null && compaction.successorOf(value, history.nowMs()) == Compaction.Successor.NONE) {
+                history.reportOnce(Kind.KEY_CAME_BACK, value, List.of(stale, history.write(value), step));
+            }
+        }
+    }
+
+    private void apply(Keying keying, Read read) {
+        if (keying.isTombstone(read.value())) {
+            liveKeys.remove(keying.keyOf(read.value()));
+        } else {
+            liveKeys.put(keying.keyOf(read.value()), read);
+        }
     }
 
     private void checkOrder(Read read) {
@@ -87,5 +136,5 @@ public final class Cursor {
     }
 
     /** Offsets that a consumer passed over. */
-    record Gap(Partition partition, long start, long end, List<Operation> evidence) {}
+    record Gap(Partition partition, long start, long end, long atMs, List<Operation> evidence) {}
 }

@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
@@ -26,7 +27,8 @@ public final class History {
     private final Values values = new Values();
     private final Map<String, Partition> partitions = new LinkedHashMap<>();
     private final Map<Outcome, Long> counts = new EnumMap<>(Outcome.class);
-    private final List<Gap> emptyGaps = new ArrayList<>();
+    private final List<Gap> openGaps = new ArrayList<>();
+    private long clockErrorMs;
 
     /** Times are kept from the clock's present reading. {@code onAnomaly} may throw, to stop at the first. */
     public History(LongSupplier clockMs, Consumer<Anomaly> onAnomaly) {
@@ -38,6 +40,11 @@ public final class History {
     /** The same object for the same name. A topic that is made anew needs a new name here. */
     public Partition partition(String name) {
         return partitions.computeIfAbsent(name, unused -> new Partition(this, name));
+    }
+
+    /** The nodes' clocks have been wrong, so that a time that they measure may be this much too long. */
+    public void allowClockError(long ms) {
+        clockErrorMs = Math.max(clockErrorMs, ms);
     }
 
     /** May be said again for a retry, and after {@link #unknown}. */
@@ -67,9 +74,9 @@ public final class History {
 
     /** Call when the faults are healed and every partition has been read from its start to its end. */
     public void finish() {
-        emptyGaps.removeIf(this::reportIfFilled);
+        openGaps.removeIf(this::settle);
         for (int value = 0; value < values.count(); value++) {
-            if (values.outcome(value) == Outcome.SUCCEEDED && !values.wasRead(value)) {
+            if (values.outcome(value) == Outcome.SUCCEEDED && !values.wasRead(value) && !mayBeGone(value)) {
                 Partition partition = values.sender(value).partition();
                 long highest = partition.highestRead();
                 reportOnce(
@@ -117,10 +124,10 @@ public final class History {
         return true;
     }
 
-    /** A gap that seems empty now is looked at again in the end. */
+    /** A gap of which more may yet be learned is looked at again in the end. */
     void checkGap(Gap gap) {
-        if (!reportIfFilled(gap)) {
-            emptyGaps.add(gap);
+        if (!settle(gap)) {
+            openGaps.add(gap);
         }
     }
 
@@ -139,6 +146,10 @@ public final class History {
 
     Values values() {
         return values;
+    }
+
+    long clockErrorMs() {
+        return clockErrorMs;
     }
 
     int nowMs() {
@@ -168,6 +179,42 @@ public final class History {
         } else if (occupant != value) {
             reportOnce(Kind.CONFLICT, value, join(whereabouts(occupant, offset), List.of(claim)));
         }
+    }
+
+    private boolean mayBeGone(int value) {
+        Partition partition = values.sender(value).partition();
+        return values.offset(value) < partition.retention().allowedStart()
+                || compactionOf(partition)
+                        .filter(compaction -> compaction.whyNotGone(value, nowMs()).isEmpty())
+                        .isPresent();
+    }
+
+    private static Optional<Compaction> compactionOf(Partition partition) {
+        return partition.compaction().filter(Compaction::isAllowed);
+    }
+
+    /** Reports what has to lie in the gap. Answers whether that is the last word on it. */
+    private boolean settle(Gap gap) {
+        return compactionOf(gap.partition())
+                .map(compaction -> settleCompacted(gap, compaction))
+                .orElseGet(() -> reportIfFilled(gap));
+    }
+
+    private boolean settleCompacted(Gap gap, Compaction compaction) {
+        Partition partition = gap.partition();
+        long explained = 0;
+        for (long offset = partition.firstFilled(gap.start(), gap.end());
+                offset < gap.end();
+                offset = partition.firstFilled(offset + 1, gap.end())) {
+            int value = partition.valueAt(offset);
+            Optional<Kind> wrong = compaction.whyNotGone(value, gap.atMs());
+            if (wrong.isPresent()) {
+                reportOnce(wrong.get(), value, join(whereabouts(value, offset), gap.evidence()));
+                return true;
+            }
+            explained += compaction.successorOf(value, gap.atMs()) == Compaction.Successor.POSSIBLE ? 0 : 1;
+        }
+        return explained == gap.end() - gap.start();
     }
 
     private boolean reportIfFilled(Gap gap) {

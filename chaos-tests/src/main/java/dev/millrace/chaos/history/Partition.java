@@ -18,16 +18,35 @@ public final class Partition {
     private final String name;
     private final Rows offsets = new Rows(READ_MS + 1);
     private final List<String> readerNames = new ArrayList<>();
+    private final Retention retention;
+    private Optional<Compaction> compaction = Optional.empty();
     private long highestRead = Operation.NO_OFFSET;
     private boolean forgotten;
 
     Partition(History history, String name) {
         this.history = history;
         this.name = name;
+        this.retention = new Retention(history, this);
     }
 
     public String name() {
         return name;
+    }
+
+    /** Unless this is told otherwise, the log starts at 0 for ever. */
+    public Retention retention() {
+        return retention;
+    }
+
+    /** Call before the first write. */
+    public Compaction keyBy(Keying keying) {
+        compaction = Optional.of(new Compaction(history, keying));
+        return compaction.get();
+    }
+
+    /** Empty unless its records have keys. */
+    public Optional<Compaction> compaction() {
+        return compaction;
     }
 
     /** A producer whose records must lie in the order sent: it is idempotent, or has one write out at a time. */
@@ -41,8 +60,17 @@ public final class Partition {
 
     /** A consumer under manual assignment, at offset 0. */
     public Cursor cursor(String readerName) {
+        return newCursor(readerName, false);
+    }
+
+    /** As {@link #cursor}, through a replica that does not change meanwhile. It is owed every tombstone that it needs. */
+    public Cursor cursorAtRest(String readerName) {
+        return newCursor(readerName, true);
+    }
+
+    private Cursor newCursor(String readerName, boolean atRest) {
         readerNames.add(readerName);
-        return new Cursor(history, this, readerNames.size() - 1, readerName);
+        return new Cursor(history, this, readerNames.size() - 1, readerName, atRest);
     }
 
     /** Ends all checks of this partition: it was deleted, or is allowed to have lost records. */

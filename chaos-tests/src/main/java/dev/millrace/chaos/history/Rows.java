@@ -1,7 +1,6 @@
 package dev.millrace.chaos.history;
 
 import java.util.TreeMap;
-import java.util.stream.LongStream;
 
 /** A sparse table of ints that starts as zeros, with no object for a row, so that tens of millions of rows fit. */
 final class Rows {
@@ -40,11 +39,10 @@ final class Rows {
                 number != null && number * PAGE_ROWS < end;
                 number = pages.higherKey(number)) {
             long first = number * PAGE_ROWS;
-            var found = LongStream.range(Math.max(start, first), Math.min(end, first + PAGE_ROWS))
-                    .filter(row -> get(row, column) != 0)
-                    .findFirst();
-            if (found.isPresent()) {
-                return found.getAsLong();
+            for (long row = Math.max(start, first); row < Math.min(end, first + PAGE_ROWS); row++) {
+                if (get(row, column) != 0) {
+                    return row;
+                }
             }
         }
         return end;

@@ -18,7 +18,9 @@ public final class Sender {
 
     /** The value for one new record: one more than the history's last. Call this before the record leaves. */
     public int send() {
-        return history.begin(id);
+        int value = history.begin(id);
+        partition.compaction().ifPresent(compaction -> compaction.sent(value));
+        return value;
     }
 
     String name() {

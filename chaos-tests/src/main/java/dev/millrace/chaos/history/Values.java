@@ -44,6 +44,10 @@ final class Values {
         return senders.get(rows.get(value, SENDER));
     }
 
+    int sentMs(int value) {
+        return rows.get(value, SENT_MS);
+    }
+
     Outcome outcome(int value) {
         return OUTCOMES.get(rows.get(value, STATE) & OUTCOME_MASK);
     }
@@ -81,7 +85,7 @@ final class Values {
                 sender.name(),
                 sender.partition().name(),
                 value,
-                rows.get(value, SENT_MS),
+                sentMs(value),
                 outcome(value),
                 rows.get(value, ANSWERED_MS),
                 offset(value));
