@@ -21,6 +21,7 @@ public final class Cursor {
 
     private long next;
     private long soughtMs;
+    private boolean seeksStart;
 
     Cursor(History history, Partition partition, int id, String name, boolean atRest) {
         this.history = history;
@@ -39,9 +40,16 @@ public final class Cursor {
     /** The consumer moved on purpose. */
     public void seek(long offset) {
         next = offset;
+        seeksStart = false;
         soughtMs = history.nowMs();
         latestBySender.clear();
         liveKeys.clear();
+    }
+
+    /** The consumer moved to wherever the log starts, which {@link Retention} will know of before any record comes. */
+    public void seekToStart() {
+        seek(0);
+        seeksStart = true;
     }
 
     public void read(long offset, int value) {
@@ -54,6 +62,7 @@ public final class Cursor {
 
     /** The consumer was shown that there are no more records below this offset. */
     public void passTo(long offset) {
+        arriveAtStart(offset);
         if (offset > next) {
             pass(offset, note("was moved on to offset " + offset));
             next = offset;
@@ -77,6 +86,7 @@ public final class Cursor {
 
     /** Whether the offset is one that a log can have. */
     private boolean advanceTo(long offset, Operation step) {
+        arriveAtStart(offset);
         if (offset < next) {
             history.report(Kind.WENT_BACK, partition, List.of(note("stood at offset " + next), step));
             latestBySender.clear();
@@ -85,6 +95,13 @@ public final class Cursor {
         }
         next = Math.max(0, offset + 1);
         return offset >= 0;
+    }
+
+    private void arriveAtStart(long firstShown) {
+        if (seeksStart) {
+            next = Math.max(0, Math.min(firstShown, partition.retention().allowedStart()));
+            seeksStart = false;
+        }
     }
 
     private void pass(long end, Operation step) {

@@ -3,12 +3,12 @@ package dev.millrace.chaos.sim;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
-import dev.millrace.storage.Batches;
-import dev.millrace.storage.Log;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The checks at the end of a run: first as a client sees the healed cluster, then on each broker's disk. */
 final class Audit {
@@ -18,10 +18,9 @@ final class Audit {
     /** A write may meet a leader that is handing over to the preferred one. */
     private static final int WRITE_TRIES = 3;
 
-    private static final int READ_BYTES = 1 << 20;
-
     private final SimulatedCluster cluster;
-    private final Map<PartitionId, List<Placed>> logs = new LinkedHashMap<>();
+    private final Map<PartitionId, Reader> readers = new LinkedHashMap<>();
+    private final Map<PartitionId, List<ReplicaScan>> replicas = new HashMap<>();
 
     Audit(SimulatedCluster cluster) {
         this.cluster = cluster;
@@ -30,7 +29,7 @@ final class Audit {
     void run() {
         cluster.healAndSettle();
         for (PartitionId partition : cluster.ledger().partitions()) {
-            logs.put(partition, readThroughNewWrite(partition));
+            readers.put(partition, readThroughNewWrite(partition));
         }
         cluster.history().finish();
         cluster.simulation().runFor(QUIET_MS);
@@ -38,11 +37,13 @@ final class Audit {
         cluster.healAndSettle();
         cluster.brokers().forEach(this::checkMetadata);
         cluster.nodes().forEach(node -> node.machine().cutPower());
-        cluster.nodes().forEach(this::checkDisk);
+        cluster.nodes().forEach(this::readDisk);
+        readers.forEach(this::checkReplicas);
+        cluster.history().finish();
     }
 
     /** Shows that writes have resumed, and marks the end of the log. */
-    private List<Placed> readThroughNewWrite(PartitionId partition) {
+    private Reader readThroughNewWrite(PartitionId partition) {
         Write last = cluster.produce(partition);
         for (int tries = 1; tries < WRITE_TRIES && !last.wasAcknowledged(); tries++) {
             cluster.healAndSettle();
@@ -56,7 +57,7 @@ final class Audit {
         cluster.await("a reader to reach " + last, () -> reader.end() > offset);
         reader.stop();
         reader.reachedEnd();
-        return reader.log();
+        return reader;
     }
 
     private void checkMetadata(SimulatedNode node) {
@@ -66,45 +67,35 @@ final class Audit {
         }
     }
 
-    private void checkDisk(SimulatedNode node) {
+    private void readDisk(SimulatedNode node) {
         if (!node.recover()) {
             throw new AssertionError(node + " cannot recover: " + node.machine().stopCause());
         }
-        logs.forEach((partition, expected) -> {
+        for (PartitionId partition : readers.keySet()) {
             if (cluster.state(partition).replicas().contains(node.id())) {
-                List<Placed> found =
-                        readAll(node, node.node().store().orElseThrow().log(partition));
-                if (!found.equals(expected)) {
-                    throw new AssertionError(node + "'s replica of " + partition + " " + difference(found, expected));
+                Result<ReplicaScan> scan = ReplicaScan.of(cluster, node, partition);
+                if (!scan.isOk()) {
+                    throw new AssertionError(node + " has damage that was never repaired: " + scan.failure());
                 }
+                replicas.computeIfAbsent(partition, unused -> new ArrayList<>()).add(scan.value());
             }
-        });
+        }
         node.machine().kill();
     }
 
-    private List<Placed> readAll(SimulatedNode node, Log log) {
-        List<Placed> found = new ArrayList<>();
-        for (long next = log.start();
-                next < log.end();
-                next = found.get(found.size() - 1).end()) {
-            long offset = next;
-            if (log.isCached(offset)) {
-                log.readCached(
-                        offset,
-                        log.end(),
-                        READ_BYTES,
-                        (memory, index, length) -> found.addAll(Placed.parse(memory.slice(index, length))));
-            } else {
-                Result<Batches> read =
-                        cluster.ask(node, answer -> log.readStored(offset, log.end(), READ_BYTES, answer));
-                if (!read.isOk()) {
-                    throw new AssertionError(node + " has damage that was never repaired: " + read.failure());
-                }
-                found.addAll(Placed.parse(read.value().bytes()));
-                read.value().bytes().release();
+    private void checkReplicas(PartitionId partition, Reader reader) {
+        Ledger.Account account = cluster.ledger().account(partition);
+        List<ReplicaScan> scans = Objects.requireNonNull(replicas.get(partition));
+        if (account.lifetime().isPresent()) {
+            new KeyedAudit(account).check(scans, reader.end());
+            return;
+        }
+        for (ReplicaScan scan : scans) {
+            if (!scan.batches().equals(reader.log())) {
+                throw new AssertionError(
+                        scan.node() + "'s replica of " + partition + " " + difference(scan.batches(), reader.log()));
             }
         }
-        return found;
     }
 
     private static String difference(List<Placed> found, List<Placed> expected) {

@@ -66,7 +66,7 @@ public final class ChaosRun {
             nemesis.step();
             load.step();
         }
-        load.operator().stop();
+        load.stopAdministering();
         new Liveness(cluster, plan, injector, tolerance).check(load, allowed);
 
         injector.mendAll();
@@ -76,6 +76,8 @@ public final class ChaosRun {
             load.finish();
         });
         tolerance.damaged().ifPresent(this::letFindDamage);
+        cluster.underSupervision(
+                () -> cluster.ledger().keyedAccounts().forEach(account -> new Reclaiming(cluster, account).check()));
         countPaths();
         cluster.healAndSettle();
         load.operator().check();

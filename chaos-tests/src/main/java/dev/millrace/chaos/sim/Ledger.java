@@ -2,17 +2,21 @@ package dev.millrace.chaos.sim;
 
 import dev.millrace.chaos.history.Anomaly;
 import dev.millrace.chaos.history.Anomaly.Kind;
+import dev.millrace.chaos.history.Compaction;
 import dev.millrace.chaos.history.Cursor;
 import dev.millrace.chaos.history.History;
+import dev.millrace.chaos.history.Keying;
 import dev.millrace.chaos.history.Partition;
 import dev.millrace.chaos.history.Sender;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.sim.Simulation;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -24,6 +28,7 @@ final class Ledger {
 
     private final History history;
     private final Map<PartitionId, Account> accounts = new LinkedHashMap<>();
+    private final Map<UUID, Lifetime> lifetimes = new HashMap<>();
     private final Set<String> lossy = new HashSet<>();
     private final Set<Long> producerIds = new HashSet<>();
     private final Consumer<Account> onOpened;
@@ -49,6 +54,17 @@ final class Ledger {
 
     List<PartitionId> partitions() {
         return List.copyOf(accounts.keySet());
+    }
+
+    /** Before a topic's first use: its records are to have keys, and may be removed as the answer is told to allow. */
+    Lifetime keyBy(UUID topicId, Keying keying) {
+        return lifetimes.computeIfAbsent(topicId, id -> new Lifetime(history, keying));
+    }
+
+    List<Account> keyedAccounts() {
+        return accounts.values().stream()
+                .filter(account -> account.lifetime.isPresent())
+                .toList();
     }
 
     void forget(UUID deletedTopicId) {
@@ -83,12 +99,34 @@ final class Ledger {
         /** For writes that are sent once, with no producer id. */
         final Sender loneWrites;
 
+        private final Optional<Lifetime> lifetime;
         private long promisedEnd;
 
         private Account(PartitionId id) {
             this.id = id;
             this.partition = history.partition(id.toString());
             this.loneWrites = partition.unorderedSender("a lone write");
+            this.lifetime = Optional.ofNullable(lifetimes.get(id.topicId()));
+            lifetime.ifPresent(keyed -> keyed.cover(partition));
+        }
+
+        /** Empty for a partition that keeps every record. */
+        Optional<Lifetime> lifetime() {
+            return lifetime;
+        }
+
+        boolean mayBeCompacted() {
+            return partition.compaction().filter(Compaction::isAllowed).isPresent();
+        }
+
+        /** Whether a reader may rightly be told that this offset is below the start. */
+        boolean mayStartAbove(long offset) {
+            return partition.retention().allowedStart() > offset;
+        }
+
+        Payload payload(int value, int bodyBytes) {
+            return lifetime.map(keyed -> keyed.payload(value, bodyBytes))
+                    .orElseGet(() -> Payload.plain(value, bodyBytes));
         }
 
         /** The offset after the last record that a client was told is committed. */
@@ -114,9 +152,12 @@ final class Ledger {
             }
         }
 
-        void read(Cursor cursor, long offset, int value) {
-            promised(offset + 1);
-            cursor.read(offset, value);
+        void read(Cursor cursor, Shown record) {
+            promised(record.offset() + 1);
+            cursor.read(record.offset(), record.value());
+            if (lifetime.isPresent() && !isLossy()) {
+                lifetime.get().checkTimestamp(record);
+            }
         }
 
         void promised(long end) {

@@ -34,6 +34,7 @@ final class Load {
     private final Map<UUID, Pipeline> pipelines = new LinkedHashMap<>();
     private final List<Machine> machines = new ArrayList<>();
     private final List<Producer> producers = new ArrayList<>();
+    private final List<KeyedLoad> keyed = new ArrayList<>();
     private final GroupTopics groupTopics;
     private final List<SimulatedGroup> groups = new ArrayList<>();
     private final Reader reader;
@@ -44,15 +45,22 @@ final class Load {
         this.plan = plan;
         this.random = cluster.simulation().random();
         cluster.allowUncleanElections(Plan.AVAILABLE_TOPIC);
+        cluster.allowUncleanElections(Plan.AVAILABLE_KEYED_TOPIC);
         plan.topics().forEach(topic -> partitions.addAll(cluster.createTopic(topic)));
+        SdkClient operating = newClient("operator");
         SdkClient writing = newClient("producer");
         SdkClient reading = newClient("consumer");
         for (NewTopic planned : plan.topics()) {
             Topic topic = Objects.requireNonNull(cluster.image().topic(planned.name()));
-            var producer = new SdkProducer(writing, cluster.ledger(), topic, plan.writePeriodMs());
+            long periodMs = plan.writePeriodMs();
+            if (Plan.isKeyed(topic.name())) {
+                keyed.add(new KeyedLoad(cluster, operating, topic, plan));
+                periodMs *= KeyedLoad.SLOWER;
+            }
+            var producer = new SdkProducer(writing, cluster.ledger(), topic, periodMs);
             pipelines.put(topic.id(), new Pipeline(producer, new SdkConsumer(reading, cluster.ledger(), topic)));
         }
-        this.operator = new Operator(newClient("operator"), cluster, plan);
+        this.operator = new Operator(operating, cluster, plan);
         addProducer();
         this.reader = new Reader(cluster, anyPartition());
         this.groupTopics = new GroupTopics(cluster, plan);
@@ -81,10 +89,17 @@ final class Load {
         return operator;
     }
 
+    /** Nobody changes a setting or deletes records any more. */
+    void stopAdministering() {
+        operator.stop();
+        keyed.forEach(KeyedLoad::stopAdministering);
+    }
+
     /** What the raw clients do besides their steady work. */
     void step() {
         groupTopics.step();
         groups.forEach(SimulatedGroup::step);
+        keyed.forEach(KeyedLoad::step);
         int dice = random.nextInt(1000);
         if (dice == 0) {
             addProducer();
@@ -135,6 +150,7 @@ final class Load {
             pipeline.producer.stop();
         }
         producers.forEach(Producer::stop);
+        keyed.forEach(KeyedLoad::finish);
         producers.forEach(Producer::finish);
         cluster.await(
                 "the SDK's last answers", () -> pipelines.values().stream().allMatch(each -> each.producer.isIdle()));
@@ -164,7 +180,8 @@ final class Load {
         });
     }
 
+    /** A keyed topic has raw clients of its own. */
     private PartitionId anyPartition() {
-        return partitions.get(random.nextInt(partitions.size()));
+        return partitions.get(random.nextInt(partitions.size() - keyed.size()));
     }
 }

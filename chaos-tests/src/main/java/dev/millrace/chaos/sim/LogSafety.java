@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class LogSafety {
     private final Ledger.Account account;
     private final PartitionId id;
+    private final StartSafety starts;
     private final Map<SimulatedNode, Replica> replicas = new LinkedHashMap<>();
     private MetadataImage newest = MetadataImage.EMPTY;
     private long promisedEnd;
@@ -37,6 +38,7 @@ final class LogSafety {
     LogSafety(Ledger.Account account, List<SimulatedNode> nodes) {
         this.account = account;
         this.id = account.id;
+        this.starts = new StartSafety(account);
         nodes.stream().filter(SimulatedNode::isBroker).forEach(node -> replicas.put(node, new Replica(node)));
     }
 
@@ -50,6 +52,9 @@ final class LogSafety {
         newest = image;
         promisedEnd = account.promisedEnd();
         PartitionState state = image.partition(id);
+        if (state != null && replica != null && moved) {
+            replica.checkStart();
+        }
         if (state == null || account.isLossy()) {
             return;
         }
@@ -73,6 +78,7 @@ final class LogSafety {
         private boolean assigned;
 
         private boolean joined;
+        private long start;
         private long end;
         private long highWatermark;
         private long formerHighWatermark;
@@ -99,14 +105,23 @@ final class LogSafety {
                 // Asking for a log that it lacks would make one.
                 log = store.ids().contains(id) ? store.log(id) : null;
             }
+            long formerStart = start;
             long formerEnd = end;
+            start = log != null ? log.start() : 0;
             end = log != null ? log.end() : 0;
             highWatermark = log != null ? log.highWatermark() : 0;
-            return news || end != formerEnd || highWatermark != formerHighWatermark;
+            return news || start != formerStart || end != formerEnd || highWatermark != formerHighWatermark;
         }
 
+        void checkStart() {
+            if (log != null) {
+                starts.check(node, log);
+            }
+        }
+
+        /** A replica of a compacted log may rebuild from empty; {@link #checkHolds} sees that it cannot lead meanwhile. */
         void checkProgress() {
-            if (highWatermark < formerHighWatermark) {
+            if (highWatermark < formerHighWatermark && !account.mayBeCompacted()) {
                 throw broken(
                         "%s's high watermark of %s went back from %s to %s",
                         node, id, formerHighWatermark, highWatermark);
@@ -114,11 +129,12 @@ final class LogSafety {
             if (highWatermark > 0 && highWatermark >= committedEnd) {
                 checkAgrees();
                 committedEnd = highWatermark;
-                committedEpoch = log().leaderEpochAt(highWatermark - 1);
+                committedEpoch = highWatermark > start ? log().leaderEpochAt(highWatermark - 1) : Log.NO_LEADER_EPOCH;
             }
             PartitionState own = image.partition(id);
             if (joined && own != null && own.leader() == node.id()) {
                 node.service().localLogs().findOffset(id, Logs.ANY_LEADER_EPOCH, Logs.LATEST, this::checkEnd);
+                starts.askLeader(node, own.leaderEpoch());
             }
         }
 
@@ -148,7 +164,8 @@ final class LogSafety {
         }
 
         private void checkAgrees() {
-            if (committedEnd > 0 && log().leaderEpochAt(committedEnd - 1) != committedEpoch) {
+            boolean canTell = committedEnd > start && committedEpoch != Log.NO_LEADER_EPOCH;
+            if (canTell && log().leaderEpochAt(committedEnd - 1) != committedEpoch) {
                 throw broken(
                         "%s has offset %s of %s from epoch %s, but it was committed from epoch %s",
                         node, committedEnd - 1, id, log().leaderEpochAt(committedEnd - 1), committedEpoch);

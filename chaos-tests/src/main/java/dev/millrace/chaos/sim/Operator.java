@@ -179,7 +179,7 @@ final class Operator {
     }
 
     private static boolean isAvailable(Topic topic) {
-        return topic.name().equals(Plan.AVAILABLE_TOPIC);
+        return Plan.isAvailable(topic.name());
     }
 
     private Topic topic(String name) {

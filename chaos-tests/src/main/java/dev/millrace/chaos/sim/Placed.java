@@ -7,8 +7,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A batch as a reader found it: where it lies, and the history's value for each of its records. */
-record Placed(long baseOffset, long end, int leaderEpoch, List<Integer> values) {
+/** A batch as a reader found it: where it lies, and its records. */
+record Placed(long baseOffset, long end, int leaderEpoch, List<Shown> records) {
     /** Fails unless the bytes are whole, intact batches. */
     static List<Placed> parse(ByteBuf batches) {
         ByteBuffer bytes = batches.nioBuffer().slice();
@@ -18,18 +18,19 @@ record Placed(long baseOffset, long end, int leaderEpoch, List<Integer> values) 
                 throw new AssertionError("a reader was given a damaged batch, after " + found);
             }
             Batch batch = Batch.at(bytes, position);
-            found.add(new Placed(batch.baseOffset(), batch.endOffset(), batch.leaderEpoch(), valuesIn(batch)));
+            found.add(new Placed(batch.baseOffset(), batch.endOffset(), batch.leaderEpoch(), recordsIn(batch)));
         }
         return found;
     }
 
-    private static List<Integer> valuesIn(Batch batch) {
-        List<Integer> values = new ArrayList<>();
+    private static List<Shown> recordsIn(Batch batch) {
+        List<Shown> found = new ArrayList<>();
         RecordCursor records = new RecordCursor(batch);
         while (records.next()) {
-            values.add(Payload.valueOf(records.key(), records.value()));
+            int value = Payload.valueOf(records.key(), records.value(), records.headers());
+            found.add(new Shown(records.offset(), records.timestamp(), value));
         }
         records.release();
-        return values;
+        return found;
     }
 }

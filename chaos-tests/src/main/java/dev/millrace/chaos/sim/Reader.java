@@ -4,6 +4,7 @@ import dev.millrace.broker.Fetched;
 import dev.millrace.broker.Logs;
 import dev.millrace.broker.Subscription;
 import dev.millrace.chaos.history.Cursor;
+import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.sim.Simulation;
 import java.util.ArrayList;
@@ -27,6 +28,10 @@ final class Reader {
     private final Cursor cursor;
     private final List<Placed> log = new ArrayList<>();
     private @Nullable Connection connection;
+    /** Where it began, and the offset after what it has read. */
+    private long start;
+
+    private long end;
     private long lastNewsMs;
     private boolean stopped;
 
@@ -41,7 +46,7 @@ final class Reader {
 
     /** The offset after what it has read. */
     long end() {
-        return log.isEmpty() ? 0 : log.get(log.size() - 1).end();
+        return end;
     }
 
     List<Placed> log() {
@@ -53,9 +58,15 @@ final class Reader {
         keep(simulation.random().nextInt(log.size() + 1));
     }
 
+    /** Begins again, as a new reader of a compacted log would. */
+    void startOver() {
+        keep(0);
+    }
+
     private void keep(int batches) {
         log.subList(batches, log.size()).clear();
-        cursor.seek(end());
+        end = log.isEmpty() ? start : log.get(log.size() - 1).end();
+        cursor.seek(end);
         connection = null;
     }
 
@@ -96,7 +107,7 @@ final class Reader {
         subscription.poll(1, maxBytes, WAIT_MS, answers -> {
             for (Fetched fetched : answers) {
                 if (via.equals(connection)) {
-                    take(fetched);
+                    take(via, fetched);
                 }
                 fetched.batches().release();
             }
@@ -104,23 +115,52 @@ final class Reader {
         });
     }
 
-    private void take(Fetched fetched) {
+    private void take(Connection via, Fetched fetched) {
         lastNewsMs = simulation.nowMs();
         if (fetched.failure() != null) {
             connection = null;
+            if (fetched.failure().code() == ErrorCode.OFFSET_OUT_OF_RANGE && account.mayStartAbove(0)) {
+                moveToStart(via);
+            }
         }
         for (Placed batch : Placed.parse(fetched.batches())) {
-            if (batch.baseOffset() != end() && account.isLossy()) {
+            if (!follows(batch) && account.isLossy()) {
                 keep(0);
                 return;
-            } else if (batch.baseOffset() != end() || batch.end() > fetched.highWatermark()) {
+            } else if (!follows(batch) || batch.end() > fetched.highWatermark()) {
                 throw new AssertionError("a reader of " + partition + " at offset " + end() + " was given " + batch
                         + " under a high watermark of " + fetched.highWatermark());
             }
-            for (int i = 0; i < batch.values().size(); i++) {
-                account.read(cursor, batch.baseOffset() + i, batch.values().get(i));
+            for (Shown record : batch.records()) {
+                if (record.offset() >= end) {
+                    account.read(cursor, record);
+                }
             }
             log.add(batch);
+            passTo(batch.end());
         }
+        if (account.mayBeCompacted()) {
+            passTo(fetched.nextOffset());
+        }
+    }
+
+    /** A start may lie inside a batch, and the replicas of a compacted log are cut into batches differently. */
+    private boolean follows(Placed batch) {
+        return batch.baseOffset() == end
+                || (batch.end() > end && (account.mayBeCompacted() || (batch.baseOffset() < end && end == start)));
+    }
+
+    private void passTo(long offset) {
+        end = Math.max(end, offset);
+        cursor.passTo(end);
+    }
+
+    private void moveToStart(Connection via) {
+        via.logs().findOffset(partition, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST, found -> {
+            if (found.isOk() && !stopped && (found.value().offset() > end || account.isLossy())) {
+                start = found.value().offset();
+                keep(0);
+            }
+        });
     }
 }

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What must hold at every moment. It looks at a node after each of that node's steps, and changes nothing. */
@@ -16,8 +17,14 @@ final class Safety {
     private final MetadataSafety metadata;
     private final List<LogSafety> logs = new ArrayList<>();
     private final List<SimulatedNode> nodes;
+    private final Consumer<SimulatedNode> beforeCheck;
 
-    Safety(Collection<SimulatedNode> nodes, BiConsumer<Topic, PartitionId> onUncleanElection) {
+    /** @param beforeCheck is told of each node that is about to be looked at */
+    Safety(
+            Collection<SimulatedNode> nodes,
+            BiConsumer<Topic, PartitionId> onUncleanElection,
+            Consumer<SimulatedNode> beforeCheck) {
+        this.beforeCheck = beforeCheck;
         this.nodes = List.copyOf(nodes);
         this.metadata = new MetadataSafety(onUncleanElection);
         nodes.forEach(node -> node.machine().afterEachStep(() -> check(node)));
@@ -34,6 +41,7 @@ final class Safety {
 
     private void check(SimulatedNode node) {
         if (node.isUp()) {
+            beforeCheck.accept(node);
             metadata.check(node);
             for (LogSafety log : logs) {
                 log.check(node, metadata.newest());

@@ -59,7 +59,9 @@ final class SdkConsumer {
         while (places.size() < view.partitionCount()) {
             Ledger.Account account = ledger.account(new PartitionId(topic.id(), places.size()));
             var reading = new Reading(view, places.size(), Reading.START);
-            places.add(new Place(account, account.partition.cursor(client.machine.name()), reading));
+            Cursor cursor = account.partition.cursor(client.machine.name());
+            cursor.seekToStart();
+            places.add(new Place(account, cursor, reading));
             fetcher.start(reading);
         }
         try {
@@ -81,29 +83,36 @@ final class SdkConsumer {
 
     private void read(StoredRecord record) {
         Place place = places.get(record.partition().index());
-        int value = Payload.valueOf(wrap(record.key()), wrap(record.value()));
+        int value = Payload.valueOf(wrap(record.key()), wrap(record.value()), record.headers());
         highestValues.merge(place.account.id, value, Math::max);
-        place.account.read(place.cursor, record.offset(), value);
+        place.account.read(place.cursor, new Shown(record.offset(), record.timestampMs(), value));
     }
 
     private static @Nullable ByteBuffer wrap(byte @Nullable [] bytes) {
         return bytes == null ? null : ByteBuffer.wrap(bytes);
     }
 
-    /** Only an unclean election may bring a consumer to a halt. */
+    /** Only an unclean election, or a start that has passed it, may bring a consumer to a halt. */
     private void startOver(MillraceException failure) {
         int index = failure.partition().orElseThrow(() -> failure).index();
         boolean wasCut = failure.code() == ErrorCode.LOG_DIVERGED || failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE;
-        if (!wasCut || !places.get(index).account.isLossy()) {
+        Place place = places.get(index);
+        boolean wasPassed =
+                failure.code() == ErrorCode.OFFSET_OUT_OF_RANGE && place.account.mayStartAbove(place.cursor.next());
+        if (!wasPassed && !(wasCut && place.account.isLossy())) {
             throw failure;
         }
-        seek(index, failure instanceof MillraceException.LogDiverged diverged ? diverged.offset() : 0);
+        seek(index, failure instanceof MillraceException.LogDiverged diverged ? diverged.offset() : Reading.START);
     }
 
     private void seek(int index, long offset) {
         Place old = places.get(index);
         old.reading.cancel();
-        old.cursor.seek(offset);
+        if (offset == Reading.START) {
+            old.cursor.seekToStart();
+        } else {
+            old.cursor.seek(offset);
+        }
         var reading = new Reading(old.reading.topic(), index, offset);
         places.set(index, new Place(old.account, old.cursor, reading));
         fetcher.start(reading);

@@ -84,11 +84,12 @@ final class SdkProducer {
     private void send(TopicBuffer buffer, Ledger.Account account) {
         int value = senders.computeIfAbsent(account.id, id -> account.partition.orderedSender(client.machine.name()))
                 .send();
-        var record = NewRecord.of(topic.name(), Payload.key(value), Payload.body(value, Payload.randomSize(random)))
-                .withPartition(account.id.index());
+        Payload payload = account.payload(value, Payload.randomSize(random));
+        var record = new NewRecord(
+                topic.name(), account.id.index(), NewRecord.NOW, payload.key, payload.body, payload.headers);
         pending.merge(account.id, 1, Integer::sum);
         client.when(
-                append(buffer, record, Payload.TIMESTAMP_MS + value),
+                append(buffer, record, payload.timestampMs),
                 receipt -> {
                     pending.merge(account.id, -1, Integer::sum);
                     acknowledged.merge(account.id, value, Math::max);

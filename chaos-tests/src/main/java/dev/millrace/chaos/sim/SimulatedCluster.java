@@ -43,6 +43,7 @@ public final class SimulatedCluster {
     private boolean supervised;
     private final Tally tally = new Tally();
     private final Ledger ledger;
+    private final ClockErrors clocks;
     private final Safety safety;
     private final Set<String> uncleanTopics = new HashSet<>();
     private MetadataImage newestImage = MetadataImage.EMPTY;
@@ -55,7 +56,8 @@ public final class SimulatedCluster {
                 .distinct()
                 .forEach(id -> nodes.put(id, new SimulatedNode(simulation, shape, id, tally::addPathsIn)));
         this.brokers = shape.brokers().stream().map(this::node).toList();
-        this.safety = new Safety(nodes.values(), this::lostByUncleanElection);
+        this.clocks = new ClockErrors(simulation);
+        this.safety = new Safety(nodes.values(), this::lostByUncleanElection, this::readClocks);
         this.ledger = new Ledger(simulation, safety::watch);
         healAndSettle();
     }
@@ -74,6 +76,17 @@ public final class SimulatedCluster {
 
     Ledger ledger() {
         return ledger;
+    }
+
+    ClockErrors clocks() {
+        return clocks;
+    }
+
+    private void readClocks(SimulatedNode node) {
+        if (node.isBroker()) {
+            clocks.look(node);
+            history().allowClockError(clocks.excusedMs());
+        }
     }
 
     Tally tally() {
@@ -219,14 +232,19 @@ public final class SimulatedCluster {
 
     /** Runs until the condition holds. If it never does, the error describes the cluster. */
     public void await(String what, BooleanSupplier condition) {
-        for (long waitedMs = 0; !condition.getAsBoolean(); waitedMs += LOOK_PERIOD_MS) {
+        await(what, LOOK_PERIOD_MS, condition);
+    }
+
+    /** For a condition that is dear to look at. */
+    void await(String what, long lookPeriodMs, BooleanSupplier condition) {
+        for (long waitedMs = 0; !condition.getAsBoolean(); waitedMs += lookPeriodMs) {
             if (waitedMs >= PATIENCE_MS) {
                 throw new AssertionError("waited " + PATIENCE_MS + " ms in vain for " + what + "\n" + this);
             }
             if (supervised) {
                 reviveAll();
             }
-            simulation.runFor(LOOK_PERIOD_MS);
+            simulation.runFor(lookPeriodMs);
         }
     }
 

@@ -4,12 +4,14 @@ import dev.millrace.chaos.sim.rpc.GrpcPort;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.proto.Address;
 import dev.millrace.proto.DiskHealth;
+import dev.millrace.proto.PartitionId;
 import dev.millrace.raft.RaftSettings;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
 import dev.millrace.server.Node;
 import dev.millrace.server.NodeSettings;
 import dev.millrace.service.Service;
+import dev.millrace.storage.Log;
 import dev.millrace.storage.LogStore;
 import dev.millrace.storage.cleaner.CleanerSettings;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -110,6 +112,11 @@ public final class SimulatedNode {
 
     Address grpcAddress() {
         return machine.address(GRPC_PORT);
+    }
+
+    /** Of a broker that is up, and is a replica. */
+    Log log(PartitionId partition) {
+        return node().store().orElseThrow().log(partition);
     }
 
     /** Of a node that is up. */

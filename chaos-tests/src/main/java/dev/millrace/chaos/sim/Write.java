@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One batch that no other equals, and what its sender has been told, over all attempts. */
 public final class Write {
+    private static final int CODEC_ODDS = 3;
+
     private final Ledger.Account account;
     /** Its records have this value in the history, and the next ones. */
     private final int firstValue;
@@ -46,13 +48,21 @@ public final class Write {
         attempts++;
         BatchBuilder builder = new BatchBuilder();
         for (int value = firstValue; value < firstValue + recordCount; value++) {
-            builder.append(Payload.TIMESTAMP_MS + value, Payload.key(value), Payload.body(value, bodyBytes));
+            Payload payload = account.payload(value, bodyBytes);
+            builder.append(payload.timestampMs, payload.key, payload.body, payload.headers);
         }
-        Batch batch = builder.build(Codec.NONE);
+        Batch batch = builder.build(codec());
         if (producerId != Batch.NO_PRODUCER) {
             batch.stamp(producerId, (short) 0, baseSequence);
         }
         return batch.bytes();
+    }
+
+    /** Only where batches may be rewritten, and only now and then, since it is dear. */
+    private Codec codec() {
+        Codec[] codecs = Codec.values();
+        int dice = firstValue % (CODEC_ODDS * codecs.length);
+        return account.lifetime().isPresent() && dice < codecs.length ? codecs[dice] : Codec.NONE;
     }
 
     void answered(AppendOutcome outcome) {
