@@ -58,15 +58,21 @@ public final class Retention {
     }
 
     /**
-     * A leader, or the answer to a deletion, has given a client this start.
+     * A log that is bound by the promises starts here. That is no new promise.
      *
-     * @param promisedBefore {@link #promisedStart} as the client asked
+     * @param promisedBefore {@link #promisedStart} as it was asked
      */
-    public void told(String who, long start, long promisedBefore) {
+    public void shown(String who, long start, long promisedBefore) {
         found(who, start);
         if (start < promisedBefore) {
             history.report(Kind.START_WENT_BACK, partition, List.of(promise, toldNote(who, start)));
-        } else if (start > promisedStart) {
+        }
+    }
+
+    /** As {@link #shown}, and the log will never start lower again. */
+    public void told(String who, long start, long promisedBefore) {
+        shown(who, start, promisedBefore);
+        if (start > promisedStart) {
             promisedStart = start;
             promise = toldNote(who, start);
         }

@@ -5,7 +5,6 @@ import static dev.millrace.chaos.sim.Safety.broken;
 import com.google.common.collect.Maps;
 import dev.millrace.chaos.history.Cursor;
 import dev.millrace.chaos.history.Keying;
-import dev.millrace.chaos.history.Retention;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -40,8 +39,7 @@ final class KeyedAudit {
         if (replica.end() != end) {
             throw broken("%s has %s up to offset %s, and clients read up to %s", name, account.id, replica.end(), end);
         }
-        Retention retention = account.partition.retention();
-        retention.told(name, replica.start(), retention.promisedStart());
+        account.partition.retention().shown(name, replica.start(), account.partition.retention().promisedStart());
         Cursor cursor = account.partition.cursorAtRest(name);
         cursor.seek(replica.start());
         replica.recordsFrom(0).forEach(record -> account.read(cursor, record));

@@ -25,7 +25,7 @@ final class LogSafety {
     private final StartSafety starts;
     private final Map<SimulatedNode, Replica> replicas = new LinkedHashMap<>();
     private MetadataImage newest = MetadataImage.EMPTY;
-    private long promisedEnd;
+    private long promises;
     /** The highest high watermark, and the leader epoch of the record before it. */
     private long committedEnd;
 
@@ -46,11 +46,11 @@ final class LogSafety {
     void check(SimulatedNode node, MetadataImage image) {
         Replica replica = replicas.get(node);
         boolean moved = replica != null && replica.look();
-        if (!moved && image == newest && account.promisedEnd() == promisedEnd) {
+        if (!moved && image == newest && promises() == promises) {
             return;
         }
         newest = image;
-        promisedEnd = account.promisedEnd();
+        promises = promises();
         PartitionState state = image.partition(id);
         if (state != null && replica != null && moved) {
             replica.checkStart();
@@ -59,7 +59,7 @@ final class LogSafety {
             return;
         }
         if (replica != null && moved) {
-            replica.checkProgress();
+            replica.checkProgress(state);
         }
         for (Replica each : replicas.values()) {
             int nodeId = each.node.id();
@@ -68,6 +68,11 @@ final class LogSafety {
                 each.checkHolds(state);
             }
         }
+    }
+
+    /** Rises with each new promise to a client. */
+    private long promises() {
+        return account.promisedEnd() + account.partition.retention().promisedStart();
     }
 
     private final class Replica {
@@ -120,7 +125,7 @@ final class LogSafety {
         }
 
         /** A replica of a compacted log may rebuild from empty; {@link #checkHolds} sees that it cannot lead meanwhile. */
-        void checkProgress() {
+        void checkProgress(PartitionState state) {
             if (highWatermark < formerHighWatermark && !account.mayBeCompacted()) {
                 throw broken(
                         "%s's high watermark of %s went back from %s to %s",
@@ -134,7 +139,7 @@ final class LogSafety {
             PartitionState own = image.partition(id);
             if (joined && own != null && own.leader() == node.id()) {
                 node.service().localLogs().findOffset(id, Logs.ANY_LEADER_EPOCH, Logs.LATEST, this::checkEnd);
-                starts.askLeader(node, own.leaderEpoch());
+                starts.askLeader(node, own, state);
             }
         }
 
@@ -155,12 +160,13 @@ final class LogSafety {
         }
 
         void checkHolds(PartitionState state) {
-            long needed = Math.max(committedEnd, promisedEnd);
+            long needed = Math.max(committedEnd, account.promisedEnd());
             if (end < needed) {
                 throw broken(
                         "%s may lead %s, but its log ends at %s and %s is committed: %s", node, id, end, needed, state);
             }
             checkAgrees();
+            starts.checkHolds(node, start, state);
         }
 
         private void checkAgrees() {

@@ -36,7 +36,16 @@ public enum RarePath {
     MIXED_GROUP,
     TOPIC_MADE_AGAIN,
     ADDED_PARTITION_READ_FROM_START,
-    STORE_FAILURE("millrace.tables.store.failures");
+    STORE_FAILURE("millrace.tables.store.failures"),
+    CLEANUP_ALTERED,
+    RECORDS_DELETED,
+    RETENTION("millrace.broker.start.moves", "cause", "retention"),
+    RESTART_AT_THE_LEADERS_START("millrace.broker.restarts", "cause", "behind"),
+    REBUILD_AFTER_OUTSTAYING("millrace.broker.restarts", "cause", "outstayed"),
+    SEGMENT_SWAP("millrace.cleaner.swaps"),
+    CLEANING_ABANDONED("millrace.cleaner.passes", "outcome", "abandoned"),
+    KEY_MAP_OVERFLOW("millrace.cleaner.overflows"),
+    TOMBSTONE_REMOVAL("millrace.cleaner.removed", "kind", "tombstone");
 
     private final String meter;
     private final String tag;

@@ -70,7 +70,7 @@ public record Shape(
                 usual.topicDefaults(),
                 random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5),
                 new OffsetsTopicSettings(random.nextInt(1, 4), NewTopic.DEFAULT));
-        var broker = new BrokerSettings(500L << random.nextInt(4));
+        var broker = new BrokerSettings(500L << random.nextInt(4), 250L << random.nextInt(8), 250L << random.nextInt(4));
         return new Shape(
                 roles.voters,
                 roles.brokers,

@@ -4,13 +4,13 @@ import static dev.millrace.chaos.sim.Safety.broken;
 
 import dev.millrace.broker.Logs;
 import dev.millrace.chaos.history.Retention;
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.storage.Log;
 
 /** For one partition: no replica's start passes what is allowed to go, and none that a leader tells goes back. */
 final class StartSafety {
     private final Ledger.Account account;
     private final Retention retention;
-    private int toldInEpoch;
 
     StartSafety(Ledger.Account account) {
         this.account = account;
@@ -35,16 +35,30 @@ final class StartSafety {
         }
     }
 
-    /** Asks as a client would. A deposed leader may still tell an old start. */
-    void askLeader(SimulatedNode node, int leaderEpoch) {
-        if (account.lifetime().isEmpty() || leaderEpoch < toldInEpoch) {
+    /** The replica may be elected. */
+    void checkHolds(SimulatedNode node, long start, PartitionState state) {
+        if (start < retention.promisedStart()) {
+            throw broken(
+                    "%s may lead %s, but its log starts at %s and clients were told %s: %s",
+                    node, account.id, start, retention.promisedStart(), state);
+        }
+    }
+
+    /**
+     * Asks as a client would. A deposed leader may still tell an old start. Retention does not wait for replicas that are
+     * electable and away, so while there are any, the answer promises nothing.
+     */
+    void askLeader(SimulatedNode node, PartitionState own, PartitionState newest) {
+        if (account.lifetime().isEmpty()) {
             return;
         }
-        long promised = retention.promisedStart();
-        node.service().localLogs().findOffset(account.id, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST, answer -> {
-            if (answer.isOk()) {
-                toldInEpoch = Math.max(toldInEpoch, leaderEpoch);
+        boolean isPromise = own.eligible().isEmpty() && own.doubtful().isEmpty();
+        long promised = own.leaderEpoch() == newest.leaderEpoch() ? retention.promisedStart() : 0;
+        node.service().localLogs().findOffset(account.id, own.leaderEpoch(), Logs.EARLIEST, answer -> {
+            if (answer.isOk() && isPromise) {
                 retention.told("a client of " + node, answer.value().offset(), promised);
+            } else if (answer.isOk()) {
+                retention.shown("a client of " + node, answer.value().offset(), promised);
             }
         });
     }
