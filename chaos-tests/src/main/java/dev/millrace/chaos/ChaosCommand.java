@@ -55,8 +55,8 @@ public final class ChaosCommand implements Callable<Integer> {
     /** A generous guess, for sizing disks. */
     private static final int SECONDS_PER_FAULT = 20;
 
-    /** The journal, the reserves and the file system's own structures. */
-    private static final long BASE_BYTES = 1L << 30;
+    /** The journal, the reserves, a burst of bulk and the file system's own structures. */
+    private static final long BASE_BYTES = 3L << 30;
 
     private static final int HEAP_BYTES_PER_RECORD = 48;
 

@@ -1,7 +1,9 @@
 package dev.millrace.chaos.history;
 
 import dev.millrace.chaos.history.Anomaly.Kind;
+import dev.millrace.chaos.history.Cursor.Gap;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +22,9 @@ public final class Compaction {
     private final History history;
     private final Keying keying;
     private final Map<Integer, List<Integer>> valuesByKey = new HashMap<>();
+    /** The offsets that have been found absent, rightly, so that each pass of a reader need not look at them again. */
+    private final BitSet mayBeGone = new BitSet();
+
     private boolean allowed;
     private long minLagMs = Long.MAX_VALUE;
     private long tombstoneMs = Long.MAX_VALUE;
@@ -62,11 +67,39 @@ public final class Compaction {
         return ageMs < minLagMs ? Optional.of(Kind.COMPACTED_EARLY) : Optional.empty();
     }
 
+    /** Of the values with this one's key, the one that lies furthest on, as far as is known. */
+    int lastOf(int value) {
+        int last = value;
+        for (int other : valuesWithKeyOf(value)) {
+            last = history.values().offset(other) > history.values().offset(last) ? other : last;
+        }
+        return last;
+    }
+
+    /** Reports a record that has to lie in the gap. Answers whether that is the last word on it. */
+    boolean settle(Gap gap) {
+        Partition partition = gap.partition();
+        boolean settled = true;
+        for (int offset = mayBeGone.nextClearBit(Math.toIntExact(gap.start()));
+                offset < gap.end();
+                offset = mayBeGone.nextClearBit(offset + 1)) {
+            int value = partition.valueAt(offset);
+            Optional<Kind> wrong = value == Partition.NO_VALUE ? Optional.empty() : whyNotGone(value, gap.atMs());
+            if (wrong.isPresent()) {
+                history.reportInGap(wrong.get(), offset, gap);
+                return true;
+            }
+            mayBeGone.set(offset, value != Partition.NO_VALUE && successorOf(value, gap.atMs()) != Successor.POSSIBLE);
+            settled &= mayBeGone.get(offset);
+        }
+        return settled;
+    }
+
     /** Among the writes sent up to that time. */
     Successor successorOf(int value, long atMs) {
         Values values = history.values();
         Successor found = Successor.NONE;
-        for (int other : valuesByKey.getOrDefault(keying.keyOf(value), List.of())) {
+        for (int other : valuesWithKeyOf(value)) {
             if (values.sentMs(other) > atMs) {
                 break;
             } else if (values.offset(other) > values.offset(value)) {
@@ -81,5 +114,9 @@ public final class Compaction {
     /** Whether a reader that has taken this long is sure to meet the tombstone of each value that it has read. */
     boolean keepsTombstonesFor(long readingMs) {
         return readingMs + history.clockErrorMs() < tombstoneMs;
+    }
+
+    private List<Integer> valuesWithKeyOf(int value) {
+        return valuesByKey.getOrDefault(keying.keyOf(value), List.of());
     }
 }

@@ -3,10 +3,10 @@ package dev.millrace.chaos.history;
 import dev.millrace.chaos.history.Anomaly.Kind;
 import dev.millrace.chaos.history.Operation.Note;
 import dev.millrace.chaos.history.Operation.Read;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** One consumer's way through one partition. Gaps between offsets are allowed, if no record has to lie in them. */
 public final class Cursor {
@@ -16,8 +16,8 @@ public final class Cursor {
     private final String name;
     private final IdentityHashMap<Sender, Read> latestBySender = new IdentityHashMap<>();
     private final boolean atRest;
-    /** The keys that it takes to have a value, each with the read that gave it. */
-    private final Map<Integer, Read> liveKeys = new HashMap<>();
+    /** By its offset, each tombstone that undoes a value which the consumer holds, with the read of that value. */
+    private final SortedMap<Long, Read> owedTombstones = new TreeMap<>();
 
     private long next;
     private long soughtMs;
@@ -43,7 +43,7 @@ public final class Cursor {
         seeksStart = false;
         soughtMs = history.nowMs();
         latestBySender.clear();
-        liveKeys.clear();
+        owedTombstones.clear();
     }
 
     /** The consumer moved to wherever the log starts, which {@link Retention} will know of before any record comes. */
@@ -56,7 +56,7 @@ public final class Cursor {
         Read read = new Read(name, partition.name(), offset, value, history.nowMs());
         if (advanceTo(offset, read) && history.observe(partition, id, read)) {
             checkOrder(read);
-            partition.compaction().ifPresent(compaction -> apply(compaction.keying(), read));
+            partition.compaction().ifPresent(compaction -> noteOwedTombstone(compaction, read));
         }
     }
 
@@ -113,23 +113,20 @@ public final class Cursor {
     }
 
     private void checkMissedTombstones(Compaction compaction, long end, Operation step) {
-        Keying keying = compaction.keying();
-        for (long offset = partition.firstFilled(next, end);
-                offset < end;
-                offset = partition.firstFilled(offset + 1, end)) {
+        owedTombstones.subMap(next, end).forEach((offset, stale) -> {
             int value = partition.valueAt(offset);
-            Read stale = keying.isTombstone(value) ? liveKeys.get(keying.keyOf(value)) : null;
-            if (stale != null && compaction.successorOf(value, history.nowMs()) == Compaction.Successor.NONE) {
+            if (compaction.successorOf(value, history.nowMs()) == Compaction.Successor.NONE) {
                 history.reportOnce(Kind.KEY_CAME_BACK, value, List.of(stale, history.write(value), step));
             }
-        }
+        });
     }
 
-    private void apply(Keying keying, Read read) {
-        if (keying.isTombstone(read.value())) {
-            liveKeys.remove(keying.keyOf(read.value()));
-        } else {
-            liveKeys.put(keying.keyOf(read.value()), read);
+    private void noteOwedTombstone(Compaction compaction, Read read) {
+        int last = compaction.lastOf(read.value());
+        if (compaction.keying().isTombstone(read.value())) {
+            owedTombstones.remove(history.values().offset(last));
+        } else if (compaction.keying().isTombstone(last)) {
+            owedTombstones.put(history.values().offset(last), read);
         }
     }
 

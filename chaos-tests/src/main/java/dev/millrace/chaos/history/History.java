@@ -144,6 +144,11 @@ public final class History {
         }
     }
 
+    void reportInGap(Kind kind, long offset, Gap gap) {
+        int value = gap.partition().valueAt(offset);
+        reportOnce(kind, value, join(whereabouts(value, offset), gap.evidence()));
+    }
+
     Values values() {
         return values;
     }
@@ -196,25 +201,8 @@ public final class History {
     /** Reports what has to lie in the gap. Answers whether that is the last word on it. */
     private boolean settle(Gap gap) {
         return compactionOf(gap.partition())
-                .map(compaction -> settleCompacted(gap, compaction))
+                .map(compaction -> compaction.settle(gap))
                 .orElseGet(() -> reportIfFilled(gap));
-    }
-
-    private boolean settleCompacted(Gap gap, Compaction compaction) {
-        Partition partition = gap.partition();
-        long explained = 0;
-        for (long offset = partition.firstFilled(gap.start(), gap.end());
-                offset < gap.end();
-                offset = partition.firstFilled(offset + 1, gap.end())) {
-            int value = partition.valueAt(offset);
-            Optional<Kind> wrong = compaction.whyNotGone(value, gap.atMs());
-            if (wrong.isPresent()) {
-                reportOnce(wrong.get(), value, join(whereabouts(value, offset), gap.evidence()));
-                return true;
-            }
-            explained += compaction.successorOf(value, gap.atMs()) == Compaction.Successor.POSSIBLE ? 0 : 1;
-        }
-        return explained == gap.end() - gap.start();
     }
 
     private boolean reportIfFilled(Gap gap) {

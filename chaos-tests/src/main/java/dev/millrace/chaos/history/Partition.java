@@ -106,7 +106,8 @@ public final class Partition {
         }
     }
 
-    long highestRead() {
+    /** -1 until something is read. */
+    public long highestRead() {
         return highestRead;
     }
 

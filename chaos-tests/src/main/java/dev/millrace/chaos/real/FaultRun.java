@@ -10,12 +10,12 @@ import dev.millrace.chaos.real.faults.Scene;
 import dev.millrace.chaos.real.faults.Stage;
 import dev.millrace.chaos.real.load.Ledger;
 import dev.millrace.chaos.real.load.ReplicaAudit;
+import dev.millrace.chaos.real.load.Subject;
 import dev.millrace.chaos.real.load.Workload;
 import dev.millrace.chaos.real.load.Workloads;
 import dev.millrace.chaos.report.Episode;
 import dev.millrace.chaos.report.Findings;
 import dev.millrace.chaos.report.Report;
-import dev.millrace.client.TopicSpec;
 import dev.millrace.proto.v1.Topic;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
@@ -32,6 +32,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** One run: a cluster under load, one fault after another with full recovery between them, and an audit. */
 public final class FaultRun {
@@ -46,8 +47,10 @@ public final class FaultRun {
     private final Consumer<String> out;
     private final Findings findings;
     private final Ledger ledger;
+    private final List<Ledger> removables;
+    private final Map<Ledger, String> topicIds = new LinkedHashMap<>();
     private final List<Episode> episodes = new ArrayList<>();
-    private List<Workload> workloads = List.of();
+    private final List<Workload> workloads = new ArrayList<>();
 
     /** Cancelling the clock, which should be new, ends the run early. Progress goes to {@code out}, a line at a time. */
     public FaultRun(Plan plan, RunClock clock, Consumer<String> out) {
@@ -55,7 +58,10 @@ public final class FaultRun {
         this.clock = clock;
         this.out = out;
         this.findings = new Findings(clock::nowMs);
-        this.ledger = new Ledger(clock, findings);
+        this.ledger = new Ledger(Subject.KEPT, clock, findings);
+        this.removables = Stream.of(Subject.COMPACTED, Subject.RETAINED, Subject.BULK)
+                .map(subject -> new Ledger(subject, clock, findings))
+                .toList();
     }
 
     /** Leaves no process or mount behind, and no data unless there was an anomaly. */
@@ -63,7 +69,9 @@ public final class FaultRun {
         try (Teardown teardown = new Teardown()) {
             ProcessCluster cluster = new ProcessCluster(plan.layout(), clock, findings, teardown);
             cluster.found();
-            Topic topic = cluster.createTopic(TopicSpec.named(Ledger.TOPIC).partitions(Ledger.PARTITIONS));
+            Topic topic = cluster.createTopic(Subject.KEPT.spec());
+            topicIds.put(ledger, topic.getId());
+            removables.forEach(each -> topicIds.put(each, cluster.createTopic(each.subject().spec()).getId()));
             Stage stage = new Stage(cluster, topic, ledger, clock, findings, plan.deadline());
             if (runLoad(stage)) {
                 auditReplicas(stage);
@@ -90,7 +98,9 @@ public final class FaultRun {
     /** Whether clients came to read everything. */
     private boolean runLoad(Stage stage) {
         try (Teardown clients = new Teardown()) {
-            workloads = Workloads.start(stage.cluster(), plan.rate(), ledger, clock, findings, clients);
+            workloads.addAll(Workloads.start(stage.cluster(), plan.rate(), ledger, clock, findings, clients));
+            removables.forEach(each ->
+                    workloads.addAll(Workloads.startOnRemovable(stage.cluster(), each, clock, findings, clients)));
             return stage.require("clients get through before any fault", whoIsLate(Workload::progressFromNow))
                     && playRounds(stage)
                     && auditThroughClients(stage);
@@ -170,7 +180,7 @@ public final class FaultRun {
         Duration allowed = plan.deadline().plusSeconds(ledger.lastAcknowledged() / AUDITED_RECORDS_PER_SECOND);
         boolean read = stage.require("everything can be read", allowed, whoIsLate(Workload::audit));
         if (read) {
-            ledger.finish();
+            topicIds.keySet().forEach(Ledger::finish);
         }
         return read;
     }
@@ -182,7 +192,7 @@ public final class FaultRun {
         stage.cluster().nodes().forEach(stage.cluster()::stop);
         for (Node node : stage.cluster().nodes()) {
             clock.checkNotCancelled();
-            ReplicaAudit.check(node, stage.topic().getId(), ledger);
+            topicIds.forEach((each, topicId) -> ReplicaAudit.check(node, topicId, each));
         }
         findings.audited();
     }

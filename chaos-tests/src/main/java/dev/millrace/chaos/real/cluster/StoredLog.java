@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** One replica's segments on a cleanly stopped node, read as they lie, with none of the storage module's code. */
@@ -20,15 +21,24 @@ public record StoredLog(Path folder) {
 
     /** In order. A segment ends at what is no intact next batch, since a file may have a tail that means nothing. */
     public void forEachBatch(Visitor visitor) {
-        List<Path> segments = Folders.files(folder).stream()
-                .filter(file -> file.getFileName().toString().matches("\\d+-\\d+\\.log"))
-                .sorted(comparingLong(StoredLog::baseOffset))
-                .toList();
+        List<Path> segments = segments();
         boolean goesOn = true;
         for (int i = 0; goesOn && i < segments.size(); i++) {
             long end = i + 1 < segments.size() ? baseOffset(segments.get(i + 1)) : Long.MAX_VALUE;
             goesOn = walk(segments.get(i), end, visitor);
         }
+    }
+
+    /** Empty if it has no segment. */
+    public OptionalLong firstOffset() {
+        return segments().stream().mapToLong(StoredLog::baseOffset).findFirst();
+    }
+
+    private List<Path> segments() {
+        return Folders.files(folder).stream()
+                .filter(file -> file.getFileName().toString().matches("\\d+-\\d+\\.log"))
+                .sorted(comparingLong(StoredLog::baseOffset))
+                .toList();
     }
 
     private static long baseOffset(Path segment) {

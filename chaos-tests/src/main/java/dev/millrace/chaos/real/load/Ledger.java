@@ -5,6 +5,7 @@ import dev.millrace.chaos.history.GroupHistory;
 import dev.millrace.chaos.history.History;
 import dev.millrace.chaos.history.Outcome;
 import dev.millrace.chaos.history.Partition;
+import dev.millrace.chaos.history.Retention;
 import dev.millrace.chaos.history.Sender;
 import dev.millrace.chaos.real.cluster.RunClock;
 import dev.millrace.chaos.report.Findings;
@@ -15,22 +16,33 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The history of the topic under load, behind the one lock that all clients share. */
+/** The history of one topic under load, behind the one lock that all its clients share. */
 public final class Ledger {
     public static final String TOPIC = "chaos";
     public static final int PARTITIONS = 6;
 
+    /** The nodes share the suite's clocks, but read another one, and a moment later. */
+    private static final long CLOCK_ERROR_MS = 100;
+
+    private final Subject subject;
     private final History history;
     private final List<Partition> partitions;
     private final Map<String, Long> errorCounts = new TreeMap<>();
     private int lastAcknowledged;
 
     /** Make it as the clock starts, so that the history's times are the run's. */
-    public Ledger(RunClock clock, Findings findings) {
+    public Ledger(Subject subject, RunClock clock, Findings findings) {
+        this.subject = subject;
         history = new History(clock::nowMs, findings::add);
         partitions = IntStream.range(0, PARTITIONS)
-                .mapToObj(index -> history.partition(TOPIC + "-" + index))
+                .mapToObj(index -> history.partition(subject.topic() + "-" + index))
                 .toList();
+        history.allowClockError(CLOCK_ERROR_MS);
+        partitions.forEach(subject::allowRemovals);
+    }
+
+    public Subject subject() {
+        return subject;
     }
 
     /** Only once every client has been closed. */
@@ -106,6 +118,33 @@ public final class Ledger {
                     () -> cursor.readDamaged(offset, "no writer sent these bytes"));
         }
         return value;
+    }
+
+    synchronized void seek(Cursor cursor, long offset) {
+        cursor.seek(offset);
+    }
+
+    synchronized void passTo(Cursor cursor, long offset) {
+        cursor.passTo(offset);
+    }
+
+    /** From any node that takes itself for the leader. */
+    synchronized void foundStart(String who, int partition, long start) {
+        partition(partition).retention().found(who, start);
+    }
+
+    /** To the one client that deletes records, between its calls. */
+    synchronized void shownStart(String who, int partition, long start) {
+        Retention retention = partition(partition).retention();
+        retention.shown(who, start, retention.promisedStart());
+    }
+
+    synchronized void deleting(int partition, long below) {
+        partition(partition).retention().allowBelow(below);
+    }
+
+    synchronized void deleted(String who, int partition, long below, long start) {
+        partition(partition).retention().told(who, start, below);
     }
 
     synchronized void reachedEnd(Cursor cursor) {

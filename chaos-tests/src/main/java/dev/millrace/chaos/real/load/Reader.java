@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Some client's consumer of all partitions of the topic under load, from offset 0. For one thread. */
+/** Some client's consumer of all partitions of a topic under load, from offset 0. For one thread. */
 interface Reader extends AutoCloseable {
     Duration POLL = Duration.ofMillis(100);
 
@@ -15,6 +15,8 @@ interface Reader extends AutoCloseable {
     void seek(int partition, long offset);
 
     void poll(Sink sink);
+
+    long position(int partition);
 
     /** By partition. */
     List<Long> endOffsets();

@@ -2,6 +2,7 @@ package dev.millrace.chaos.real.load;
 
 import dev.millrace.chaos.history.Cursor;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /** A consumer that tells the ledger all that it is shown. For one thread. */
@@ -25,12 +26,27 @@ final class Reading implements AutoCloseable {
 
     /** Returns how many records came. */
     int poll() {
+        return poll((partition, value) -> {});
+    }
+
+    /** It also tells of each record's partition and value. */
+    int poll(BiConsumer<Integer, Integer> onRead) {
         long before = count;
         reader.poll((partition, offset, payload) -> {
             count++;
-            ledger.read(cursors.get(partition), offset, payload).ifPresent(value -> progress.reached(partition, value));
+            ledger.read(cursors.get(partition), offset, payload).ifPresent(value -> {
+                progress.reached(partition, value);
+                onRead.accept(partition, value);
+            });
         });
         return (int) (count - before);
+    }
+
+    /** Follows the consumer past offsets that gave no record. */
+    void passGaps() {
+        for (int partition = 0; partition < cursors.size(); partition++) {
+            ledger.passTo(cursors.get(partition), reader.position(partition));
+        }
     }
 
     long position(int partition) {
@@ -39,7 +55,7 @@ final class Reading implements AutoCloseable {
 
     void seek(int partition, long offset) {
         reader.seek(partition, offset);
-        cursors.get(partition).seek(offset);
+        ledger.seek(cursors.get(partition), offset);
     }
 
     List<Long> endOffsets() {

@@ -12,23 +12,27 @@ import java.util.stream.IntStream;
 
 /** The SDK, with its default settings. */
 final class SdkClients {
-    static final List<TopicPartition> PARTITIONS = IntStream.range(0, Ledger.PARTITIONS)
-            .mapToObj(index -> new TopicPartition(Ledger.TOPIC, index))
-            .toList();
+    static final List<TopicPartition> PARTITIONS = partitionsOf(Subject.KEPT);
 
     private SdkClients() {}
 
-    static Writer writer(Millrace millrace) {
-        return new SdkWriter(millrace.producer());
+    static List<TopicPartition> partitionsOf(Subject subject) {
+        return IntStream.range(0, Ledger.PARTITIONS)
+                .mapToObj(index -> new TopicPartition(subject.topic(), index))
+                .toList();
     }
 
-    static Reader reader(Millrace millrace) {
+    static Writer writer(Millrace millrace, Subject subject) {
+        return new SdkWriter(millrace.producer(), subject);
+    }
+
+    static Reader reader(Millrace millrace, Subject subject) {
         Consumer consumer = millrace.consumer();
-        consumer.assign(PARTITIONS);
-        return new SdkReader(consumer);
+        consumer.assign(partitionsOf(subject));
+        return new SdkReader(consumer, subject, partitionsOf(subject));
     }
 
-    private record SdkWriter(Producer producer) implements Writer {
+    private record SdkWriter(Producer producer, Subject subject) implements Writer {
         @Override
         public boolean isOrdered() {
             return true;
@@ -37,7 +41,10 @@ final class SdkClients {
         @Override
         @SuppressWarnings("FutureReturnValueIgnored") // The callback has the outcome.
         public void send(int partition, byte[] payload, java.util.function.Consumer<Answer> onAnswer) {
-            producer.send(NewRecord.of(Ledger.TOPIC, null, payload).withPartition(partition))
+            NewRecord record = NewRecord.of(subject.topic(), subject.key(payload), subject.value(payload))
+                    .withPartition(partition);
+            byte[] header = subject.header(payload);
+            producer.send(header == null ? record : record.withHeader(Subject.HEADER, header))
                     .whenComplete((receipt, failure) ->
                             onAnswer.accept(failure == null ? new Acknowledged(receipt.offset()) : failed(failure)));
         }
@@ -54,21 +61,26 @@ final class SdkClients {
         }
     }
 
-    private record SdkReader(Consumer consumer) implements Reader {
+    private record SdkReader(Consumer consumer, Subject subject, List<TopicPartition> partitions) implements Reader {
         @Override
         public void seek(int partition, long offset) {
-            consumer.seek(PARTITIONS.get(partition), offset);
+            consumer.seek(partitions.get(partition), offset);
         }
 
         @Override
         public void poll(Sink sink) {
             consumer.poll(POLL)
-                    .forEach(record -> sink.accept(record.partition().index(), record.offset(), record.value()));
+                    .forEach(record -> sink.accept(record.partition().index(), record.offset(), subject.payloadOf(record.key(), record.value(), record.headers())));
+        }
+
+        @Override
+        public long position(int partition) {
+            return consumer.position(partitions.get(partition));
         }
 
         @Override
         public List<Long> endOffsets() {
-            return PARTITIONS.stream().map(consumer.endOffsets(PARTITIONS)::get).toList();
+            return partitions.stream().map(consumer.endOffsets(partitions)::get).toList();
         }
 
         @Override

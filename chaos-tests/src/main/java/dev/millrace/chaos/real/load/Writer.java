@@ -2,7 +2,7 @@ package dev.millrace.chaos.real.load;
 
 import java.util.function.Consumer;
 
-/** Some client's way of writing a record to the topic under load. */
+/** Some client's way of writing a record to a topic under load. */
 interface Writer extends AutoCloseable {
     sealed interface Answer {}
 

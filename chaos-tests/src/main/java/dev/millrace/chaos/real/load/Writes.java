@@ -12,13 +12,13 @@ import java.util.function.BooleanSupplier;
 /** Writes to each partition in turn at a steady rate, and passes over one that has too many writes unanswered. */
 final class Writes implements Workload {
     /** Small enough that no client's buffer fills, which would stall the other partitions too. */
-    private static final int UNANSWERED_MAX = 2_000;
+    private static final int UNANSWERED_BYTES_MAX = 2 << 20;
 
     private final String name;
     private final Writer writer;
     private final Ledger ledger;
     private final RunClock clock;
-    private final RateLimiter pace;
+    private final Runnable pace;
     private final List<Sender> senders;
     private final Progress progress;
     private final Repeater repeater;
@@ -28,11 +28,16 @@ final class Writes implements Workload {
     private int turn;
 
     Writes(String name, Writer writer, double perSecond, Ledger ledger, RunClock clock, Findings findings) {
+        this(name, writer, RateLimiter.create(perSecond)::acquire, ledger, clock, findings);
+    }
+
+    /** @param pace waits until the next record is due */
+    Writes(String name, Writer writer, Runnable pace, Ledger ledger, RunClock clock, Findings findings) {
         this.name = name;
         this.writer = writer;
         this.ledger = ledger;
         this.clock = clock;
-        this.pace = RateLimiter.create(perSecond);
+        this.pace = pace;
         this.senders = ledger.senders(name, writer.isOrdered());
         this.progress = new Progress(ledger);
         this.repeater = new Repeater(name, findings, this::sendNext, () -> {});
@@ -49,13 +54,13 @@ final class Writes implements Workload {
         return progress.fromNow();
     }
 
-    /** Only of a client that retries: the others write too seldom to tell. */
+    /** Only of a client that retries, on the main topic: the others write too seldom to tell. */
     @Override
     public synchronized OptionalLong takeLongestStallMs() {
         long ongoingMs = clock.nowMs() - Arrays.stream(acknowledgedAtMs).min().orElseThrow();
         long longestMs = Math.max(longestStallMs, ongoingMs);
         longestStallMs = 0;
-        return writer.isOrdered() ? OptionalLong.of(longestMs) : OptionalLong.empty();
+        return writer.isOrdered() && ledger.subject() == Subject.KEPT ? OptionalLong.of(longestMs) : OptionalLong.empty();
     }
 
     @Override
@@ -71,7 +76,7 @@ final class Writes implements Workload {
     }
 
     private void sendNext() {
-        pace.acquire();
+        pace.run();
         int partition = turn;
         turn = (turn + 1) % Ledger.PARTITIONS;
         if (admit(partition)) {
@@ -84,7 +89,7 @@ final class Writes implements Workload {
     }
 
     private synchronized boolean admit(int partition) {
-        if (unanswered[partition] == UNANSWERED_MAX) {
+        if (unanswered[partition] == UNANSWERED_BYTES_MAX / ledger.subject().recordBytes()) {
             return false;
         }
         unanswered[partition]++;
