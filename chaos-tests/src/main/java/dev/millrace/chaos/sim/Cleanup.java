@@ -44,6 +44,13 @@ record Cleanup(
                 random.nextInt(4) == 0);
     }
 
+    /** Settings that have the offsets topic compacted, and its tombstones removed, within a run. */
+    static Map<String, String> randomForOffsets(RandomGenerator random) {
+        return new TreeMap<>(Map.of(
+                "max.compaction.lag.ms", Long.toString(1_000L << random.nextInt(3)),
+                "delete.retention.ms", Long.toString(500L * random.nextInt(3))));
+    }
+
     private static long randomTime(RandomGenerator random) {
         return random.nextInt(5) == 0 ? LONG_MS : 300L << random.nextInt(4);
     }

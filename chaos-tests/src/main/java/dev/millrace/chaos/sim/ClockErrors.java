@@ -19,6 +19,7 @@ final class ClockErrors {
     private final Map<SimulatedNode, Origin> origins = new HashMap<>();
     private long bothAheadMs;
     private long bothBehindMs;
+    private long wallBehindMs;
     private long worstMs;
 
     ClockErrors(Simulation simulation) {
@@ -38,12 +39,13 @@ final class ClockErrors {
         long carriedErrorMs = origin.wallTimeMs + loop.nowMs() - trueMs;
         bothAheadMs = Math.max(bothAheadMs, Math.min(wallErrorMs, carriedErrorMs));
         bothBehindMs = Math.max(bothBehindMs, -Math.max(wallErrorMs, carriedErrorMs));
+        wallBehindMs = Math.max(wallBehindMs, -wallErrorMs);
         worstMs = Math.max(worstMs, Math.max(Math.abs(wallErrorMs), Math.abs(carriedErrorMs)));
     }
 
-    /** By how much a careful node may overrate the time since something was stamped. */
-    long excusedMs() {
-        return bothAheadMs + bothBehindMs + ROUNDING_MS;
+    /** By how much a careful node may overrate the time since something was stamped. Append times are the wall clock's. */
+    long excusedMs(boolean withAppendTimes) {
+        return bothAheadMs + (withAppendTimes ? wallBehindMs : bothBehindMs) + ROUNDING_MS;
     }
 
     /** The largest error of any clock, either way. A careful node may be late by twice this. */

@@ -5,6 +5,8 @@ import static dev.millrace.chaos.sim.Safety.broken;
 import dev.millrace.broker.Logs;
 import dev.millrace.chaos.history.Keying;
 import dev.millrace.chaos.history.Retention;
+import dev.millrace.client.TopicPartition;
+import dev.millrace.client.internal.cluster.Deletions;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.v1.AlterTopicRequest;
@@ -12,6 +14,8 @@ import dev.millrace.proto.v1.TopicServiceGrpc;
 import dev.millrace.runtime.Timer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /**
@@ -57,7 +61,7 @@ final class KeyedLoad {
             chores.add(client.machine.loop().repeat(1_000L << random.nextInt(3), this::alter));
         }
         if (random.nextInt(plan.cleanup().deletes() ? 2 : 6) == 0) {
-            chores.add(client.machine.loop().repeat(100L << random.nextInt(5), this::askToDelete));
+            chores.add(client.machine.loop().repeat(100L << random.nextInt(5), this::deleteRecords));
         }
     }
 
@@ -86,32 +90,48 @@ final class KeyedLoad {
                 failure -> {});
     }
 
-    private void askToDelete() {
-        cluster.anyBroker().filter(SimulatedNode::hasJoined).ifPresent(node -> {
-            boolean leads = cluster.leads(node, account.id);
-            Connection via = leads ? Connection.direct(node) : Connection.routed(node);
-            long offset = switch (random.nextInt(10)) {
-                case 0 -> BEYOND_ANY_END;
-                case 1 -> leads ? Logs.LATEST : account.promisedEnd();
-                default -> account.promisedEnd() - random.nextLong(account.promisedEnd() / 4 + 1);
-            };
-            via.loop().execute(() -> delete(via, offset));
+    /** Mostly in the last quarter of the log, and through the SDK or straight at a node. */
+    private void deleteRecords() {
+        long end = account.promisedEnd();
+        long offset = random.nextInt(10) == 0 ? BEYOND_ANY_END : end - random.nextLong(end / 4 + 1);
+        if (random.nextBoolean()) {
+            Consumer<Long> onDone = begin(offset);
+            client.when(
+                    Deletions.before(Map.of(new TopicPartition(topic, 0), offset), client.requests),
+                    starts -> starts.values().forEach(onDone),
+                    failure -> {});
+        } else {
+            cluster.anyBroker()
+                    .filter(SimulatedNode::hasJoined)
+                    .ifPresent(node -> node.machine().loop().execute(() -> deleteThrough(node, offset)));
+        }
+    }
+
+    private void deleteThrough(SimulatedNode node, long offset) {
+        boolean leads = cluster.leads(node, account.id);
+        boolean toTheEnd = leads && random.nextInt(4) == 0;
+        Consumer<Long> onDone = begin(toTheEnd ? node.log(account.id).highWatermark() : offset);
+        Logs logs = (leads ? Connection.direct(node) : Connection.routed(node)).logs();
+        logs.deleteBefore(account.id, Logs.ANY_LEADER_EPOCH, toTheEnd ? Logs.LATEST : offset, TIMEOUT_MS, answer -> {
+            if (answer.isOk()) {
+                onDone.accept(answer.value());
+            }
         });
     }
 
-    private void delete(Connection via, long offset) {
+    /** Allows what a call may delete, and returns what takes the start that it is answered with. */
+    private Consumer<Long> begin(long offset) {
         Retention retention = account.partition.retention();
         boolean mayWork = takesDeletions && offset != BEYOND_ANY_END;
         if (mayWork) {
-            retention.allowBelow(offset == Logs.LATEST ? via.node().log(account.id).end() : offset);
+            retention.allowBelow(offset);
         }
-        via.logs().deleteBefore(account.id, Logs.ANY_LEADER_EPOCH, offset, TIMEOUT_MS, answer -> {
-            if (answer.isOk() && (!mayWork || answer.value() < offset)) {
-                throw broken("a call to delete %s below %s was answered with %s", account.id, offset, answer.value());
-            } else if (answer.isOk()) {
-                cluster.tally().add(RarePath.RECORDS_DELETED, 1);
-                retention.told("the operator", answer.value(), offset);
+        return start -> {
+            if (!mayWork) {
+                throw broken("a call to delete %s below offset %s was not refused", account.id, offset);
             }
-        });
+            cluster.tally().add(RarePath.RECORDS_DELETED, 1);
+            retention.told("the operator", start, offset);
+        };
     }
 }

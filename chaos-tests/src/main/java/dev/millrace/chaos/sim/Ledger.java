@@ -61,6 +61,12 @@ final class Ledger {
         return lifetimes.computeIfAbsent(topicId, id -> new Lifetime(history, keying));
     }
 
+    void allowClockErrors(ClockErrors clocks) {
+        for (Lifetime lifetime : lifetimes.values()) {
+            history.allowClockError(clocks.excusedMs(lifetime.mayHaveAppendTimes()));
+        }
+    }
+
     List<Account> keyedAccounts() {
         return accounts.values().stream()
                 .filter(account -> account.lifetime.isPresent())

@@ -18,6 +18,7 @@ final class Lifetime {
     private final List<Cleanup> cleanups = new ArrayList<>();
     private final List<Partition> partitions = new ArrayList<>();
     private final Map<Integer, Long> timestamps = new HashMap<>();
+    private boolean appendTimes;
 
     Lifetime(History history, Keying keying) {
         this.history = history;
@@ -31,6 +32,7 @@ final class Lifetime {
     /** Call before the topic is given these settings. */
     void allow(Cleanup cleanup) {
         cleanups.add(cleanup);
+        appendTimes |= cleanup.appendTime();
         partitions.forEach(partition -> allow(cleanup, partition));
     }
 
@@ -38,6 +40,10 @@ final class Lifetime {
         partitions.add(partition);
         partition.keyBy(keying);
         cleanups.forEach(cleanup -> allow(cleanup, partition));
+    }
+
+    boolean mayHaveAppendTimes() {
+        return appendTimes;
     }
 
     /** Whether a log of this size may have lost its oldest records for being larger. */
@@ -57,9 +63,8 @@ final class Lifetime {
 
     /** A record has the time that its producer gave it, or one that a leader did, and keeps it through every rewrite. */
     void checkTimestamp(Shown record) {
-        boolean mayBeLeaders = cleanups.stream().anyMatch(Cleanup::appendTime);
         long expectedMs = timestamps.computeIfAbsent(
-                record.value(), value -> mayBeLeaders ? record.timestampMs() : createdMs(value));
+                record.value(), value -> appendTimes ? record.timestampMs() : createdMs(value));
         if (record.timestampMs() != expectedMs) {
             throw new AssertionError("a reader was given " + record + ", which had been stamped " + expectedMs);
         }

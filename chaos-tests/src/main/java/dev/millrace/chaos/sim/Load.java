@@ -3,6 +3,7 @@ package dev.millrace.chaos.sim;
 import dev.millrace.broker.AppendOutcome;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.Topic;
+import dev.millrace.metadata.TopicNames;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.sim.Machine;
@@ -47,6 +48,9 @@ final class Load {
         cluster.allowUncleanElections(Plan.AVAILABLE_TOPIC);
         cluster.allowUncleanElections(Plan.AVAILABLE_KEYED_TOPIC);
         plan.topics().forEach(topic -> partitions.addAll(cluster.createTopic(topic)));
+        if (random.nextBoolean()) {
+            cluster.alterTopic(TopicNames.OFFSETS, Cleanup.randomForOffsets(random));
+        }
         SdkClient operating = newClient("operator");
         SdkClient writing = newClient("producer");
         SdkClient reading = newClient("consumer");

@@ -4,12 +4,16 @@ import dev.millrace.runtime.sim.Simulation;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /** Decides when faults strike and whom, so that they overlap, and when they are undone. */
 final class Nemesis {
     private static final long STEP_MS = 20;
+    private static final int STEPS_BETWEEN_AMBUSHES = 12;
 
     private final SimulatedCluster cluster;
     private final Simulation simulation;
@@ -47,15 +51,35 @@ final class Nemesis {
 
     /** Lets a little time pass, and perhaps repairs something or breaks something. */
     void step() {
+        if (random.nextInt(STEPS_BETWEEN_AMBUSHES) == 0) {
+            awaitSwap().ifPresent(this::strikeInSwap);
+        }
         boolean inChange = awaitMoment();
         repair();
         if (inChange || happensEvery(meanMsBetweenFaults)) {
-            SimulatedNode victim = pickVictim();
-            Fault fault = pick(repertoire, random);
-            if (victim.isUp() && tolerance.admit(fault.loss, victim)) {
-                injector.inject(fault, victim);
-            }
+            strike(pickVictim());
         }
+    }
+
+    private void strike(SimulatedNode victim) {
+        Fault fault = pick(repertoire, random);
+        if (victim.isUp() && tolerance.admit(fault.loss, victim)) {
+            injector.inject(fault, victim);
+        }
+    }
+
+    /** Stops as soon as a node has put compacted segments in place, which it has yet to make durable. */
+    private Optional<SimulatedNode> awaitSwap() {
+        double[] before = nodes.stream().mapToDouble(SimulatedNode::swapCount).toArray();
+        IntPredicate hasSwapped = index -> nodes.get(index).swapCount() > before[index];
+        simulation.tryRunUntil(() -> IntStream.range(0, nodes.size()).anyMatch(hasSwapped), STEP_MS);
+        return IntStream.range(0, nodes.size()).filter(hasSwapped).mapToObj(nodes::get).findFirst();
+    }
+
+    private void strikeInSwap(SimulatedNode node) {
+        boolean wasUp = node.isUp();
+        strike(node);
+        cluster.tally().add(RarePath.CRASH_DURING_A_SWAP, wasUp && !node.isUp() ? 1 : 0);
     }
 
     private void repair() {

@@ -43,6 +43,7 @@ public enum RarePath {
     RESTART_AT_THE_LEADERS_START("millrace.broker.restarts", "cause", "behind"),
     REBUILD_AFTER_OUTSTAYING("millrace.broker.restarts", "cause", "outstayed"),
     SEGMENT_SWAP("millrace.cleaner.swaps"),
+    CRASH_DURING_A_SWAP,
     CLEANING_ABANDONED("millrace.cleaner.passes", "outcome", "abandoned"),
     KEY_MAP_OVERFLOW("millrace.cleaner.overflows"),
     TOMBSTONE_REMOVAL("millrace.cleaner.removed", "kind", "tombstone");

@@ -6,6 +6,7 @@ import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.storage.StoreSettings;
+import dev.millrace.storage.cleaner.CleanerSettings;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
@@ -19,6 +20,7 @@ public record Shape(
         long snapshotAfterBytes,
         ControllerSettings controller,
         BrokerSettings broker,
+        CleanerSettings cleaner,
         GroupSettings groups) {
     /** The least that a topic may ask for. */
     static final int SEGMENT_BYTES = 1 << 20;
@@ -35,6 +37,7 @@ public record Shape(
                 snapshotAfterBytes,
                 ControllerSettings.DEFAULTS,
                 BrokerSettings.DEFAULTS,
+                CleanerSettings.DEFAULTS,
                 GroupSettings.DEFAULTS);
     }
 
@@ -78,7 +81,14 @@ public record Shape(
                 512L << random.nextInt(6),
                 controller,
                 broker,
+                randomCleaner(random),
                 randomGroups(random));
+    }
+
+    /** At the least, its map holds eight keys, and a pass takes many steps. */
+    private static CleanerSettings randomCleaner(RandomGenerator random) {
+        return new CleanerSettings(
+                true, (1L << 20) << random.nextInt(7), 3_072L << (2 * random.nextInt(3)), 50L << random.nextInt(4));
     }
 
     /** Sessions end within a run. Offsets are looked over for expiry, and outlast every jump of the wall clock. */

@@ -6,6 +6,7 @@ import dev.millrace.metadata.CreatedTopic;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.SettingChanges;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
 import dev.millrace.proto.DiskHealth;
@@ -85,7 +86,7 @@ public final class SimulatedCluster {
     private void readClocks(SimulatedNode node) {
         if (node.isBroker()) {
             clocks.look(node);
-            history().allowClockError(clocks.excusedMs());
+            ledger.allowClockErrors(clocks);
         }
     }
 
@@ -173,6 +174,11 @@ public final class SimulatedCluster {
                 .limit(created.partitions())
                 .map(index -> new PartitionId(created.id(), index))
                 .toList();
+    }
+
+    public void alterTopic(String name, Map<String, String> settings) {
+        var changes = new SettingChanges(settings, Set.of(), false);
+        this.<UUID>administer((admin, answer) -> admin.alterTopic(name, changes, false, PATIENCE_MS, answer));
     }
 
     public void deleteTopic(String name) {

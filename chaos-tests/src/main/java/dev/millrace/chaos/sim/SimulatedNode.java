@@ -13,7 +13,7 @@ import dev.millrace.server.NodeSettings;
 import dev.millrace.service.Service;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.LogStore;
-import dev.millrace.storage.cleaner.CleanerSettings;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -42,6 +42,7 @@ public final class SimulatedNode {
     private WatchedStores stores;
     private @Nullable Node node;
     private @Nullable GrpcPort grpc;
+    private @Nullable Counter swaps;
     private int runs;
     private boolean joined;
     private boolean stopping;
@@ -62,7 +63,7 @@ public final class SimulatedNode {
                 new RaftSettings(id, voters, raft.heartbeatMs(), raft.electionTimeoutMs(), shape.snapshotAfterBytes()),
                 shape.controller(),
                 shape.store(),
-                CleanerSettings.DEFAULTS,
+                shape.cleaner(),
                 shape.broker(),
                 shape.groups(),
                 Map.of());
@@ -119,6 +120,14 @@ public final class SimulatedNode {
         return node().store().orElseThrow().log(partition);
     }
 
+    /** How often its cleaner has replaced segments in the latest run. Cheap. */
+    double swapCount() {
+        if (swaps == null && isBroker() && hasJoined()) {
+            swaps = meters.get("millrace.cleaner.swaps").counter();
+        }
+        return swaps == null ? 0 : swaps.count();
+    }
+
     /** Of a node that is up. */
     DiskHealth diskHealth() {
         return node().store().map(LogStore::health).orElse(DiskHealth.HEALTHY);
@@ -170,6 +179,7 @@ public final class SimulatedNode {
         runs++;
         node = null;
         grpc = null;
+        swaps = null;
         joined = false;
         stopping = false;
         stopped = false;
