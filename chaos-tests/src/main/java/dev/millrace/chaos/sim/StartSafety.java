@@ -52,14 +52,18 @@ final class StartSafety {
         if (account.lifetime().isEmpty()) {
             return;
         }
-        boolean isPromise = own.eligible().isEmpty() && own.doubtful().isEmpty();
         long promised = own.leaderEpoch() == newest.leaderEpoch() ? retention.promisedStart() : 0;
         node.service().localLogs().findOffset(account.id, own.leaderEpoch(), Logs.EARLIEST, answer -> {
-            if (answer.isOk() && isPromise) {
+            if (answer.isOk() && allElectableAreInSync(node)) {
                 retention.told("a client of " + node, answer.value().offset(), promised);
             } else if (answer.isOk()) {
                 retention.shown("a client of " + node, answer.value().offset(), promised);
             }
         });
+    }
+
+    private boolean allElectableAreInSync(SimulatedNode leader) {
+        PartitionState state = leader.node().metadata().image().partition(account.id);
+        return state != null && state.eligible().isEmpty() && state.doubtful().isEmpty();
     }
 }

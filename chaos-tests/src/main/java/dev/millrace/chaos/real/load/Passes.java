@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.RateLimiter;
 import dev.millrace.chaos.report.Findings;
 import dev.millrace.client.Admin;
 import dev.millrace.client.MillraceException;
+import dev.millrace.client.SettingChange;
 import dev.millrace.client.TopicPartition;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,7 +65,7 @@ final class Passes implements Workload {
     @Override
     public BooleanSupplier audit() {
         if (ledger.subject() == Subject.COMPACTED) {
-            admin.alterTopic(ledger.subject().topic(), Map.of("max.compaction.lag.ms", "1"), List.of()).await();
+            admin.alterTopic(ledger.subject().topic(), SettingChange.NONE.set("max.compaction.lag.ms", "1")).await();
         }
         auditing = true;
         return () -> audited;
