@@ -84,10 +84,6 @@ public interface Log {
     /** Cheap. Until it is called, a log drops nothing and rolls as it did in the last run. */
     void setPolicy(LogPolicy policy);
 
-    default void setSegmentBytes(long bytes) {
-        setPolicy(LogPolicy.keepingAll(bytes));
-    }
-
     /**
      * The start that the policy's retention asks for at this wall time: from the present start up to the high watermark.
      * It changes nothing, reads no file, and costs only as much as there is to drop. Stored batches go by whole segments,
