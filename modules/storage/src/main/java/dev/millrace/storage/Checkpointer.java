@@ -207,8 +207,8 @@ final class Checkpointer {
     }
 
     /**
-     * The files of deleted logs and records go even without a commit, since that is the cure for a lack of room. Those of
-     * records wait until the journal has their log's new start, unless it can take nothing more.
+     * The files of deleted logs and records go even without a commit, since that is the cure for a lack of room. Those
+     * of records wait until the journal has their log's new start, unless it can take nothing more.
      */
     private List<Segment> disposable(Checkpoint checkpoint, boolean committed) {
         if (committed) {

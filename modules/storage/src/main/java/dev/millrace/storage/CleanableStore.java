@@ -6,9 +6,9 @@ import java.util.function.Consumer;
 /** A store as its one cleaner sees it. On the loop. */
 public interface CleanableStore {
     /**
-     * Names a log whenever there may be more to do for it: its policy was set, or it compacts and has a new start, a new
-     * removal bound, newly stored batches or more {@link CleanableLog#cleanable} segments. The watcher may only take note.
-     * It is told at once of the logs that compact already.
+     * Names a log whenever there may be more to do for it: its policy was set, or it compacts and has a new start, a
+     * new removal bound, newly stored batches or more {@link CleanableLog#cleanable} segments. The watcher may only
+     * take note. It is told at once of the logs that compact already.
      */
     void watch(Consumer<CleanableLog> watcher);
 

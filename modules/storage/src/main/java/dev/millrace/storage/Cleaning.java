@@ -22,8 +22,8 @@ public interface Cleaning {
     /** New files for adjacent segments. It is ended by one call: {@link Cleaning#swap} or {@link Cleaning#abort}. */
     interface Rewrite {
         /**
-         * Blocks. Copies a batch that stays, with the base offset, end and leader epoch that it had. The offsets that are
-         * passed over get fillers, so a filler that was read need not be given. Files roll at the policy's size.
+         * Blocks. Copies a batch that stays, with the base offset, end and leader epoch that it had. The offsets that
+         * are passed over get fillers, so a filler that was read need not be given. Files roll at the policy's size.
          */
         void append(Batch batch) throws IOException;
 
@@ -52,9 +52,9 @@ public interface Cleaning {
     Rewrite rewrite(List<SegmentSummary> inputs);
 
     /**
-     * Puts a finished rewrite in its inputs' place; the next checkpoint, which starts soon, commits it together with the
-     * two values. The next swap need not wait for that. It is refused, and its files are removed, if the pass is not
-     * valid, or an input has gone. The pass is then over.
+     * Puts a finished rewrite in its inputs' place; the next checkpoint, which starts soon, commits it together with
+     * the two values. The next swap need not wait for that. It is refused, and its files are removed, if the pass is
+     * not valid, or an input has gone. The pass is then over.
      *
      * @param rewrite null to change only the values
      * @param cleanedEnd see {@link Log#cleanedEnd}; a lower one than the log has changes nothing

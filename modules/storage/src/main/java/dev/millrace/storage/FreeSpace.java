@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The room that appends may still use: what the volume had at the last reading, less what checkpoints have yet to write.
- * Readings are taken on the checkpoint worker, so none sees half a checkpoint.
+ * The room that appends may still use: what the volume had at the last reading, less what checkpoints have yet to
+ * write. Readings are taken on the checkpoint worker, so none sees half a checkpoint.
  */
 final class FreeSpace {
     /** What the file system says, and how much of that the ballast should have. */

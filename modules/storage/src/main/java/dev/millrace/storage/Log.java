@@ -53,16 +53,16 @@ public interface Log {
     void append(Batch batch);
 
     /**
-     * Drops the batches that reach past this offset, and what was learned from them. Where damage hides the batches, the
-     * offset is taken to lie between two. A filler goes whole like any batch, so the end may come to lie lower than was
-     * asked; but never below the start.
+     * Drops the batches that reach past this offset, and what was learned from them. Where damage hides the batches,
+     * the offset is taken to lie between two. A filler goes whole like any batch, so the end may come to lie lower than
+     * was asked; but never below the start.
      */
     void truncate(long end);
 
     /**
-     * Moves the start up to this offset, which is at most the end, and the high watermark with it if that is lower. It is
-     * journalled, needs no free space, and frees the segments below it shortly. Producers are remembered, and so is the
-     * leader epoch of the offset just before the start.
+     * Moves the start up to this offset, which is at most the end, and the high watermark with it if that is lower. It
+     * is journalled, needs no free space, and frees the segments below it shortly. Producers are remembered, and so is
+     * the leader epoch of the offset just before the start.
      */
     void deleteBefore(long offset);
 
@@ -70,8 +70,8 @@ public interface Log {
     LogOrigin origin();
 
     /**
-     * Empties the log, and puts its start, high watermark and end at the origin, be that higher or lower. It is journalled.
-     * Leader epochs and producers are then the origin's; the policy and the removal bound stay.
+     * Empties the log, and puts its start, high watermark and end at the origin, be that higher or lower. It is
+     * journalled. Leader epochs and producers are then the origin's; the policy and the removal bound stay.
      */
     void restartAt(LogOrigin origin);
 
@@ -85,16 +85,17 @@ public interface Log {
     void setPolicy(LogPolicy policy);
 
     /**
-     * The start that the policy's retention asks for at this wall time: from the present start up to the high watermark.
-     * It changes nothing, reads no file, and costs only as much as there is to drop. Stored batches go by whole segments,
-     * the last included; newer ones one by one. A batch without a timestamp is as old as its arrival on this replica.
+     * The start that the policy's retention asks for at this wall time: from the present start up to the high
+     * watermark. It changes nothing, reads no file, and costs only as much as there is to drop. Stored batches go by
+     * whole segments, the last included; newer ones one by one. A batch without a timestamp is as old as its arrival on
+     * this replica.
      */
     long retainedFrom(long wallTimeMs);
 
     /**
-     * The wall time from which {@link #retainedFrom} lies past the start, in constant time: {@link Long#MIN_VALUE} if the
-     * log is too large, and {@link Long#MAX_VALUE} if no time will do. It can come closer only with an append, a cut, a
-     * compaction, or a new start, policy or high watermark.
+     * The wall time from which {@link #retainedFrom} lies past the start, in constant time: {@link Long#MIN_VALUE} if
+     * the log is too large, and {@link Long#MAX_VALUE} if no time will do. It can come closer only with an append, a
+     * cut, a compaction, or a new start, policy or high watermark.
      */
     long retentionDueMs();
 
@@ -102,8 +103,8 @@ public interface Log {
     long sizeBytes();
 
     /**
-     * Below this offset, no record has a later one with its key that is also below it. Only durable swaps count. It is at
-     * least the start, and falls only with a truncation or a restart.
+     * Below this offset, no record has a later one with its key that is also below it. Only durable swaps count. It is
+     * at least the start, and falls only with a truncation or a restart.
      */
     long cleanedEnd();
 

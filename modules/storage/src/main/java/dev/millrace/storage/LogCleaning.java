@@ -106,8 +106,9 @@ final class LogCleaning implements CleanableLog {
     }
 
     /**
-     * Puts a finished rewrite in its inputs' place. Reads use it at once; a crash before the next checkpoint, which starts
-     * soon, brings the inputs back. False, and the rewrite is discarded, if they have changed or the log was cut.
+     * Puts a finished rewrite in its inputs' place. Reads use it at once; a crash before the next checkpoint, which
+     * starts soon, brings the inputs back. False, and the rewrite is discarded, if they have changed or the log was
+     * cut.
      */
     boolean swap(SegmentRewrite rewrite) {
         if (isGone() || rewrite.isOutdated() || !contents.replace(rewrite.inputs(), rewrite.outputs())) {

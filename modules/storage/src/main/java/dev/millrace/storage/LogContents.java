@@ -2,6 +2,7 @@ package dev.millrace.storage;
 
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.storage.SavedLog;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,10 +10,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where a log's batches are: segments from its start, and a cached tail up to its end. The two overlap, and never leave
- * a gap, because a batch is evicted only after the checkpoint that stored it. So all that lies between the start and the
- * tail is committed on disk. Neither keeps a segment or a batch that ends by the start.
+ * a gap, because a batch is evicted only after the checkpoint that stored it. So all that lies between the start and
+ * the tail is committed on disk. Neither keeps a segment or a batch that ends by the start.
  */
 final class LogContents {
+    interface Splitter {
+        /** Of the segment that holds the offset, the part before the batch that holds it. */
+        Segment partBefore(long offset) throws IOException;
+    }
+
     private final PartitionId id;
     private final StoreParts store;
     private final SegmentList segments;
@@ -80,7 +86,9 @@ final class LogContents {
         return plannedEnd() == tail.end() ? Long.MAX_VALUE : Math.max(0, unplanned().get(0).timeMs());
     }
 
-    /** The committed part of the segment that holds the offset, cached or not; none if the offset is in no such part. */
+    /**
+     * The committed part of the segment that holds the offset, cached or not; none if the offset is in no such part.
+     */
     @Nullable
     Segment committedAt(long offset) {
         long end = Math.max(committedEnd(), tail.start());
@@ -115,16 +123,32 @@ final class LogContents {
         cutTail(offset);
     }
 
-    /** The offset lies between two batches, and no segment reaches past it. */
-    void cutTail(long end) {
-        tail.truncate(end);
-        committedBeforePlan = Math.min(committedBeforePlan, end);
+    /** Drops the batches that reach past an offset from the start up to the end, and returns the new end. */
+    long cutAt(long offset, Splitter splitter) throws IOException {
+        Segment kept = offset > start && offset < plannedEnd() ? splitter.partBefore(offset) : null;
+        long end = kept != null ? kept.endOffset() : offset > start ? tail.baseOffsetAt(offset) : start;
+        if (end <= start) {
+            restartAt(start);
+            return start;
+        }
+        if (kept != null) {
+            cutSegments(kept);
+        }
+        cutTail(end);
+        return end;
     }
 
-    /** Ends the segments with this part of one of them. */
-    void cutSegments(Segment kept) {
-        store.changes().addDropped(segments.truncateTo(kept));
-        dropBefore(start);
+    /**
+     * Takes back the plans, none of them committed, that reach past this part of a segment, and seals it there. False
+     * if there are none.
+     */
+    boolean endSegmentAt(Segment part) {
+        long offset = Math.max(part.endOffset(), start);
+        boolean isPlanned = offset < plannedEnd() && segments.at(offset).isSameFileAs(part);
+        if (isPlanned) {
+            cutSegments(part.sealedUp());
+        }
+        return isPlanned;
     }
 
     /** Puts new files in the place of committed ones, unless those have changed. The cache forgets what they held. */
@@ -165,6 +189,16 @@ final class LogContents {
         List<Segment> unsaved = segments.takeUnsaved();
         (saved.getPartial() ? unsaved : segments.all()).forEach(segment -> saved.addSegments(segment.toProto()));
         saved.setStartOffset(start);
+    }
+
+    private void cutTail(long end) {
+        tail.truncate(end);
+        committedBeforePlan = Math.min(committedBeforePlan, end);
+    }
+
+    private void cutSegments(Segment kept) {
+        store.changes().addDropped(segments.truncateTo(kept));
+        dropBefore(start);
     }
 
     private Segment partUpTo(Segment segment, long cachedOffset) {

@@ -265,17 +265,7 @@ final class PartitionLog implements Log {
         if (target >= end()) {
             return;
         }
-        Segment kept = target > start() && target < contents.plannedEnd() ? reads().partBefore(target) : null;
-        long end = kept != null ? kept.endOffset() : target > start() ? tail.baseOffsetAt(target) : target;
-        if (end <= start()) {
-            end = start();
-            contents.restartAt(end);
-        } else {
-            if (kept != null) {
-                contents.cutSegments(kept);
-            }
-            contents.cutTail(end);
-        }
+        long end = contents.cutAt(target, reads()::partBefore);
         leaderEpochs = leaderEpochs.truncatedTo(end);
         producers.truncate(end);
         highWatermark = Math.min(highWatermark, end);
@@ -349,11 +339,9 @@ final class PartitionLog implements Log {
         contents.segments().seal(segment);
     }
 
-    /** Takes back the plans, none of them committed, that reach past this part of a segment, and seals it there. */
+    /** See {@link LogContents#endSegmentAt}. */
     void endSegmentAt(Segment part) {
-        long offset = Math.max(part.endOffset(), start());
-        if (offset < contents.plannedEnd() && contents.segments().at(offset).isSameFileAs(part)) {
-            contents.cutSegments(part.sealedUp());
+        if (contents.endSegmentAt(part)) {
             cutSinceSave = true;
             markChanged();
         }

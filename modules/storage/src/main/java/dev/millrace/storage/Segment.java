@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * A file of batches, as far as a log counts on it. Bytes that a checkpoint has committed never change: a truncation
  * seals the segment, and the log goes on in a new file; a rewrite makes new files too.
  *
- * @param checkpoint the number of the checkpoint or rewrite that began the file, which keeps its name apart from others'
- *     with the same base
+ * @param checkpoint the number of the checkpoint or rewrite that began the file, which keeps its name apart from
+ *     others' with the same base
  * @param lengthBytes after a truncation that damage kept from finding its position, only a bound
  */
 record Segment(
