@@ -30,8 +30,8 @@ enum PlantedBug {
     ACKNOWLEDGE_WHEN_DEPOSED(
             "broker",
             "broker.PartitionLeader",
-            "pending.settle(Long.MAX_VALUE, why)",
-            "pending.settle(Long.MAX_VALUE, null)"),
+            "resigned = true;",
+            "resigned = true; pending.settle(Long.MAX_VALUE, null);"),
     APPEND_A_RETRY_AGAIN(
             "broker",
             "broker.PartitionLeader",
