@@ -28,19 +28,14 @@ final class LogFile {
 
     /** The frames, each from a copy that has it whole. None if the two together do not make a sealed log. */
     List<LogFrame> recover() throws IOException {
-        List<byte[]> copies = file.readCopies();
-        List<Optional<LogFormat>> formats = List.of(LogFormat.of(copies.get(0)), LogFormat.of(copies.get(1)));
-        int newer = generation(formats.get(1)) > generation(formats.get(0)) ? 1 : 0;
-        for (int source : List.of(newer, 1 - newer)) {
-            if (formats.get(source).isPresent()) {
-                format = formats.get(source).get();
-                List<ByteBuffer> payloads = sealedPayloads(copies);
-                if (!payloads.isEmpty()) {
-                    return adopt(payloads, source);
-                }
-            }
+        Optional<LogScan> scan = LogScan.of(file.readCopies());
+        if (scan.isEmpty()) {
+            return List.of();
         }
-        return List.of();
+        format = scan.get().format();
+        return scan.get().isSealed()
+                ? adopt(scan.get().sealedPayloads(), scan.get().source())
+                : List.of();
     }
 
     /** Durable on return, unless it returns false: the frame does not fit, and the log has to be rewritten. */
@@ -65,36 +60,6 @@ final class LogFile {
     /** Returns false if the log is living off its reserve. */
     boolean topUpReserve() throws IOException {
         return file.reserveAfter(LogFormat.HEADER_BYTES + payloadBytes + LogFormat.SEAL_BYTES);
-    }
-
-    private static long generation(Optional<LogFormat> format) {
-        return format.map(LogFormat::generation).orElse(0L);
-    }
-
-    /** Up to the last seal that can be reached. */
-    private List<ByteBuffer> sealedPayloads(List<byte[]> copies) {
-        List<ByteBuffer> payloads = new ArrayList<>();
-        int sealedCount = 0;
-        int position = LogFormat.HEADER_BYTES;
-        while (true) {
-            List<ByteBuffer> found = payloadsAt(copies, position);
-            if (!found.stream().allMatch(ByteBuffer::hasRemaining)) {
-                sealedCount = payloads.size();
-            }
-            Optional<ByteBuffer> next =
-                    found.stream().filter(ByteBuffer::hasRemaining).findFirst();
-            if (next.isEmpty()) {
-                return payloads.subList(0, sealedCount);
-            }
-            payloads.add(next.get());
-            position += LogFormat.frameBytes(next.get().remaining());
-        }
-    }
-
-    private List<ByteBuffer> payloadsAt(List<byte[]> copies, int position) {
-        return copies.stream()
-                .flatMap(copy -> format.payloadAt(copy, position).stream())
-                .toList();
     }
 
     private List<LogFrame> adopt(List<ByteBuffer> payloads, int source) throws IOException {

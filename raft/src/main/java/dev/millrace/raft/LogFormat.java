@@ -19,7 +19,7 @@ record LogFormat(long generation, long salt) {
     static final int HEADER_BYTES = Disk.BLOCK_BYTES;
     static final int SEAL_BYTES = Disk.BLOCK_BYTES;
 
-    private static final int MAGIC = 0x4D52_524C; // MRRL
+    static final int MAGIC = 0x4D52_524C; // MRRL
     private static final int VERSION = 1;
     /** Magic, version, generation and salt. Their checksum follows. */
     private static final int HEADER_FIELD_BYTES = 24;

@@ -38,9 +38,13 @@ final class MirroredFile {
         this.disk = disk;
         this.mended = mended;
         this.folder = folder;
-        this.copies = List.of(folder.resolve(name + "-a"), folder.resolve(name + "-b"));
+        this.copies = copies(folder, name);
         this.reserveBytes = reserveBytes;
         this.readBuffer = Disk.allocate(reserveBytes / 8 / Disk.BLOCK_BYTES * Disk.BLOCK_BYTES);
+    }
+
+    static List<Path> copies(Path folder, String name) {
+        return List.of(folder.resolve(name + "-a"), folder.resolve(name + "-b"));
     }
 
     int size() {

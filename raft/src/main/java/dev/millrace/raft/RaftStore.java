@@ -15,6 +15,9 @@ import org.slf4j.LoggerFactory;
 
 /** Carries out the core's writes, on the log's worker, and recovers what they left when the node starts. */
 final class RaftStore {
+    static final String LOG_NAME = "log";
+    static final String SNAPSHOT_NAME = "snapshot";
+
     private static final Logger LOG = LoggerFactory.getLogger(RaftStore.class);
 
     /** It is durable after the first {@link #flush}. */
@@ -39,9 +42,9 @@ final class RaftStore {
     RaftStore(Disk disk, Path folder, RaftSettings settings, RaftMeters meters, long seed) {
         this.meters = meters;
         this.settings = settings;
-        this.logCopies = new MirroredFile(disk, folder, "log", settings.reserveBytes(), meters.copiesMended());
+        this.logCopies = new MirroredFile(disk, folder, LOG_NAME, settings.reserveBytes(), meters.copiesMended());
         this.snapshotCopies =
-                new MirroredFile(disk, folder, "snapshot", settings.reserveBytes(), meters.copiesMended());
+                new MirroredFile(disk, folder, SNAPSHOT_NAME, settings.reserveBytes(), meters.copiesMended());
         this.logFile = new LogFile(logCopies, seed);
         this.snapshots = new SnapshotFile(snapshotCopies);
     }

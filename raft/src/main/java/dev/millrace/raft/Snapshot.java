@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 
 /** A snapshot, and its bytes as they are stored and sent. The body's chunks are views of those bytes. */
 record Snapshot(SnapshotBody body, ByteString bytes) {
-    private static final int MAGIC = 0x4D52_5253; // MRRS
+    static final int MAGIC = 0x4D52_5253; // MRRS
     private static final int VERSION = 1;
     /** Magic, version and the body's length. */
     private static final int HEADER_BYTES = 12;

@@ -38,15 +38,16 @@ final class FieldLine {
     }
 
     FieldLine add(String name, String value) {
-        begin(name)
-                .append('"')
-                .append(LogLine.escape(value.replace("\\", "\\\\").replace("\"", "\\\"")))
-                .append('"');
-        return this;
+        return value(name, value);
     }
 
     FieldLine add(String name, List<FieldLine> values) {
-        begin(name).append(values.stream().map(FieldLine::toString).collect(Collectors.joining(",", "[", "]")));
+        return value(name, values);
+    }
+
+    /** A string, a number, a boolean, a nested line, or a list of these. */
+    FieldLine value(String name, Object value) {
+        begin(name).append(json(value));
         return this;
     }
 
@@ -79,7 +80,16 @@ final class FieldLine {
         if (!isJson) {
             return text.append(' ').append(name).append('=');
         }
-        return text.append(text.isEmpty() ? "\"" : ",\"").append(name).append("\":");
+        return text.append(text.isEmpty() ? "" : ",").append(json(name)).append(':');
+    }
+
+    private static String json(Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream().map(FieldLine::json).collect(Collectors.joining(",", "[", "]"));
+        }
+        return value instanceof String string
+                ? '"' + LogLine.escape(string.replace("\\", "\\\\").replace("\"", "\\\"")) + '"'
+                : value.toString();
     }
 
     /** Null unless they are UTF-8 with no control character but tabs and line ends. */

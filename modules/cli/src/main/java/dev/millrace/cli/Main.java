@@ -97,6 +97,7 @@ public final class Main {
         commands.put("produce", () -> new ProduceCommand(terminal));
         commands.put("consume", () -> new ConsumeCommand(terminal));
         commands.put("log", () -> LogCommand.withSubcommands(terminal));
+        commands.put("metadata", () -> MetadataCommand.withSubcommands(terminal));
         commands.put(
                 "bench",
                 () -> new CommandLine(new BenchCommand(terminal))

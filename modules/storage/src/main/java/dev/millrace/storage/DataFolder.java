@@ -192,7 +192,8 @@ public final class DataFolder implements Closeable {
         return path.resolve("identity");
     }
 
-    private static Path metadataIn(Path path) {
+    /** Where a data folder at that path keeps the metadata log. */
+    public static Path metadataIn(Path path) {
         return path.resolve("metadata");
     }
 

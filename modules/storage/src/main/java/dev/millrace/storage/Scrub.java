@@ -21,10 +21,13 @@ final class Scrub {
     private final Loop loop;
     private final LogTable logs;
     private final RepairMeters meters;
-    private final long bytesPerSecond;
     private final Deque<Stop> route = new ArrayDeque<>();
     private SegmentIndex.@Nullable Point point;
     private @Nullable Timer timer;
+    private long bytesPerSecond;
+    /** Whether it stands still until its rate is raised from 0. */
+    private boolean paused;
+
     private boolean closed;
 
     Scrub(StoreParts parts, LogTable logs, RepairMeters meters) {
@@ -37,10 +40,24 @@ final class Scrub {
 
     /** The first pass begins at a random segment, or a node that restarts often would never reach the last ones. */
     void start() {
-        if (bytesPerSecond > 0) {
+        paused = bytesPerSecond == 0;
+        if (!paused) {
             restThenPass(
                     parts.sizes().settings().checkpointIntervalMs(),
                     loop.random().nextInt(Integer.MAX_VALUE));
+        }
+    }
+
+    /** From the next step on; 0 pauses it. */
+    void setBytesPerSecond(long rate) {
+        bytesPerSecond = rate;
+        if (paused && rate > 0 && !closed) {
+            paused = false;
+            if (route.isEmpty()) {
+                start();
+            } else {
+                step();
+            }
         }
     }
 
@@ -62,6 +79,10 @@ final class Scrub {
     }
 
     private void step() {
+        if (bytesPerSecond == 0) {
+            paused = true;
+            return;
+        }
         for (Stop stop = route.peek(); stop != null; stop = route.peek()) {
             SegmentIndex.Point from = point == null ? SegmentIndex.Point.startOf(stop.segment()) : point;
             Segment segment = stop.log().committedAt(from.offset());
@@ -106,7 +127,8 @@ final class Scrub {
     private void payFor(long bytes) {
         if (!closed) {
             long chargedBytes = Math.max(bytes, parts.sizes().indexIntervalBytes());
-            timer = loop.schedule(Math.max(1, chargedBytes * 1000 / bytesPerSecond), this::step);
+            long waitMs = bytesPerSecond == 0 ? 0 : chargedBytes * 1000 / bytesPerSecond;
+            timer = loop.schedule(Math.max(1, waitMs), this::step);
         }
     }
 }

@@ -121,6 +121,11 @@ public final class StoredDamage {
         }
     }
 
+    /** How fast stored data is read back from now on; 0 for not at all. */
+    public void setScrubBytesPerSecond(long rate) {
+        scrub.setBytesPerSecond(rate);
+    }
+
     /** Once the store is recovered. */
     void start() {
         table.watch(damage -> parts.loop().execute(() -> recheck(damage, () -> {})));
