@@ -11,6 +11,7 @@ import ch.qos.logback.core.read.ListAppender;
 import dev.millrace.metadata.BrokerSession.IsrProposal;
 import dev.millrace.metadata.SimulatedCluster.Node;
 import dev.millrace.metadata.controller.Controller;
+import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
@@ -20,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -105,6 +107,23 @@ class LeaderMovesTest {
         });
         cluster.sim.runUntil(() -> deputy.gauge("millrace.cluster.partitions.displaced") == 0, 40_000);
         assertThat(steps).containsExactly(100, 100, 50);
+    }
+
+    @Test
+    void theRebalancerIsTurnedOffAndOnWhileTheClusterRuns() {
+        Consumer<String> enable = value -> {
+            var change = new SettingChanges(Map.of("auto.leader.rebalance.enable", value), List.of(), false);
+            cluster.<ClusterSettings>call(done -> deputy.admin().alterCluster(change, false, 9_000, done))
+                    .value();
+            cluster.sim.runFor(40_000);
+        };
+        displace(1);
+        rejoin();
+
+        enable.accept("false");
+        assertThat(first().leader()).isEqualTo(deputy.id);
+        enable.accept("true");
+        assertThat(first().leader()).isEqualTo(preferred.id);
     }
 
     @Test

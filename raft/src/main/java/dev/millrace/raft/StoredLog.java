@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Reads what a node has stored of the replicated log, for a person to see. It writes nothing, and locks nothing. */
 public final class StoredLog {
@@ -38,7 +39,7 @@ public final class StoredLog {
     }
 
     /** Whether the folder has either copy of the log or of the snapshot. */
-    public boolean isIn(Path folder) {
+    public boolean isIn(Path folder) throws IOException {
         return !copies(folder, RaftStore.LOG_NAME).isEmpty()
                 || !copies(folder, RaftStore.SNAPSHOT_NAME).isEmpty();
     }
@@ -127,8 +128,14 @@ public final class StoredLog {
         }
     }
 
-    private List<Path> copies(Path folder, String name) {
-        return MirroredFile.copies(folder, name).stream().filter(disk::exists).toList();
+    private List<Path> copies(Path folder, String name) throws IOException {
+        List<Path> present = new ArrayList<>();
+        for (Path copy : MirroredFile.copies(folder, name)) {
+            if (disk.exists(copy)) {
+                present.add(copy);
+            }
+        }
+        return present;
     }
 
     private byte[] readAll(Path file) throws IOException {
@@ -150,6 +157,6 @@ public final class StoredLog {
     }
 
     private static boolean isBlank(byte[] bytes) {
-        return ByteBuffer.wrap(bytes).equals(ByteBuffer.allocate(bytes.length));
+        return IntStream.range(0, bytes.length).allMatch(at -> bytes[at] == 0);
     }
 }

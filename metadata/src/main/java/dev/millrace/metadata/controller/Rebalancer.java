@@ -1,8 +1,10 @@
 package dev.millrace.metadata.controller;
 
+import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.PartitionState;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.proto.PartitionId;
 import java.util.ArrayList;
@@ -25,25 +27,34 @@ final class Rebalancer {
     private final Tenure tenure;
     private final Ledger ledger;
     private final HandOvers handOvers;
+    private final boolean isOnByFile;
     private final long intervalMs;
 
     /** The brokers whose run, standing or disk has changed since the pass began. */
     private final Set<Integer> unsettled = new HashSet<>();
 
+    private boolean switchedOff;
+
+    /** An interval of 0 turns it off. If it is then turned on for the running cluster, it has the default one. */
     Rebalancer(Tenure tenure, Ledger ledger, HandOvers handOvers, long intervalMs) {
         this.tenure = tenure;
         this.ledger = ledger;
         this.handOvers = handOvers;
-        this.intervalMs = intervalMs;
+        this.isOnByFile = intervalMs > 0;
+        this.intervalMs = isOnByFile ? intervalMs : ControllerSettings.DEFAULTS.rebalanceIntervalMs();
     }
 
     void start() {
-        if (intervalMs > 0) {
+        switchedOff = !isOn();
+        if (!switchedOff) {
             tenure.schedule(intervalMs, this::beginPass);
         }
     }
 
     void committed(MetadataChange change) {
+        if (switchedOff) {
+            start();
+        }
         if (change.after().brokers().equals(change.before().brokers())) {
             return;
         }
@@ -52,6 +63,14 @@ final class Rebalancer {
                 unsettled.add(nodeId);
             }
         });
+    }
+
+    private boolean isOn() {
+        return ledger.state()
+                .image()
+                .settings()
+                .live(Settings.REBALANCE_LEADERS)
+                .orElse(isOnByFile);
     }
 
     private void beginPass() {
@@ -66,6 +85,10 @@ final class Rebalancer {
     }
 
     private void step(MetadataImage noted, Iterator<PartitionId> rest) {
+        if (!isOn()) {
+            start();
+            return;
+        }
         List<PartitionId> moves = new ArrayList<>();
         for (int looks = 0; looks < STEP_LOOKS_MAX && moves.size() < STEP_PARTITIONS_MAX && rest.hasNext(); looks++) {
             PartitionId id = rest.next();

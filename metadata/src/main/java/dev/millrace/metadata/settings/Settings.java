@@ -163,7 +163,7 @@ public final class Settings {
     public static final Setting<Integer> GROUP_MEMBERS_MAX =
             atStart("group.max.size", 10_000, ints(1), "The most members of a group, of any protocol.");
 
-    public static final Setting<Boolean> REBALANCE_LEADERS = atStart(
+    public static final Setting<Boolean> REBALANCE_LEADERS = cluster(
             "auto.leader.rebalance.enable",
             true,
             booleans(),

@@ -71,12 +71,43 @@ class CommandsTest {
     }
 
     @Test
+    void aListIsEditedAndADryRunChangesNothing() {
+        run("topic create T").succeeded();
+
+        assertThat(run("topic alter T --subtract cleanup.policy=delete --dry-run")
+                        .succeeded())
+                .contains("Nothing was changed");
+        run("topic alter T --set min.insync.replicas=4 --dry-run").failed(Main.FAILED, "replication factor of 3");
+        assertThat(run("topic alter T --append cleanup.policy=compact").succeeded())
+                .containsPattern("\ncleanup.policy +delete,compact +topic\n");
+    }
+
+    @Test
+    void aBrokersSettingsAreShownExplainedAndChanged() {
+        String backoff = "log.cleaner.backoff.ms";
+
+        assertThat(run("cluster settings --broker 3 --set " + backoff + "=999").succeeded())
+                .containsPattern("\n" + backoff + " +999 +broker\n");
+        assertThat(run("cluster settings --broker 3 " + backoff).succeeded())
+                .contains("The least rest", "at least 0", "can change while")
+                .containsPattern("\nbroker +" + backoff + " +999\ndefault +" + backoff + " +1000\n");
+        assertThat(run("cluster settings --broker 2").succeeded())
+                .containsPattern("\nnode.id +2 +file\n")
+                .containsPattern("\n" + backoff + " +1000 +default\n");
+        run("cluster settings --broker 3 --unset " + backoff).succeeded();
+
+        run("cluster settings --broker 9").failed(Main.FAILED, "no broker 9");
+        run("cluster settings --broker 3 --set node.id=4").failed(Main.FAILED, "restart");
+        run("cluster settings retension.ms").failed(Main.MISUSED, "did you mean retention.ms");
+    }
+
+    @Test
     void aMistakenChangeIsExplained() {
         run("topic create T").succeeded();
 
         run("topic alter T").failed(Main.MISUSED, "--set");
         run("topic alter T --set durabilty=synced").failed(Main.FAILED, "did you mean durability");
-        run("topic alter T --set durability=synced --unset durability").failed(Main.FAILED, "both");
+        run("topic alter T --set durability=synced --unset durability").failed(Main.FAILED, "more than once");
         run("cluster settings --set durability=fast").failed(Main.FAILED, "synced");
         run("cluster elect -p 0").failed(Main.MISUSED, "needs a topic");
         run("cluster elect T -p 7").failed(Main.FAILED, "no partition 7");

@@ -107,13 +107,16 @@ public final class Node {
 
     /** Joins the cluster. The task runs once the broker is active and caught up; with no broker role, on joining. */
     public void start(Runnable onReady) {
+        var live = new LiveSettings(settings, metadata.view());
         Runnable becomeReady = () -> {
+            live.warnOfOverruledFile();
             ready = !stopping;
             onReady.run();
         };
         Endpoints endpoints = settings.endpoints();
         if (store != null && endpoints != null) {
             startBroker(store, endpoints, becomeReady);
+            live.followScrubRate(store.damage()::setScrubBytesPerSecond);
         }
         metadata.start(clusterId -> {
             join(clusterId);

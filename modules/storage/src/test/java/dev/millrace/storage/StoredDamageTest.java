@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -262,6 +263,22 @@ class StoredDamageTest {
             foundAtOnce.add(count("damage.found", "by", "scrub"));
         }
         assertThat(foundAtOnce).containsExactlyInAnyOrder(0.0, 1.0);
+    }
+
+    @Test
+    void theScrubStartsPausesAndGoesOnAsItsRateIsChanged() {
+        LongConsumer runAt = rate -> {
+            node.store.damage().setScrubBytesPerSecond(rate);
+            node.sim.runFor(2_000);
+        };
+        runAt.accept(20_000);
+        runAt.accept(0);
+        double paused = count("scrubbed");
+        runAt.accept(0);
+        assertThat(count("scrubbed")).isEqualTo(paused).isBetween(10_000.0, 40_000.0);
+
+        runAt.accept(50_000);
+        assertThat(count("scrubbed") - paused).isBetween(80_000.0, 120_000.0);
     }
 
     @Test

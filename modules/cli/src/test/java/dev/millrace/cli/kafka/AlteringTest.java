@@ -26,6 +26,8 @@ import org.apache.kafka.common.message.ElectLeadersRequestData.TopicPartitions;
 import org.apache.kafka.common.message.ElectLeadersResponseData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AfterAll;
@@ -79,6 +81,31 @@ class AlteringTest {
         alter(ALL_BROKERS, OpType.DELETE, "log.roll.ms", null);
         assertThat(describe(topic, "segment.ms").source()).isEqualTo(ConfigSource.DEFAULT_CONFIG);
         assertThat(describe(ALL_BROKERS, "log.roll.ms")).isNull();
+    }
+
+    @Test
+    void aBrokerCreatesTopicsOnFirstUseOnceItIsToldTo() throws Exception {
+        String setting = "auto.create.topics.enable";
+        String name = topic.name() + "-on-first-use";
+        var request = new MetadataRequestData()
+                .setAllowAutoTopicCreation(true)
+                .setTopics(List.of(new MetadataRequestData.MetadataRequestTopic().setName(name)));
+
+        alter(BROKER_2, OpType.SET, setting, "true");
+        try (Wire other = TestTopic.connect(3);
+                Wire altered = TestTopic.connect(2)) {
+            assertThat(describe(BROKER_2, setting))
+                    .extracting(ConfigEntry::source, ConfigEntry::type, ConfigEntry::isReadOnly)
+                    .containsExactly(ConfigSource.DYNAMIC_BROKER_CONFIG, ConfigEntry.ConfigType.BOOLEAN, false);
+            assertThat(other.call(request, 12, new MetadataResponseData()).topics())
+                    .map(it -> Errors.forCode(it.errorCode()))
+                    .containsExactly(Errors.UNKNOWN_TOPIC_OR_PARTITION);
+            assertThat(altered.call(request, 12, new MetadataResponseData()).topics())
+                    .map(it -> Errors.forCode(it.errorCode()))
+                    .containsExactly(Errors.NONE);
+        } finally {
+            alter(BROKER_2, OpType.DELETE, setting, null);
+        }
     }
 
     @Test

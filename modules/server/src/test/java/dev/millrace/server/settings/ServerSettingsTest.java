@@ -194,6 +194,8 @@ class ServerSettingsTest {
             num.partitions=100001                                 | from 1 to 100000
             default.replication.factor=17                         | from 1 to 16
             node.id=99999999999999999999                          | give a whole number
+            log.retention.hours=0                                 | from 1 to 2147483647, or -1
+            log.cleaner.min.compaction.lag.ms=2;log.cleaner.max.compaction.lag.ms=1 | is above max.compaction.lag.ms
             log.durability=fast                                   | synced
             auto.create.topics.enable=yes                         | give true or false
             process.roles=broker,zookeeper                        | give broker, controller or both
