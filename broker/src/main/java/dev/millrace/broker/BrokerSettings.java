@@ -1,6 +1,6 @@
 package dev.millrace.broker;
 
-import java.util.concurrent.TimeUnit;
+import dev.millrace.metadata.settings.Settings;
 
 /**
  * How a broker replicates, and looks after its logs.
@@ -10,10 +10,10 @@ import java.util.concurrent.TimeUnit;
  * @param retentionCheckMs the longest time between two looks at a log with records that will expire
  */
 public record BrokerSettings(long replicaLagMs, long replicaAbsenceMs, long retentionCheckMs) {
-    public static final BrokerSettings DEFAULTS = new BrokerSettings(2000);
+    public static final BrokerSettings DEFAULTS = new BrokerSettings(Settings.REPLICA_LAG_MS.byDefault());
 
     /** With the defaults for the rest. */
     public BrokerSettings(long replicaLagMs) {
-        this(replicaLagMs, TimeUnit.DAYS.toMillis(1), TimeUnit.MINUTES.toMillis(5));
+        this(replicaLagMs, Settings.REPLICA_ABSENCE_MS.byDefault(), Settings.RETENTION_CHECK_MS.byDefault());
     }
 }

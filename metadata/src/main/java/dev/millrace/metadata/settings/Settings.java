@@ -233,7 +233,7 @@ public final class Settings {
             "log.retention.check.interval.ms",
             300_000,
             longs(1),
-            "The longest time between two retention checks of a partition. Records are deleted as soon as they are due, whatever this says.");
+            "The longest that a record which is already too old on arrival stays. Others go as soon as they are due.");
     public static final Setting<Boolean> CLEANER_ENABLE =
             broker("log.cleaner.enable", true, booleans(), "Whether this broker compacts its logs.");
     public static final Setting<Double> CLEANER_BYTES_PER_SECOND = broker(

@@ -7,6 +7,7 @@ import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -27,7 +28,10 @@ final class MetadataCommand {
             header = "Print the metadata snapshot and log as JSON lines.",
             description = "Needs no running node, and changes nothing. Exits with 1 if a file is damaged.",
             footerHeading = Main.EXAMPLES,
-            footer = {"  millrace metadata dump data/server", "  millrace metadata dump data/server/metadata/log-a"})
+            footer = {
+                "  millrace metadata dump data/server",
+                "  millrace metadata dump data/server/millrace/metadata/log-a"
+            })
     static final class Dump implements Callable<Integer> {
         private final Terminal terminal;
 
@@ -61,13 +65,15 @@ final class MetadataCommand {
             Path real = path.toRealPath();
             if (Files.isRegularFile(real)) {
                 stored.readFile(real);
-            } else if (stored.isIn(real)) {
-                stored.readFolder(real);
-            } else if (stored.isIn(DataFolder.metadataIn(real))) {
-                stored.readFolder(DataFolder.metadataIn(real));
-            } else {
-                throw new IOException(path + " holds no metadata log; give the folder that log.dirs names");
+                return;
             }
+            for (Path folder : List.of(DataFolder.metadataIn(DataFolder.pathIn(real)), DataFolder.metadataIn(real), real)) {
+                if (stored.isIn(folder)) {
+                    stored.readFolder(folder);
+                    return;
+                }
+            }
+            throw new IOException(path + " holds no metadata log; give the folder that log.dirs names");
         }
     }
 }

@@ -41,14 +41,14 @@ class MetadataDumpTest {
             Run.of(server, "", "topic", "create", "late", "--set", "retention.ms=5").succeeded();
             cluster.stopNode(1);
             for (String name : FILES) {
-                STORED.put(name, Files.readAllBytes(cluster.dataFolder(1).resolve("metadata/" + name)));
+                STORED.put(name, Files.readAllBytes(cluster.dataFolder(1).resolve("millrace/metadata/" + name)));
             }
         }
     }
 
     @BeforeEach
     void copyTheFiles() throws IOException {
-        Files.createDirectory(folder.resolve("metadata"));
+        Files.createDirectories(folder.resolve("millrace/metadata"));
         for (String name : FILES) {
             Files.write(file(name), STORED.get(name));
         }
@@ -64,7 +64,7 @@ class MetadataDumpTest {
                 .containsOnlyOnce("\"rack\":\"a\\\"b\\\\\\u001b\"")
                 .contains("\n{\"kind\":\"log\",\"start\":")
                 .containsPattern(LATE_TOPIC);
-        assertThat(dump(folder.resolve("metadata")).succeeded()).isEqualTo(out);
+        assertThat(dump(folder.resolve("millrace/metadata")).succeeded()).isEqualTo(out);
         assertThat(dump(file("snapshot-b")).succeeded() + dump(file("log-b")).succeeded())
                 .isEqualTo(out);
         assertThat(FILES).allSatisfy(name -> assertThat(file(name)).hasBinaryContent(STORED.get(name)));
@@ -104,7 +104,7 @@ class MetadataDumpTest {
     }
 
     private Path file(String name) {
-        return folder.resolve("metadata").resolve(name);
+        return folder.resolve("millrace/metadata").resolve(name);
     }
 
     private void flip(String name, int position) throws IOException {

@@ -1,5 +1,8 @@
 package dev.millrace.coordinator;
 
+import dev.millrace.metadata.settings.Settings;
+import java.util.concurrent.TimeUnit;
+
 /**
  * How groups are coordinated.
  *
@@ -17,6 +20,14 @@ public record GroupSettings(
         int metadataBytesMax,
         long offsetsRetentionMs,
         long retentionCheckIntervalMs) {
-    public static final GroupSettings DEFAULTS =
-            new GroupSettings(1_000, 1_800_000, 45_000, 1_000, 0, 10_000, 4_096, 7 * 86_400_000L, 600_000);
+    public static final GroupSettings DEFAULTS = new GroupSettings(
+            Settings.GROUP_SESSION_MS_MIN.byDefault(),
+            Settings.GROUP_SESSION_MS_MAX.byDefault(),
+            Settings.GROUP_SESSION_MS.byDefault(),
+            Settings.GROUP_HEARTBEAT_MS.byDefault(),
+            Settings.GROUP_INITIAL_DELAY_MS.byDefault(),
+            Settings.GROUP_MEMBERS_MAX.byDefault(),
+            Settings.OFFSET_METADATA_BYTES_MAX.byDefault(),
+            TimeUnit.MINUTES.toMillis(Settings.OFFSETS_RETENTION_MINUTES.byDefault()),
+            Settings.OFFSETS_RETENTION_CHECK_MS.byDefault());
 }

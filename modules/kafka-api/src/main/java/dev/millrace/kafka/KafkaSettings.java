@@ -1,5 +1,6 @@
 package dev.millrace.kafka;
 
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.Address;
 import java.util.Map;
 
@@ -10,9 +11,7 @@ import java.util.Map;
  * @param maxRequestBytes the largest request; a larger one closes its connection
  */
 public record KafkaSettings(Map<String, Address> listeners, int maxRequestBytes) {
-    public static final int DEFAULT_MAX_REQUEST_BYTES = 100 << 20;
-
     public static KafkaSettings defaults(Map<String, Address> listeners) {
-        return new KafkaSettings(listeners, DEFAULT_MAX_REQUEST_BYTES);
+        return new KafkaSettings(listeners, Settings.REQUEST_BYTES_MAX.byDefault());
     }
 }

@@ -118,6 +118,9 @@ public final class Node {
             startBroker(store, endpoints, becomeReady);
             live.followScrubRate(store.damage()::setScrubBytesPerSecond);
         }
+        if (cleaner != null) {
+            live.followCleaner(cleaner::configure);
+        }
         metadata.start(clusterId -> {
             join(clusterId);
             if (store == null) {

@@ -180,7 +180,7 @@ public final class DataFolder implements Closeable {
     }
 
     /** The data folder under the path that {@code log.dirs} names. */
-    static Path pathIn(Path root) {
+    public static Path pathIn(Path root) {
         return root.resolve("millrace");
     }
 

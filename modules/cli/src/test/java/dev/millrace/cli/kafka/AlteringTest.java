@@ -126,7 +126,7 @@ class AlteringTest {
         assertRefused(
                 topic, OpType.DELETE, "segmnt.ms", InvalidConfigurationException.class, "did you mean segment.ms");
         assertRefused(topic, OpType.APPEND, "segment.ms", InvalidConfigurationException.class, "not a list");
-        assertRefused(absent, OpType.SET, "segment.ms", UnknownTopicOrPartitionException.class, "absent");
+        assertRefused(absent, OpType.DELETE, "segment.ms", UnknownTopicOrPartitionException.class, "absent");
         assertRefused(ALL_BROKERS, OpType.SET, "log.dirs", InvalidRequestException.class, "restart");
         assertRefused(ALL_BROKERS, OpType.SET, "segment.ms", InvalidRequestException.class, "called log.roll.ms");
         assertRefused(BROKER_2, OpType.SET, "log.roll.ms", InvalidRequestException.class, "--entity-default");

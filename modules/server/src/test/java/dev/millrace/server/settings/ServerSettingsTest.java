@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.broker.BrokerSettings;
 import dev.millrace.coordinator.GroupSettings;
-import dev.millrace.kafka.KafkaSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.OffsetsTopicSettings;
@@ -44,7 +43,6 @@ class ServerSettingsTest {
         assertThat(settings.node().store()).isEqualTo(StoreSettings.DEFAULTS);
         assertThat(settings.node().broker()).isEqualTo(BrokerSettings.DEFAULTS);
         assertThat(settings.node().cleaner()).isEqualTo(CleanerSettings.DEFAULTS);
-        assertThat(settings.kafka().maxRequestBytes()).isEqualTo(KafkaSettings.DEFAULT_MAX_REQUEST_BYTES);
         assertThat(settings.node().given()).isEmpty();
     }
 
