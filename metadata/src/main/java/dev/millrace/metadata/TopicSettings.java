@@ -47,11 +47,11 @@ public final class TopicSettings {
     private final @Nullable Codec codec;
     private final int compressionLevel;
 
-    /** The maps hold valid values, by their names on a topic. */
+    /** The maps hold valid values, by their names on a topic. Topics share the last two, which must not change. */
     public TopicSettings(Map<String, String> given, Map<String, String> live, Map<String, String> file) {
         this.given = TreePMap.from(given);
-        this.live = TreePMap.from(live);
-        this.file = TreePMap.from(file);
+        this.live = live;
+        this.file = file;
         minInSyncReplicas = isSet(Settings.MIN_INSYNC_REPLICAS) ? get(Settings.MIN_INSYNC_REPLICAS) : MAJORITY;
         synced = get(Settings.DURABILITY).equals("synced");
         unclean = get(Settings.UNCLEAN_LEADER_ELECTION_ENABLE);

@@ -8,6 +8,7 @@ import dev.millrace.client.Admin;
 import dev.millrace.client.Answer;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.MillraceException;
+import dev.millrace.client.SettingChange;
 import dev.millrace.client.TopicPartition;
 import dev.millrace.client.TopicSpec;
 import dev.millrace.proto.ErrorCode;
@@ -15,6 +16,8 @@ import dev.millrace.proto.v1.Broker;
 import dev.millrace.proto.v1.DescribeTopicResponse;
 import dev.millrace.proto.v1.GroupSummary;
 import dev.millrace.proto.v1.QuorumMember;
+import dev.millrace.proto.v1.SettingSource;
+import dev.millrace.proto.v1.SettingType;
 import dev.millrace.proto.v1.Topic;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +41,25 @@ class AdminTest {
             assertThat(e.code()).isEqualTo(code);
             assertThat(e.isOutcomeUnknown()).isFalse();
         });
+    }
+
+    @Test
+    void aTopicsSettingsAreReplacedAndDescribedInFull() {
+        admin.createTopic(TopicSpec.named("sdk-settings").setting("segment.ms", "9"))
+                .await();
+        admin.alterTopic("sdk-settings", SettingChange.NONE.set("retention.ms", "-1").unsetOthers())
+                .await();
+
+        assertThat(admin.describeTopic("sdk-settings").await().getSettingsList())
+                .filteredOn(setting -> setting.getSource() == SettingSource.SETTING_SOURCE_TOPIC)
+                .singleElement()
+                .satisfies(setting -> {
+                    assertThat(setting.getType()).isEqualTo(SettingType.SETTING_TYPE_LONG);
+                    assertThat(setting.getReadOnly()).isFalse();
+                    assertThat(setting.getLayersList())
+                            .map(layer -> layer.getName() + "=" + layer.getValue())
+                            .containsExactly("retention.ms=-1", "log.retention.ms=604800000");
+                });
     }
 
     @Test
