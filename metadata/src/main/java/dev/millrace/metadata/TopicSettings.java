@@ -108,7 +108,7 @@ public final class TopicSettings {
         return segmentBytes;
     }
 
-    /** The most that one batch's records may decompress to. */
+    /** The most that one record of a compressed batch may decompress to. */
     public int maxDecompressedBytes() {
         return maxDecompressedBytes;
     }
