@@ -2,43 +2,114 @@ package dev.millrace.storage;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.records.Batch;
-import dev.millrace.records.RecordCursor;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a log should hold and answer, worked out the slow and obvious way. Immutable. */
-record ModelLog(List<Batch> batches) {
-    static final ModelLog EMPTY = new ModelLog(List.of());
-
-    long end() {
-        return batches.isEmpty() ? 0 : batches.get(batches.size() - 1).endOffset();
-    }
+/**
+ * What a log should hold, worked out the slow and obvious way. It never compacts: it only knows which records a cleaner
+ * may have taken. Immutable.
+ *
+ * @param batches as they were appended, those below the start too
+ * @param records theirs, from the start on
+ * @param committedEnd the highest that the high watermark has been, unless a cut went below that
+ * @param removalBound the highest that it has been, if a tombstone's time can pass
+ * @param excused the offsets of records that had become removable before the last cut
+ */
+record ModelLog(
+        long start,
+        long end,
+        List<Batch> batches,
+        List<ModelRecord> records,
+        long committedEnd,
+        long removalBound,
+        Set<Long> excused) {
+    static final ModelLog EMPTY = new ModelLog(0, 0, List.of(), List.of(), 0, 0, Set.of());
 
     ModelLog plus(Batch batch) {
-        return new ModelLog(Stream.concat(batches.stream(), Stream.of(batch)).toList());
-    }
-
-    ModelLog truncatedTo(long end) {
+        Stream<ModelRecord> added = ModelRecord.in(List.of(batch)).stream().filter(each -> each.offset() >= start);
         return new ModelLog(
-                batches.stream().filter(batch -> batch.endOffset() <= end).toList());
+                start,
+                batch.endOffset(),
+                Stream.concat(batches.stream(), Stream.of(batch)).toList(),
+                Stream.concat(records.stream(), added).toList(),
+                committedEnd,
+                removalBound,
+                excused);
     }
 
-    /** The batches from the one that holds the offset, that lie wholly below the end. */
-    List<ByteString> contents(long offset, long end) {
+    /** Where a cut leaves the end, unless a filler goes with it. */
+    long endAfterCutAt(long offset) {
         return batches.stream()
-                .filter(batch -> batch.endOffset() > offset && batch.endOffset() <= end)
+                .filter(batch -> batch.endOffset() > Math.max(start, offset))
+                .mapToLong(batch -> Math.max(start, batch.baseOffset()))
+                .findFirst()
+                .orElse(end);
+    }
+
+    ModelLog truncatedTo(long newEnd) {
+        return new ModelLog(
+                start,
+                newEnd,
+                batches.stream().filter(batch -> batch.endOffset() <= newEnd).toList(),
+                records.stream().filter(each -> each.offset() < newEnd).toList(),
+                Math.min(committedEnd, newEnd),
+                removalBound,
+                removable().stream().filter(offset -> offset < newEnd).collect(Collectors.toSet()));
+    }
+
+    ModelLog startingAt(long offset) {
+        long newStart = Math.max(start, offset);
+        List<ModelRecord> rest =
+                records.stream().filter(each -> each.offset() >= newStart).toList();
+        return new ModelLog(newStart, end, batches, rest, Math.max(committedEnd, newStart), removalBound, excused);
+    }
+
+    ModelLog restartedAt(long offset) {
+        return new ModelLog(offset, offset, List.of(), List.of(), offset, removalBound, Set.of());
+    }
+
+    ModelLog committedTo(long offset) {
+        return new ModelLog(start, end, batches, records, Math.max(committedEnd, offset), removalBound, excused);
+    }
+
+    ModelLog boundedAt(long offset) {
+        return new ModelLog(start, end, batches, records, committedEnd, Math.max(removalBound, offset), excused);
+    }
+
+    /** The offsets of the committed records that a later one has superseded, and of tombstones below the bound. */
+    Set<Long> removable() {
+        Set<Long> offsets = new HashSet<>(excused);
+        Set<ByteString> laterKeys = new HashSet<>();
+        for (int i = records.size() - 1; i >= 0; i--) {
+            ModelRecord each = records.get(i);
+            if (each.key() != null
+                    && each.offset() < committedEnd
+                    && (!laterKeys.add(each.key()) || (each.isTombstone() && each.offset() < removalBound))) {
+                offsets.add(each.offset());
+            }
+        }
+        return offsets;
+    }
+
+    List<ModelRecord> recordsBetween(long offset, long limit) {
+        return records.stream()
+                .filter(each -> each.offset() >= offset && each.offset() < limit)
+                .toList();
+    }
+
+    /** The batches from the one that holds the offset, that lie wholly below the limit. */
+    List<ByteString> contents(long offset, long limit) {
+        return batches.stream()
+                .filter(batch -> batch.endOffset() > offset && batch.endOffset() <= limit)
                 .map(TestBatches::contentOf)
                 .toList();
     }
 
-    boolean holds(List<ByteString> contents) {
-        return batches.size() == contents.size() && contents(0, Long.MAX_VALUE).equals(contents);
-    }
-
     EpochEnd endOfLeaderEpoch(int leaderEpoch) {
-        var found = new EpochEnd(Log.NO_LEADER_EPOCH, 0);
+        var found = new EpochEnd(Log.NO_LEADER_EPOCH, start);
         for (Batch batch : batches) {
             if (batch.leaderEpoch() <= leaderEpoch) {
                 found = new EpochEnd(batch.leaderEpoch(), batch.endOffset());
@@ -52,25 +123,5 @@ record ModelLog(List<Batch> batches) {
                 .filter(batch -> batch.producerId() == producerId)
                 .mapToInt(Batch::recordCount)
                 .sum();
-    }
-
-    Optional<TimedOffset> firstAtOrAfter(long timestampMs, long end) {
-        return recordsBelow(end).stream()
-                .filter(each -> each.timestampMs() >= timestampMs)
-                .findFirst();
-    }
-
-    Optional<TimedOffset> latest(long end) {
-        return recordsBelow(end).stream().reduce((best, each) -> each.timestampMs() > best.timestampMs() ? each : best);
-    }
-
-    private List<TimedOffset> recordsBelow(long end) {
-        var found = new ArrayList<TimedOffset>();
-        for (Batch batch : batches) {
-            for (var records = new RecordCursor(batch); records.next() && records.offset() < end; ) {
-                found.add(new TimedOffset(records.offset(), records.timestamp()));
-            }
-        }
-        return found;
     }
 }

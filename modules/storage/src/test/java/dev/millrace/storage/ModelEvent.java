@@ -1,0 +1,24 @@
+package dev.millrace.storage;
+
+/** What the model test is for. It fails unless each of these really happened. */
+enum ModelEvent {
+    APPEND_WITHOUT_ROOM,
+    TRUNCATION_BELOW_THE_CACHE,
+    TRUNCATION_INTO_A_FILLER,
+    START_INSIDE_A_BATCH,
+    RETENTION_BY_TIME,
+    RETENTION_BY_SIZE,
+    STORED_READ,
+    READ_OVERTAKEN_BY_A_CUT,
+    CRASH_AFTER_COMPACTION,
+    TOMBSTONE_REMOVED,
+    KEY_MAP_OVERFLOW,
+    FAILED_SYNC,
+    SOME_LOGS_LOST,
+    ALL_LOGS_LOST,
+    FILE_HEALED,
+    CLEAN_STOP,
+    CRASH_IN_RECOVERY,
+    START_ON_A_FULL_DISK,
+    UNSYNCED_CHANGES_LOST
+}
