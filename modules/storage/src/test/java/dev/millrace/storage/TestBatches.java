@@ -49,6 +49,12 @@ final class TestBatches {
         return ByteString.copyFrom(batch.bytes());
     }
 
+    static List<Batch> batchesOf(List<ByteString> contents) {
+        return contents.stream()
+                .map(content -> Batch.at(ByteBuffer.wrap(content.toByteArray()), 0))
+                .toList();
+    }
+
     /** Releases the bytes. */
     static List<ByteString> split(Batches batches) {
         var contents = new ArrayList<ByteString>();
