@@ -12,6 +12,7 @@ import dev.millrace.runtime.Peers;
 import dev.millrace.runtime.Timer;
 import dev.millrace.storage.Copy;
 import dev.millrace.storage.CopyRange;
+import dev.millrace.storage.Provenance;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,7 +51,6 @@ final class CopyClient implements LinkListener<CopyAnswer> {
                 .setPartition(partition.toProto())
                 .setOffset(range.offset())
                 .setLeaderEpoch(range.leaderEpoch())
-                .setEnd(range.end())
                 .setMaxBytes(range.maxBytes())
                 .build();
         if (link == null) {
@@ -80,7 +80,7 @@ final class CopyClient implements LinkListener<CopyAnswer> {
             settle(
                     answer.getId(),
                     switch (answer.getOutcome()) {
-                        case COPY_OUTCOME_GOOD -> new Copy.Good(body.retainedSlice());
+                        case COPY_OUTCOME_GOOD -> new Copy.Good(body.retainedSlice(), provenanceIn(answer));
                         case COPY_OUTCOME_ABSENT -> Copy.None.ABSENT;
                         case COPY_OUTCOME_DAMAGED -> Copy.None.DAMAGED;
                         case COPY_OUTCOME_UNSPECIFIED, UNRECOGNIZED -> Copy.None.UNKNOWN;
@@ -97,6 +97,14 @@ final class CopyClient implements LinkListener<CopyAnswer> {
     @Override
     public void refused(int peerId) {
         giveUp();
+    }
+
+    private static Provenance provenanceIn(CopyAnswer answer) {
+        return new Provenance(
+                answer.getCleanedEnd(),
+                answer.getRemovalBound(),
+                answer.getHighWatermark(),
+                answer.getCommittedLeaderEpoch());
     }
 
     private void send(Link open, CopyRequest request, Consumer<Copy> callback) {

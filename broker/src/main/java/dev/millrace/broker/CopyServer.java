@@ -26,17 +26,22 @@ final class CopyServer implements LinkListener<CopyRequest> {
     @Override
     public void received(Link link, CopyRequest request, ByteBuf body) {
         CopyAnswer.Builder answer = CopyAnswer.newBuilder().setId(request.getId());
-        if (reads == READS_MAX || request.getEnd() <= request.getOffset()) {
+        if (reads == READS_MAX) {
             link.send(answer.build());
             return;
         }
         reads++;
         int maxBytes = Math.min(request.getMaxBytes(), COPY_BYTES_MAX);
-        var range = new CopyRange(request.getOffset(), request.getLeaderEpoch(), request.getEnd(), maxBytes);
+        var range = new CopyRange(request.getOffset(), request.getLeaderEpoch(), maxBytes);
         store.copy(PartitionId.of(request.getPartition()), range, copy -> {
             reads--;
             if (copy instanceof Copy.Good good) {
-                link.send(answer.setOutcome(CopyOutcome.COPY_OUTCOME_GOOD).build(), good.batches());
+                answer.setOutcome(CopyOutcome.COPY_OUTCOME_GOOD)
+                        .setCleanedEnd(good.provenance().cleanedEnd())
+                        .setRemovalBound(good.provenance().removalBound())
+                        .setHighWatermark(good.provenance().highWatermark())
+                        .setCommittedLeaderEpoch(good.provenance().committedLeaderEpoch());
+                link.send(answer.build(), good.batches());
             } else {
                 link.send(answer.setOutcome(outcomeOf((Copy.None) copy)).build());
             }

@@ -52,7 +52,7 @@ final class Repair {
         }
     }
 
-    /** This broker comes first, since its cache may still hold the batches; then whoever helped last, or keeps up. */
+    /** This broker comes first, for its cache and the intact parts of a file; then whoever helped last, or keeps up. */
     private void askAround() {
         PartitionState state = parts.metadata().image().partition(damage.partition());
         if (state == null) {
@@ -85,15 +85,16 @@ final class Repair {
             askNext();
             return;
         }
-        parts.store().mend(damage, good.batches(), mending -> {
+        parts.store().mend(damage, good, replica == parts.nodeId(), mending -> {
             switch (mending) {
                 case PROGRESS -> {
-                    lastSource = replica;
+                    lastSource = replica == parts.nodeId() ? lastSource : replica;
                     stale = false;
                     retryMs = RETRY_MIN_MS;
                     onRoundOver.accept(0);
                 }
                 case UNFIT -> onAnswer(replica, Copy.None.DAMAGED);
+                case OUT_OF_STEP -> onAnswer(replica, Copy.None.UNKNOWN);
                 case POSTPONED -> retryLater();
             }
         });

@@ -56,18 +56,16 @@ class CopyServerTest {
     void aRequestWithAnyNumbersIsAnsweredOnceAndGoodMeansSomeBatches() {
         long[] offsets = {Long.MIN_VALUE, -1, 0, 1, BATCHES - 1, BATCHES, Long.MAX_VALUE};
         for (long offset : offsets) {
-            for (long end : offsets) {
-                for (int maxBytes : new int[] {Integer.MIN_VALUE, -1, 0, Integer.MAX_VALUE}) {
-                    answers.clear();
-                    ask(offset, end, maxBytes);
-                    cluster.sim.runFor(20);
-                    boolean isHeld = offset >= 0 && offset < BATCHES && offset < end;
-                    assertThat(answers)
-                            .as("%d to %d within %d bytes", offset, end, maxBytes)
-                            .singleElement()
-                            .matches(answer -> isHeld == (answer.outcome == CopyOutcome.COPY_OUTCOME_GOOD))
-                            .matches(answer -> isHeld == (answer.bytes > 0));
-                }
+            for (int maxBytes : new int[] {Integer.MIN_VALUE, -1, 0, Integer.MAX_VALUE}) {
+                answers.clear();
+                ask(offset, maxBytes);
+                cluster.sim.runFor(20);
+                boolean isHeld = offset >= 0 && offset < BATCHES;
+                assertThat(answers)
+                        .as("from %d within %d bytes", offset, maxBytes)
+                        .singleElement()
+                        .matches(answer -> isHeld == (answer.outcome == CopyOutcome.COPY_OUTCOME_GOOD))
+                        .matches(answer -> isHeld == (answer.bytes > 0));
             }
         }
     }
@@ -75,18 +73,17 @@ class CopyServerTest {
     @Test
     void requestsPastTheLimitAreTurnedAwayAtOnce() {
         for (int i = 0; i < 20; i++) {
-            ask(0, BATCHES, 1);
+            ask(0, 1);
         }
         assertThat(answers).hasSize(12).allMatch(answer -> answer.outcome == CopyOutcome.COPY_OUTCOME_UNSPECIFIED);
         cluster.sim.runFor(100);
         assertThat(answers).hasSize(20);
     }
 
-    private void ask(long offset, long end, int maxBytes) {
+    private void ask(long offset, int maxBytes) {
         var request = CopyRequest.newBuilder()
                 .setPartition(FIRST.toProto())
                 .setOffset(offset)
-                .setEnd(end)
                 .setMaxBytes(maxBytes);
         server.received(link, request.build(), Unpooled.EMPTY_BUFFER);
     }

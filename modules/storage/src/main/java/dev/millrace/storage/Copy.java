@@ -5,7 +5,7 @@ import io.netty.buffer.ByteBuf;
 /** A replica's answer to a {@link CopyRange}. */
 public sealed interface Copy {
     /** Whoever is handed this releases the batches. */
-    record Good(ByteBuf batches) implements Copy {}
+    record Good(ByteBuf batches, Provenance provenance) implements Copy {}
 
     /** Why there is none. */
     enum None implements Copy {
@@ -13,7 +13,7 @@ public sealed interface Copy {
         ABSENT,
         /** Its copy is damaged too. */
         DAMAGED,
-        /** It cannot say now. */
+        /** It cannot say now; or the batch lies below its start, which is on its way to every replica. */
         UNKNOWN
     }
 }

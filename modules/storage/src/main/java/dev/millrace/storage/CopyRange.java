@@ -1,7 +1,7 @@
 package dev.millrace.storage;
 
 /**
- * Batches that one replica wants of another: from the one with this base offset and leader epoch, which together name
- * one batch in every replica, up to {@code end} and within {@code maxBytes}, but at least one.
+ * Batches that one replica wants of another: from the one that holds this offset, which a leader of this epoch wrote,
+ * and within {@code maxBytes}, but at least one.
  */
-public record CopyRange(long offset, int leaderEpoch, long end, int maxBytes) {}
+public record CopyRange(long offset, int leaderEpoch, int maxBytes) {}
