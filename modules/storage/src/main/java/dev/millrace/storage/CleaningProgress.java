@@ -49,6 +49,11 @@ final class CleaningProgress {
         setbacks++;
     }
 
+    /** The log has tombstones that no pass has seen. */
+    void doubtTombstones() {
+        latest = new Marks(latest.cleanedEnd(), 0);
+    }
+
     void saveTo(SavedLog.Builder log, long checkpoint) {
         beforeSave = durable();
         saved = latest;

@@ -91,6 +91,11 @@ final class ColdReads {
         return finishedJobs + workerReader.finishedReads();
     }
 
+    /** For the files that repairs write: their folders stay until its jobs are over. */
+    Worker checker() {
+        return checker;
+    }
+
     void check(Check check, Consumer<Inspection> onDone, Consumer<IOException> onFailure) {
         checker.submit(() -> check.run(checkerReader), onDone, onFailure);
     }

@@ -10,13 +10,18 @@ record Copies(ColdReads reads, DamageTable damageTable) {
     /** The callback may run at once. */
     void read(PartitionLog log, CopyRange range, Consumer<Copy> callback) {
         long offset = range.offset();
-        if (offset < log.start() || offset >= log.end() || log.leaderEpochAt(offset) != range.leaderEpoch()) {
+        if (offset < log.start()) {
+            callback.accept(Copy.None.UNKNOWN);
+            return;
+        }
+        if (offset >= log.end() || log.leaderEpochAt(offset) != range.leaderEpoch()) {
             callback.accept(Copy.None.ABSENT);
             return;
         }
+        Provenance provenance = Provenance.of(log);
         Segment segment = log.committedAt(offset);
         if (segment == null || log.isCached(offset)) {
-            callback.accept(new Copy.Good(fromCache(log, range)));
+            callback.accept(new Copy.Good(fromCache(log, range), provenance));
             return;
         }
         LeaderEpochs leaderEpochs = log.leaderEpochs();
@@ -24,18 +29,18 @@ record Copies(ColdReads reads, DamageTable damageTable) {
         reads.submit(
                 () -> {
                     try {
-                        return reader.read(segment, leaderEpochs, offset, range.end(), range.maxBytes(), false);
+                        return reader.read(segment, leaderEpochs, offset, segment.endOffset(), range.maxBytes(), false);
                     } catch (Flaw flaw) {
                         return leap(reader, segment, leaderEpochs, range, flaw);
                     }
                 },
-                batches -> callback.accept(new Copy.Good(batches.bytes())),
+                batches -> callback.accept(new Copy.Good(batches.bytes(), provenance)),
                 failure -> callback.accept(whyNone(log, offset, failure)));
     }
 
     private static ByteBuf fromCache(PartitionLog log, CopyRange range) {
         ByteBuf copy = ByteBufAllocator.DEFAULT.directBuffer();
-        log.readCached(range.offset(), range.end(), range.maxBytes(), copy::writeBytes);
+        log.readCached(range.offset(), log.end(), range.maxBytes(), copy::writeBytes);
         return copy;
     }
 
@@ -43,17 +48,17 @@ record Copies(ColdReads reads, DamageTable damageTable) {
             SegmentReader reader, Segment segment, LeaderEpochs leaderEpochs, CopyRange range, Flaw first)
             throws IOException {
         try {
-            return reader.read(segment, leaderEpochs, range.offset(), range.end(), range.maxBytes(), true);
+            return reader.read(segment, leaderEpochs, range.offset(), segment.endOffset(), range.maxBytes(), true);
         } catch (Flaw another) {
             throw first;
         }
     }
 
-    /** Earlier damage may only hide the batch, until it is repaired. */
+    /** Earlier damage may only hide the batch, until it is patched. A replacement reveals nothing before its end. */
     private Copy whyNone(PartitionLog log, long offset, IOException failure) {
         if (failure instanceof Flaw flaw) {
             Damage damage = damageTable.suspect(log, flaw, Damage.FoundBy.READ);
-            if (damage != null && (flaw.offset() == offset || damage.hopeless != null)) {
+            if (damage != null && (flaw.offset() == offset || damage.hopeless != null || damage.replacement() != null)) {
                 return Copy.None.DAMAGED;
             }
         }

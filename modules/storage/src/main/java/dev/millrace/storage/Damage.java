@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A damaged stretch of one segment. It shrinks from the front as it is mended, until it is over. On the loop. */
+/** A damaged stretch of one segment. It shrinks from the front as it is patched, or its segment is replaced. On the loop. */
 public final class Damage {
     enum FoundBy {
         READ,
@@ -37,6 +37,7 @@ public final class Damage {
     long awaitedUntilMs;
 
     final List<Runnable> readers = new ArrayList<>();
+    private @Nullable Replacement replacement;
     private int copyBytes = FIRST_COPY_BYTES;
 
     Damage(PartitionLog log, Flaw flaw, FoundBy foundBy) {
@@ -51,16 +52,16 @@ public final class Damage {
 
     /** The batches that would mend it. The longer it turns out to be, the more are asked for at once. */
     public CopyRange wanted() {
-        return new CopyRange(
-                flaw.offset(), log.leaderEpochAt(flaw.offset()), flaw.segment().endOffset(), copyBytes);
+        long offset = wantedOffset();
+        return new CopyRange(offset, log.leaderEpochAt(offset), copyBytes);
     }
 
-    /** Whether it lies below the high watermark, as far as this replica knows. */
+    /** Whether what is wanted lies below the high watermark, as far as this replica knows. */
     public boolean isCommitted() {
-        return flaw.offset() < log.highWatermark();
+        return wantedOffset() < log.highWatermark();
     }
 
-    /** Mended, truncated away or deleted; or the store has closed. */
+    /** Mended, truncated away, deleted or passed by the start; or the store has closed. */
     public boolean isOver() {
         return over;
     }
@@ -68,10 +69,32 @@ public final class Damage {
     /** The offsets, the file and the evidence. */
     @Override
     public String toString() {
-        return "offsets " + flaw.offset() + " to " + (resumeOffset - 1) + " (" + flaw.getMessage() + ")";
+        String own = "offsets " + flaw.offset() + " to " + (resumeOffset - 1) + " (" + flaw.getMessage() + ")";
+        return wantedOffset() < resumeOffset ? own : "offset " + wantedOffset() + ", in the same file as " + own;
+    }
+
+    /** The new file that is being written for its segment. */
+    @Nullable
+    Replacement replacement() {
+        if (replacement != null && replacement.isOver()) {
+            replaceBy(null);
+        }
+        return replacement;
+    }
+
+    void replaceBy(@Nullable Replacement next) {
+        if (replacement != null) {
+            replacement.abandon();
+        }
+        replacement = next;
     }
 
     void askForMore() {
         copyBytes = Math.min(MAX_COPY_BYTES, 2 * copyBytes);
+    }
+
+    private long wantedOffset() {
+        Replacement current = replacement();
+        return current != null ? current.nextOffset() : Math.max(flaw.offset(), log.start());
     }
 }

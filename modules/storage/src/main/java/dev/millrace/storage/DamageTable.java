@@ -52,7 +52,8 @@ final class DamageTable {
     /** The damage that the flaw belongs to, old or new; none if it is not taken up. */
     @Nullable
     Damage suspect(PartitionLog log, Flaw flaw, Damage.FoundBy foundBy) {
-        Damage known = at(log, flaw);
+        Damage replacing = replacing(log, flaw.segment());
+        Damage known = replacing != null ? replacing : at(log, flaw);
         if (known != null || closed || !log.holds(flaw) || of(log).size() >= MAX_PER_LOG) {
             return known;
         }
@@ -62,6 +63,15 @@ final class DamageTable {
         openCount.incrementAndGet();
         onSuspected.accept(damage);
         return damage;
+    }
+
+    /** The damage for which the segment is being replaced, which stands for all the damage in it. */
+    @Nullable
+    Damage replacing(PartitionLog log, Segment segment) {
+        return of(log).stream()
+                .filter(damage -> damage.flaw.segment().isSameFileAs(segment) && damage.replacement() != null)
+                .findFirst()
+                .orElse(null);
     }
 
     /** Runs the task later, when the damage has changed or has been waited for long enough. False if it already has. */
@@ -91,6 +101,7 @@ final class DamageTable {
 
     void end(Damage damage) {
         damage.over = true;
+        damage.replaceBy(null);
         openCount.decrementAndGet();
         byLog.computeIfPresent(damage.log, (log, list) -> list.remove(damage) && list.isEmpty() ? null : list);
         setHopeless(damage, null);
@@ -111,9 +122,15 @@ final class DamageTable {
         damage.log.setStopped(first);
     }
 
-    /** After a truncation or a deletion. */
+    /** After a truncation, a deletion, a swap or a move of the start. What lies below that may be in nobody's way. */
     void forgetDropped(PartitionLog log) {
-        of(log).stream().filter(damage -> !log.holds(damage.flaw)).toList().forEach(this::end);
+        for (Damage damage : List.copyOf(of(log))) {
+            if (!log.holds(damage.flaw)) {
+                end(damage);
+            } else if (damage.flaw.offset() < log.start()) {
+                onSuspected.accept(damage);
+            }
+        }
     }
 
     void close() {

@@ -100,6 +100,18 @@ final class LogCleaning implements CleanableLog {
         log.markChanged();
     }
 
+    /** Right after the swap of a repair, so that one checkpoint saves both. It ends every pass. */
+    void onMixed(Blend blend) {
+        lowerCleanedEnd(blend.cleanedEnd());
+        progress.doubtTombstones();
+        setRemovalBound(Math.max(removalBound, blend.removalBound()));
+    }
+
+    /** Whether all of the segment is committed, and it grows no more. */
+    boolean isSettled(Segment segment) {
+        return contents.segments().holdsSealed(List.of(segment));
+    }
+
     /** Begins new files for adjacent segments, which are committed and grow no more. */
     SegmentRewrite rewrite(List<Segment> inputs) {
         return new SegmentRewrite(log, inputs, log.leaderEpochs(), store);

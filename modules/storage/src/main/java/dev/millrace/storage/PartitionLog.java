@@ -329,10 +329,16 @@ final class PartitionLog implements Log {
         return contents.committedAt(offset);
     }
 
-    /** Whether the flawed batch is still part of the log. */
+    /** The committed part of the flaw's segment, unless the flaw was cut off, or the segment has gone. */
+    @Nullable
+    Segment segmentOf(Flaw flaw) {
+        Segment segment = committedAt(Math.max(flaw.offset(), start()));
+        return segment != null && segment.isSameFileAs(flaw.segment()) ? segment : null;
+    }
+
+    /** Also if the flaw lies below the start, where it may hide later batches. */
     boolean holds(Flaw flaw) {
-        Segment segment = committedAt(flaw.offset());
-        return segment != null && segment.isSameFileAs(flaw.segment());
+        return segmentOf(flaw) != null;
     }
 
     void seal(Segment segment) {

@@ -12,6 +12,7 @@ import java.util.Objects;
 final class RepairMeters {
     private final Map<Damage.FoundBy, Counter> foundBy = new EnumMap<>(Damage.FoundBy.class);
     private final Counter repairedSegments;
+    private final Counter replacedSegments;
     private final Counter repairedIndexes;
     private final Counter scrubbedBytes;
 
@@ -25,6 +26,7 @@ final class RepairMeters {
                             .register(registry));
         }
         repairedSegments = repaired("segment", registry);
+        replacedSegments = repaired("replacement", registry);
         repairedIndexes = repaired("index", registry);
         scrubbedBytes = Counter.builder("millrace.storage.scrubbed")
                 .description("Stored bytes that the scrub has read back")
@@ -44,6 +46,10 @@ final class RepairMeters {
 
     void recordRepaired() {
         repairedSegments.increment();
+    }
+
+    void recordReplaced() {
+        replacedSegments.increment();
     }
 
     void recordScrubbed(Inspection inspection) {

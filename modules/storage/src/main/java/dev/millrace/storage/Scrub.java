@@ -85,10 +85,11 @@ final class Scrub {
         }
         for (Stop stop = route.peek(); stop != null; stop = route.peek()) {
             SegmentIndex.Point from = point == null ? SegmentIndex.Point.startOf(stop.segment()) : point;
-            Segment segment = stop.log().committedAt(from.offset());
+            long offset = Math.max(from.offset(), stop.log().start());
+            Segment segment = stop.log().committedAt(offset);
             if (segment != null
                     && segment.isSameFileAs(stop.segment())
-                    && from.offset() < stop.segment().endOffset()) {
+                    && offset < stop.segment().endOffset()) {
                 inspect(stop.log(), segment, from);
                 return;
             }
@@ -99,10 +100,14 @@ final class Scrub {
 
     private void inspect(PartitionLog log, Segment segment, SegmentIndex.Point from) {
         LeaderEpochs leaderEpochs = log.leaderEpochs();
-        long through = from.position() + Math.min(MAX_STEP_BYTES, bytesPerSecond / STEPS_A_SECOND);
+        long logStart = log.start();
+        long stepBytes = Math.min(MAX_STEP_BYTES, bytesPerSecond / STEPS_A_SECOND);
         parts.reads()
                 .check(
-                        reader -> reader.inspect(segment, leaderEpochs, from, through),
+                        reader -> {
+                            SegmentIndex.Point first = reader.skipDeleted(segment, from, logStart);
+                            return reader.inspect(segment, leaderEpochs, first, first.position() + stepBytes);
+                        },
                         inspection -> {
                             Flaw flaw = inspection.flaw();
                             if (flaw != null) {

@@ -13,22 +13,17 @@ import java.util.Objects;
  * belongs there or the one that was there, so a crash at any point leaves no more damage than before.
  */
 record SegmentPatch(Segment segment, long position, ByteBuffer batches) {
-    /** Nothing is known of what the disk holds now. */
-    static final class SyncFailed extends IOException {
-        private static final long serialVersionUID = 1;
-
-        SyncFailed(Path file, IOException cause) {
-            super("cannot sync " + file + " after its repair: " + cause.getMessage(), cause);
-        }
-    }
-
-    /** As many of the offered batches as are, beyond doubt, the segment's own from the flaw on. Perhaps none. */
+    /**
+     * As many of the offered batches as are, beyond doubt, the segment's own from the flaw on. Perhaps none. The segment
+     * is not {@linkplain Segment#cleaned cleaned}: only as they were produced are batches the same in every replica.
+     */
     static SegmentPatch of(Segment segment, Flaw flaw, LeaderEpochs leaderEpochs, ByteBuffer offered) {
         int length = 0;
         for (long offset = flaw.offset(); Batch.fitsAt(offered, length); ) {
             Batch batch = Batch.at(offered, length);
             if (!segment.hasRoomFor(batch.sizeBytes(), flaw.position() + length)
-                    || segment.objectionTo(batch, offset, leaderEpochs) != null) {
+                    || segment.objectionTo(batch, offset, leaderEpochs) != null
+                    || BatchTraits.isCleaned(batch)) {
                 break;
             }
             length += batch.sizeBytes();
@@ -60,7 +55,7 @@ record SegmentPatch(Segment segment, long position, ByteBuffer batches) {
                 disk.syncFolder(segment.folder());
                 disk.syncFolder(logsFolder);
             } catch (IOException e) {
-                throw new SyncFailed(segment.file(), e);
+                throw new SegmentRewrite.SyncFailed(segment.file(), e);
             }
         }
     }

@@ -77,10 +77,22 @@ final class SegmentReader {
         return new Batches(bytes, next);
     }
 
-    /** Checks the batches from the last indexed one at or before a position, up to and with the one at another. */
-    Inspection inspect(Segment segment, LeaderEpochs leaderEpochs, long from, long through) throws IOException {
-        SegmentIndex.Found start = new SegmentIndex(disk, segment).lastWhere(point -> point.position() <= from);
-        return inspect(segment, leaderEpochs, start.point(), through);
+    /** The last indexed point at or before the position. */
+    SegmentIndex.Point pointBefore(Segment segment, long position) {
+        return new SegmentIndex(disk, segment)
+                .lastWhere(point -> point.position() <= position)
+                .point();
+    }
+
+    /** The point; or the one at which a read of the log's start begins, if that is later. */
+    SegmentIndex.Point skipDeleted(Segment segment, SegmentIndex.Point from, long logStart) {
+        if (from.offset() >= logStart) {
+            return from;
+        }
+        SegmentIndex.Point first = new SegmentIndex(disk, segment)
+                .lastWhere(point -> point.offset() <= logStart)
+                .point();
+        return first.position() > from.position() ? first : from;
     }
 
     /** Checks the batches from a point, up to and with the one at a position, and their slots in the index. */

@@ -83,8 +83,8 @@ final class SegmentScan implements Closeable {
         while (hasNextBelow(offset)) {
             int size = nextSizeBytes();
             Batch unchecked = Batch.at(read(size), 0);
-            long end = next.offset() + unchecked.recordCount();
-            if (unchecked.recordCount() != unchecked.lastOffsetDelta() + 1 || end <= next.offset() || end > offset) {
+            long end = next.offset() + unchecked.lastOffsetDelta() + 1;
+            if (!unchecked.hasPlausibleCount() || end > offset) {
                 return;
             }
             next = next.after(end, size, Segment.NO_TIMESTAMP);

@@ -2,10 +2,11 @@ package dev.millrace.storage;
 
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.PartitionId;
+import dev.millrace.records.Batch;
 import dev.millrace.runtime.Disk;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,11 +18,13 @@ import org.slf4j.LoggerFactory;
 public final class StoredDamage {
     /** What came of a copy that was offered. */
     public enum Mending {
-        /** The damage is over, or starts further on. */
+        /** The damage is over, or other batches are wanted now. */
         PROGRESS,
         /** The batches are not the ones that this log lost. */
         UNFIT,
-        /** The disk did not take them. */
+        /** Their log is compacted too much further than this one, or too much less, for now. */
+        OUT_OF_STEP,
+        /** The disk did not take them, or the segment cannot be replaced yet. */
         POSTPONED
     }
 
@@ -34,6 +37,7 @@ public final class StoredDamage {
     private final Disk disk;
     private final RepairMeters meters;
     private final Scrub scrub;
+    private final Replacements replacements;
     private Consumer<Damage> onConfirmed = damage -> {};
     private long quietUntilMs = Long.MIN_VALUE;
     private boolean closed;
@@ -45,6 +49,7 @@ public final class StoredDamage {
         this.disk = disk;
         this.meters = new RepairMeters(registry, table);
         this.scrub = new Scrub(parts, logs, meters);
+        this.replacements = new Replacements(parts, table, meters, this::onWriteFailed);
     }
 
     /** The listener hears once of each damage, from those that are known already on. */
@@ -65,40 +70,28 @@ public final class StoredDamage {
         }
     }
 
-    /** Checks the batches, writes them over the damage, syncs, and reads them back. It releases them. */
-    public void mend(Damage damage, ByteBuf batches, Consumer<Mending> callback) {
-        Flaw flaw = damage.flaw;
-        Segment segment = damage.over ? null : damage.log.committedAt(flaw.offset());
-        SegmentPatch patch = segment == null
-                ? null
-                : SegmentPatch.of(
-                        segment,
-                        flaw,
-                        damage.log.leaderEpochs(),
-                        batches.nioBuffer().slice());
-        if (patch == null || patch.isEmpty()) {
-            batches.release();
-            callback.accept(damage.over ? Mending.PROGRESS : Mending.UNFIT);
-            return;
+    /**
+     * Checks the batches, and writes them over the damage, or else to a new file for its segment. It releases them.
+     *
+     * @param isOwn whether they are from this replica
+     */
+    public void mend(Damage damage, Copy.Good copy, boolean isOwn, Consumer<Mending> callback) {
+        Consumer<Mending> onMended = mending -> {
+            copy.batches().release();
+            callback.accept(mending);
+        };
+        Segment segment = damage.over ? null : damage.log.segmentOf(damage.flaw);
+        Replacement replacement = damage.replacement();
+        ByteBuffer offered = copy.batches().nioBuffer().slice();
+        if (segment == null) {
+            onMended.accept(Mending.PROGRESS);
+        } else if (replacement != null) {
+            replacements.extend(damage, replacement, copy, isOwn, onMended);
+        } else if (segment.cleaned() || damage.flaw.offset() < damage.log.start() || beginsCleaned(offered)) {
+            onMended.accept(replacements.begin(damage, segment));
+        } else {
+            patch(damage, SegmentPatch.of(segment, damage.flaw, damage.log.leaderEpochs(), offered), onMended);
         }
-        damage.askForMore();
-        long spareBytes = parts.sizes().settings().cacheBytes(); // What a checkpoint may need comes first.
-        parts.checkpointWorker()
-                .submit(
-                        () -> {
-                            parts.checkpointFiles().forget(patch.segment().file());
-                            patch.writeAndSync(disk, spareBytes);
-                            return patch;
-                        },
-                        written -> {
-                            batches.release();
-                            examine(damage, patch.end(), () -> callback.accept(outcome(damage, flaw)));
-                        },
-                        failure -> {
-                            batches.release();
-                            onWriteFailed(damage, failure);
-                            callback.accept(Mending.POSTPONED);
-                        });
     }
 
     /** Looks at the file again, which somebody may have restored, and then runs the task. */
@@ -113,7 +106,7 @@ public final class StoredDamage {
         }
         String message = "Partition " + damage.partition().index() + " of topic " + topicName
                 + " takes no new records: no replica has a good copy of " + damage
-                + ". Restore that file from a backup, which needs no restart, or delete the topic";
+                + ". Restore that file from a backup, which needs no restart, or delete the records up to there";
         boolean isNews = damage.log.whyStopped() == null;
         table.setHopeless(damage, ErrorCode.STORAGE_ERROR.because(message));
         if (mayReport() || isNews) {
@@ -139,18 +132,49 @@ public final class StoredDamage {
         table.close();
     }
 
+    private static boolean beginsCleaned(ByteBuffer batches) {
+        return Batch.fitsAt(batches, 0) && Batch.at(batches, 0).isIntact() && BatchTraits.isCleaned(Batch.at(batches, 0));
+    }
+
+    /** Writes, syncs, and reads back. */
+    private void patch(Damage damage, SegmentPatch patch, Consumer<Mending> callback) {
+        if (patch.isEmpty()) {
+            callback.accept(Mending.UNFIT);
+            return;
+        }
+        Flaw flaw = damage.flaw;
+        damage.askForMore();
+        long spareBytes = parts.sizes().settings().cacheBytes(); // What a checkpoint may need comes first.
+        Jobs.run(
+                parts.checkpointWorker(),
+                () -> {
+                    parts.checkpointFiles().forget(patch.segment().file());
+                    patch.writeAndSync(disk, spareBytes);
+                },
+                () -> examine(damage, patch.end(), () -> callback.accept(outcome(damage, flaw))),
+                failure -> {
+                    onWriteFailed(damage, failure);
+                    callback.accept(Mending.POSTPONED);
+                });
+    }
+
     /** Looks an index interval beyond the position too: the scrub skips that much, and damage seldom comes alone. */
     private void examine(Damage damage, long position, Runnable then) {
-        Segment segment = damage.over ? null : damage.log.committedAt(damage.flaw.offset());
+        Segment segment = damage.over ? null : damage.log.segmentOf(damage.flaw);
         if (segment == null) {
             then.run();
             return;
         }
         LeaderEpochs leaderEpochs = damage.log.leaderEpochs();
         long from = damage.flaw.firstSuspectPosition();
+        long logStart = damage.log.start();
         parts.reads()
                 .check(
-                        reader -> reader.inspect(segment, leaderEpochs, from, position + segment.indexIntervalBytes()),
+                        reader -> {
+                            var first = reader.skipDeleted(segment, reader.pointBefore(segment, from), logStart);
+                            long through = Math.max(position, first.position()) + segment.indexIntervalBytes();
+                            return reader.inspect(segment, leaderEpochs, first, through);
+                        },
                         inspection -> {
                             if (!damage.over) {
                                 learn(damage, inspection);
@@ -163,7 +187,9 @@ public final class StoredDamage {
     private void learn(Damage damage, Inspection inspection) {
         Flaw flaw = inspection.flaw();
         if (flaw == null || !damage.log.holds(flaw)) {
-            if (damage.confirmed) {
+            if (damage.confirmed && damage.flaw.offset() < damage.log.start()) {
+                LOG.info("Log {} now starts past the damaged {}", damage.partition(), damage);
+            } else if (damage.confirmed) {
                 meters.recordRepaired();
                 LOG.info(
                         "{} is whole again where it was damaged",
@@ -200,7 +226,7 @@ public final class StoredDamage {
     }
 
     private void onWriteFailed(Damage damage, IOException failure) {
-        if (failure instanceof SegmentPatch.SyncFailed) {
+        if (failure instanceof SegmentRewrite.SyncFailed) {
             parts.onSyncFailed().accept(failure);
         } else if (!damage.over) {
             table.setHopeless(damage, null);

@@ -3,6 +3,7 @@ package dev.millrace.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Batch;
 import dev.millrace.records.BatchBuilder;
@@ -165,7 +166,7 @@ final class ModelPartition {
     void restart() {
         long offset = Math.max(0, model().end() + random.nextInt(-50, 50));
         cuts++;
-        log().restartAt(offset);
+        log().restartAt(new LogOrigin(offset, Log.NO_LEADER_EPOCH, ByteString.EMPTY));
         advance(model().restartedAt(offset));
         assertAnswersLikeTheModel();
     }

@@ -201,7 +201,7 @@ class StoredDamageTest {
     @Test
     void aRepairThatADeletionOvertakesLeavesNoFile() throws IOException {
         Damage damage = damageAt(3);
-        node.store.damage().mend(damage, copyOf(3, 9), mending -> {});
+        node.store.damage().mend(damage, good(copyOf(3, 9)), false, mending -> {});
         node.store.delete(ORDERS);
         node.sim.runFor(100);
 
@@ -314,7 +314,7 @@ class StoredDamageTest {
     }
 
     private Mending mend(Damage damage, ByteBuf batches) {
-        return node.await(done -> node.store.damage().mend(damage, batches, done));
+        return node.await(done -> node.store.damage().mend(damage, good(batches), false, done));
     }
 
     private void mendAllThatIsFound() {
@@ -325,11 +325,15 @@ class StoredDamageTest {
         if (!damage.isOver()) {
             int offset = (int) damage.wanted().offset();
             ByteBuf piece = copyOf(offset, Math.min(offset + piecesOf, written.size()));
-            node.store.damage().mend(damage, piece, mending -> {
+            node.store.damage().mend(damage, good(piece), false, mending -> {
                 assertThat(mending).isEqualTo(Mending.PROGRESS);
                 mendInPieces(damage);
             });
         }
+    }
+
+    private Copy.Good good(ByteBuf batches) {
+        return new Copy.Good(batches, new Provenance(0, 0, 0, Log.NO_LEADER_EPOCH));
     }
 
     private ByteBuf copyOf(int offset, int end) {
