@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.storage.Copy;
+import dev.millrace.storage.CopyRange;
 import dev.millrace.storage.Damage;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -28,6 +29,10 @@ final class Repair {
     private final Deque<Integer> unasked = new ArrayDeque<>();
     private final Map<Integer, Copy.None> answers = new TreeMap<>();
     private LongConsumer onRoundOver = delayMs -> {};
+
+    /** What this round is for. Its answers say nothing once something else is wanted. */
+    private CopyRange asked;
+
     private long retryMs = RETRY_MIN_MS;
     private int lastSource = NOBODY;
     private int resignedLeaderEpoch = NEVER;
@@ -36,6 +41,7 @@ final class Repair {
     Repair(RepairParts parts, Damage damage) {
         this.parts = parts;
         this.damage = damage;
+        this.asked = damage.wanted();
     }
 
     boolean isOver() {
@@ -64,18 +70,19 @@ final class Repair {
         order.addAll(state.replicas());
         unasked.clear();
         answers.clear();
+        asked = damage.wanted();
         order.stream().distinct().filter(state.replicas()::contains).forEach(unasked::add);
         askNext();
     }
 
     private void askNext() {
         Integer replica = unasked.poll();
-        if (damage.isOver()) {
+        if (damage.isOver() || damage.wanted().offset() != asked.offset()) {
             onRoundOver.accept(0);
         } else if (replica == null) {
             concludeWithoutCopy();
         } else {
-            parts.sources().ask(replica, damage.partition(), damage.wanted(), copy -> onAnswer(replica, copy));
+            parts.sources().ask(replica, damage.partition(), asked, copy -> onAnswer(replica, copy));
         }
     }
 
