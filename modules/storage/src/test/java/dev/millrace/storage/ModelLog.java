@@ -79,15 +79,16 @@ record ModelLog(
         return new ModelLog(start, end, batches, records, committedEnd, Math.max(removalBound, offset), excused);
     }
 
-    /** The offsets of the committed records that a later one has superseded, and of tombstones below the bound. */
+    /** The offsets of the committed records that lack a key, are superseded, or are tombstones below the bound. */
     Set<Long> removable() {
         Set<Long> offsets = new HashSet<>(excused);
         Set<ByteString> laterKeys = new HashSet<>();
         for (int i = records.size() - 1; i >= 0; i--) {
             ModelRecord each = records.get(i);
-            if (each.key() != null
-                    && each.offset() < committedEnd
-                    && (!laterKeys.add(each.key()) || (each.isTombstone() && each.offset() < removalBound))) {
+            if (each.offset() < committedEnd
+                    && (each.key() == null
+                            || !laterKeys.add(each.key())
+                            || (each.isTombstone() && each.offset() < removalBound))) {
                 offsets.add(each.offset());
             }
         }
