@@ -2,8 +2,9 @@ package dev.millrace.storage;
 
 import com.google.protobuf.ByteString;
 import dev.millrace.records.Batch;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -17,7 +18,7 @@ record ModelComparison(ModelLog model, boolean compacted) {
     /** For a whole log, read while nothing changes it. */
     Optional<String> objectionToAll(Log log, List<ByteString> contents) {
         if (log.start() != model.start() || log.end() != model.end()) {
-            return Optional.of("it spans " + log.start() + " to " + log.end());
+            return Optional.of("it spanned " + model.start() + " to " + model.end());
         }
         return objectionToRead(model.start(), contents)
                 .or(() -> objectionToKeys(log.cleanedEnd(), held(TestBatches.batchesOf(contents))));
@@ -69,19 +70,18 @@ record ModelComparison(ModelLog model, boolean compacted) {
         return next == held.size() ? Optional.empty() : Optional.of("it has the strange " + held.get(next));
     }
 
-    /** No record outlives a later one with its key; and below the cleaned end, none is followed by one. */
+    /** No record outlives the last one with its key; and below the cleaned end, none is followed by another. */
     private Optional<String> objectionToKeys(long cleanedEnd, List<ModelRecord> held) {
-        Set<ModelRecord> present = new HashSet<>(held);
-        Set<ByteString> earlierKeys = new HashSet<>();
-        for (ModelRecord each : model.records()) {
-            if (earlierKeys.contains(each.key()) && (!present.contains(each) || each.offset() < cleanedEnd)) {
+        Map<ByteString, ModelRecord> lastHeld = new HashMap<>();
+        for (ModelRecord each : held) {
+            if (each.key() != null && lastHeld.put(each.key(), each) != null && each.offset() < cleanedEnd) {
                 return Optional.of("an older value has outlived the cleaning of " + each);
             }
-            if (each.key() != null && present.contains(each)) {
-                earlierKeys.add(each.key());
-            }
         }
-        return Optional.empty();
+        return model.records().stream()
+                .filter(each -> each.offset() > lastHeld.getOrDefault(each.key(), each).offset())
+                .findFirst()
+                .map(each -> "an older value has outlived " + each);
     }
 
     private List<ModelRecord> held(List<Batch> batches) {

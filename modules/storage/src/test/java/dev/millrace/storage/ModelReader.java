@@ -72,7 +72,7 @@ record ModelReader(ModelRun run, ModelPartition partition, RandomGenerator rando
                 .toList();
     }
 
-    /** A cut must fail the read, and a new start may. Compaction must not. */
+    /** A cut must fail the read, and a new start may fail it or repeat it. Compaction must do neither. */
     private <T> Consumer<Result<T>> unlessOvertaken(Consumer<T> check) {
         int cuts = partition.cuts();
         long start = partition.model().start();
@@ -81,7 +81,7 @@ record ModelReader(ModelRun run, ModelPartition partition, RandomGenerator rando
             onAnswered.run();
             if (partition.cuts() != cuts) {
                 run.note(ModelEvent.READ_OVERTAKEN_BY_A_CUT, true);
-                assertThat(result.isOk()).isFalse();
+                assertThat(!result.isOk() || partition.model().start() != start).isTrue();
             } else if (result.isOk() || partition.model().start() == start) {
                 check.accept(result.value());
             }

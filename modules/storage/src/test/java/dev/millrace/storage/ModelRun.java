@@ -12,11 +12,9 @@ import dev.millrace.storage.cleaner.CleanerSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.random.RandomGenerator;
@@ -236,43 +234,22 @@ final class ModelRun {
                 recovered.add(ModelLog.EMPTY);
                 continue;
             }
+            if (Boolean.getBoolean("dbg")) System.out.println("## DBG "+partition.id+" "+lost+" full "+wasFull+" "+partition.log().start()+" "+partition.log().end()+" synced "+history.at(history.synced(),partition.index).start()+" now "+partition.model().start()+" "+partition.model().end());
             List<ByteString> contents = node.contents(partition.id);
-            TreeSet<Integer> matching = momentsWith(partition, contents);
-            if (!lost.all() && !lost.ids().contains(partition.id)) {
-                assertThat(matching.last()).as("the moment of log %d", partition.index).isGreaterThanOrEqualTo(history.synced());
+            boolean isLost = lost.all() || lost.ids().contains(partition.id);
+            NavigableMap<Integer, ModelLog> matching = history.momentsLike(partition, contents, isLost || bypassing);
+            if (!isLost) {
+                assertThat(matching.lastKey()).as("the moment of " + partition.id).isGreaterThanOrEqualTo(history.synced());
                 if (!bypassing) {
-                    moments.retainAll(matching);
+                    moments.retainAll(matching.keySet());
                 }
             }
-            recovered.add(history.at(matching.last(), partition.index));
+            recovered.add(matching.lastEntry().getValue());
             new ModelReader(this, partition, random).findByTimeAmong(recordsOf(partition, contents));
         }
         assertThat(moments).as("the moment that was recovered").isNotEmpty();
         note(ModelEvent.UNSYNCED_CHANGES_LOST, moments.last() < history.now());
         return recovered;
-    }
-
-    private TreeSet<Integer> momentsWith(ModelPartition partition, List<ByteString> contents) {
-        var matching = new TreeSet<Integer>();
-        Map<String, Integer> objections = new LinkedHashMap<>();
-        ModelLog compared = null;
-        Optional<String> objection = Optional.empty();
-        for (int moment = 0; moment <= history.now(); moment++) {
-            ModelLog model = history.at(moment, partition.index);
-            if (!model.equals(compared)) {
-                compared = model;
-                objection = new ModelComparison(model, partition.mayBeCompacted()).objectionToAll(partition.log(), contents);
-            }
-            if (objection.isEmpty()) {
-                matching.add(moment);
-            } else {
-                objections.put(objection.get(), moment);
-            }
-        }
-        assertThat(matching)
-                .as("the moments at which log %d was as it is, given that %s", partition.index, objections)
-                .isNotEmpty();
-        return matching;
     }
 
     /** Left in peace, the cleaner takes all that it may. */
