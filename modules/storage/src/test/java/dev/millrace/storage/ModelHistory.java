@@ -41,10 +41,10 @@ final class ModelHistory {
     /**
      * The moments, at least one, at which a recovered log was as it is now, and its model at each.
      *
-     * @param mayLackAppends whether recovery may have skipped appends, and yet applied a later start or removal bound
+     * @param mayMixMoments whether it may have the batches of one moment, and the start or removal bound of a later one
      */
     NavigableMap<Integer, ModelLog> momentsLike(
-            ModelPartition partition, List<ByteString> contents, boolean mayLackAppends) {
+            ModelPartition partition, List<ByteString> contents, boolean mayMixMoments) {
         Log log = partition.log();
         NavigableMap<Integer, ModelLog> matching = new TreeMap<>();
         Set<String> objections = new LinkedHashSet<>();
@@ -54,7 +54,7 @@ final class ModelHistory {
             ModelLog model = at(moment, partition.index);
             laterStart = Math.max(laterStart, model.start());
             laterBound = Math.max(laterBound, model.removalBound());
-            if (mayLackAppends && log.start() <= Math.min(laterStart, model.end())) {
+            if (mayMixMoments && log.start() <= Math.min(laterStart, model.end())) {
                 model = model.startingAt(log.start()).boundedAt(laterBound);
             }
             var objection = new ModelComparison(model, partition.mayBeCompacted()).objectionToAll(log, contents);

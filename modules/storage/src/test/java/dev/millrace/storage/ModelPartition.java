@@ -43,6 +43,10 @@ final class ModelPartition {
         return run.node.log(id);
     }
 
+    List<Segment> segments() {
+        return ((PartitionLog) log()).segments();
+    }
+
     ModelLog model() {
         return run.history.at(run.history.now(), index);
     }
@@ -108,7 +112,8 @@ final class ModelPartition {
     void truncate() {
         Log log = log();
         ModelLog before = model();
-        long asked = Math.max(0, log.end() - random.nextInt(random.nextBoolean() ? 8 : 60));
+        long near = random.nextInt(4) == 0 && log.cleanedEnd() > log.start() ? log.cleanedEnd() : log.end();
+        long asked = Math.max(0, near - random.nextInt(random.nextBoolean() ? 8 : 60));
         long expected = before.endAfterCutAt(asked);
         run.note(ModelEvent.TRUNCATION_BELOW_THE_CACHE, !log.isCached(expected));
         cuts += expected < before.end() ? 1 : 0;
@@ -154,13 +159,18 @@ final class ModelPartition {
         List<ModelRecord> dropped = model().recordsBetween(0, start).stream()
                 .filter(each -> !mayBeCompacted() || !removable.contains(each.offset()))
                 .toList();
-        moveStart(start);
-        if (dropped.stream().allMatch(each -> byTime && each.timestampMs() + policy.retentionMs() <= nowMs)) {
-            run.note(ModelEvent.RETENTION_BY_TIME, !dropped.isEmpty());
-        } else {
-            run.note(ModelEvent.RETENTION_BY_SIZE, true);
-            assertThat(policy.retentionBytes()).as("young records go only for size").isBetween(0L, log.sizeBytes());
+        long youngEnd = dropped.stream()
+                .filter(each -> !byTime || each.timestampMs() + policy.retentionMs() > nowMs)
+                .mapToLong(each -> each.offset() + 1)
+                .reduce(0, Math::max);
+        if (youngEnd > 0) {
+            long laterBytes = model().contents(youngEnd, Long.MAX_VALUE).stream()
+                    .mapToLong(ByteString::size)
+                    .sum();
+            assertThat(policy.retentionBytes()).as("young records go only for size").isBetween(0L, laterBytes);
         }
+        run.note(youngEnd > 0 ? ModelEvent.RETENTION_BY_SIZE : ModelEvent.RETENTION_BY_TIME, !dropped.isEmpty());
+        moveStart(start);
     }
 
     void restart() {

@@ -10,11 +10,13 @@ import dev.millrace.runtime.sim.InjectedError;
 import dev.millrace.storage.cleaner.Cleaner;
 import dev.millrace.storage.cleaner.CleanerSettings;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.random.RandomGenerator;
@@ -234,10 +236,11 @@ final class ModelRun {
                 recovered.add(ModelLog.EMPTY);
                 continue;
             }
-            if (Boolean.getBoolean("dbg")) System.out.println("## DBG "+partition.id+" "+lost+" full "+wasFull+" "+partition.log().start()+" "+partition.log().end()+" synced "+history.at(history.synced(),partition.index).start()+" now "+partition.model().start()+" "+partition.model().end());
+            boolean wasTrimmed = wasFull && startPastRemovedFiles(partition);
             List<ByteString> contents = node.contents(partition.id);
             boolean isLost = lost.all() || lost.ids().contains(partition.id);
-            NavigableMap<Integer, ModelLog> matching = history.momentsLike(partition, contents, isLost || bypassing);
+            NavigableMap<Integer, ModelLog> matching = 
+                    history.momentsLike(partition, contents, isLost || bypassing || wasTrimmed);
             if (!isLost) {
                 assertThat(matching.lastKey()).as("the moment of " + partition.id).isGreaterThanOrEqualTo(history.synced());
                 if (!bypassing) {
@@ -250,6 +253,17 @@ final class ModelRun {
         assertThat(moments).as("the moment that was recovered").isNotEmpty();
         note(ModelEvent.UNSYNCED_CHANGES_LOST, moments.last() < history.now());
         return recovered;
+    }
+
+    /** Without room, the files below a new start may go before it is durable. A broker moves it again. */
+    private boolean startPastRemovedFiles(ModelPartition partition) {
+        List<Path> files = node.machine.files();
+        OptionalLong end = partition.segments().stream()
+                .filter(segment -> !files.contains(segment.file()))
+                .mapToLong(Segment::endOffset)
+                .max();
+        end.ifPresent(partition.log()::deleteBefore);
+        return end.isPresent();
     }
 
     /** Left in peace, the cleaner takes all that it may. */
@@ -274,7 +288,7 @@ final class ModelRun {
 
     private void assertNoStrayFiles() throws IOException {
         for (ModelPartition partition : partitions) {
-            List<Segment> segments = ((PartitionLog) partition.log()).segments();
+            List<Segment> segments = partition.segments();
             assertThat(segments).allMatch(segment -> segment.endOffset() > partition.log().start());
             assertThat(node.machine.files())
                     .filteredOn(file -> file.startsWith(node.folderOf(partition.id)))
