@@ -31,12 +31,17 @@ final class KeyMap implements Closeable {
         }
     }
 
+    private static final int GATHERED_BYTES = 4096;
+    private static final int RUN_ENTRIES = 128;
+
     private final Memory memory;
     private final Scratch scratch;
     private final Effort effort;
     private final SplittableRandom seeds;
     private final Superseded superseded;
     private final KeyEntry entry = new KeyEntry();
+    private final ByteBuffer gathered = ByteBuffer.allocate(GATHERED_BYTES);
+    private final long[] hashes = new long[RUN_ENTRIES];
     private final KeyTable table;
     private final Deque<Backlog> backlogs = new ArrayDeque<>();
     private long seed;
@@ -59,17 +64,19 @@ final class KeyMap implements Closeable {
 
     /** Numbers are distinct, and a later record has a higher one. */
     void add(ByteBuffer key, long number) throws IOException {
-        put(entry.of(key, number), 0);
+        byte[] made = entry.of(key, number);
+        gathered.put(made, 0, KeyEntry.size(made, 0));
+        if (gathered.remaining() < KeyEntry.MAX_BYTES) {
+            putGathered();
+        }
     }
 
     /** After the last {@link #add}: works on the keys that found no room, and says whether it has finished. */
     boolean settle() throws IOException {
+        putGathered();
         while (!effort.isSpent()) {
             if (reader != null && reader.hasNext()) {
-                ByteBuffer chunk = reader.next();
-                for (int at = chunk.position(); at < chunk.limit(); at += KeyEntry.size(chunk.array(), at)) {
-                    put(chunk.array(), at);
-                }
+                putAll(reader.next());
             } else if (!beginRound()) {
                 return true;
             }
@@ -88,8 +95,27 @@ final class KeyMap implements Closeable {
         backlogs.clear();
     }
 
-    private void put(byte[] entries, int at) throws IOException {
-        long hash = KeyEntry.hash(entries, at, seed);
+    private void putGathered() throws IOException {
+        putAll(gathered.flip());
+        gathered.clear();
+    }
+
+    /** A run at a time, so that the processor waits for all of the run's slots at once. */
+    private void putAll(ByteBuffer chunk) throws IOException {
+        byte[] entries = chunk.array();
+        for (int at = chunk.position(); at < chunk.limit(); ) {
+            int count = 0;
+            for (int ahead = at; ahead < chunk.limit() && count < hashes.length; ahead += KeyEntry.size(entries, ahead)) {
+                hashes[count++] = KeyEntry.hash(entries, ahead, seed);
+            }
+            table.prefetch(hashes, count);
+            for (int i = 0; i < count; i++, at += KeyEntry.size(entries, at)) {
+                put(entries, at, hashes[i]);
+            }
+        }
+    }
+
+    private void put(byte[] entries, int at, long hash) throws IOException {
         long outcome = table.put(entries, at, (int) hash);
         if (outcome == KeyTable.NO_ROOM) {
             Spill spill = overflow();

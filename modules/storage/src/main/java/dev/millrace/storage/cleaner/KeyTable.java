@@ -23,6 +23,9 @@ final class KeyTable {
     private int entryBytes;
     private int keys;
 
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from leaving out the reads.
+    private long prefetched;
+
     KeyTable(int memoryBytes) {
         maxSlots = Math.max(MIN_SLOTS, Integer.highestOneBit(memoryBytes / 2 / Long.BYTES));
         maxEntryBytes = Math.max(KeyEntry.MAX_BYTES, memoryBytes - maxSlots * Long.BYTES);
@@ -52,6 +55,15 @@ final class KeyTable {
             doubleSlots();
         }
         return ADDED;
+    }
+
+    /** Brings the slots of these hashes into the processor's cache, and changes nothing. */
+    void prefetch(long[] hashes, int count) {
+        long seen = 0;
+        for (int i = 0; i < count; i++) {
+            seen ^= slots[(int) hashes[i] & (slots.length - 1)];
+        }
+        prefetched = seen;
     }
 
     int entryBytes() {
