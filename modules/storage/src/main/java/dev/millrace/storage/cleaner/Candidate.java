@@ -61,6 +61,7 @@ final class Candidate {
     long rollIfDue(long wallTimeMs) {
         LogPolicy policy = log.policy();
         long ageMs = Math.min(policy.segmentMs(), policy.compaction().maxLagMs());
+        lastRollMs = Math.min(lastRollMs, wallTimeMs); // The clock may have been set back.
         long dueMs = Times.plus(Math.max(log.unsealedSinceMs(), lastRollMs), ageMs);
         if (dueMs > wallTimeMs) {
             return dueMs;
@@ -78,14 +79,14 @@ final class Candidate {
     void onPassEnded(Outcome outcome, long nowMs, long backoffMs) {
         inPass = false;
         meters.recordPass(outcome, nowMs - passBegunMs);
-        long restMs = backoffMs;
+        long restMs = Math.min(backoffMs, Integer.MAX_VALUE);
         if (outcome instanceof Outcome.Done done) {
             tombstones = done.waiting();
             setFailures(0);
             report(done, nowMs - passBegunMs);
         } else {
             tombstones = WaitingTombstones.anywhereAfter(log.start(), Times.AT_ONCE);
-            restMs = Math.max(backoffMs, MIN_RETRY_MS);
+            restMs = Math.max(restMs, MIN_RETRY_MS);
         }
         if (outcome instanceof Outcome.Failed failed) {
             restMs <<= Math.min(failures, MAX_DOUBLINGS);

@@ -46,7 +46,7 @@ public final class Cleaner {
     }
 
     private final Loop loop;
-    private final SteadyClock clock;
+    private final ClockDoubt clocks;
     private final CleanerMeters meters;
     private final Steps steps;
     private final Agenda<Candidate> agenda;
@@ -59,7 +59,7 @@ public final class Cleaner {
     /** Starts at once, by removing the scratch files of an earlier run. */
     public Cleaner(Loop loop, Disk disk, CleanableStore store, CleanerSettings settings, MeterRegistry registry) {
         this.loop = loop;
-        this.clock = new SteadyClock(loop);
+        this.clocks = new ClockDoubt(loop);
         this.settings = settings;
         this.meters = new CleanerMeters(registry);
         this.steps = new Steps(loop, disk, store, settings.bytesPerSecond(), meters, this::step);
@@ -123,10 +123,14 @@ public final class Cleaner {
         }
     }
 
-    private void lookAt(long wallTimeMs, Candidate candidate) {
-        if (wallTimeMs != Times.NEVER) {
-            lookWithin(Math.max(1, wallTimeMs - clock.earliestMs()), candidate);
+    private void lookAt(long dueMs, long nowMs, Candidate candidate) {
+        if (dueMs != Times.NEVER) {
+            lookWithin(Math.max(1, dueMs - nowMs), candidate);
         }
+    }
+
+    private SteadyClock clockOf(Candidate candidate) {
+        return clocks.clockFor(candidate.log().policy().compaction());
     }
 
     private void look(Candidate candidate) {
@@ -136,13 +140,15 @@ public final class Cleaner {
             }
             return;
         }
-        lookAt(candidate.rollIfDue(clock.earliestMs()), candidate);
+        long wallTimeMs = loop.wallTimeMs(); // Believed as it is, since a roll removes nothing.
+        lookAt(candidate.rollIfDue(wallTimeMs), wallTimeMs, candidate);
         if (candidate.isInPass()) {
             return;
         }
-        Need need = candidate.need(clock.earliestMs());
+        long earliestMs = clockOf(candidate).earliestMs();
+        Need need = candidate.need(earliestMs);
         if (!need.isDue()) {
-            lookAt(need.lookAgainMs(), candidate);
+            lookAt(need.lookAgainMs(), earliestMs, candidate);
         } else if (loop.nowMs() < candidate.restsUntilMs()) {
             lookWithin(candidate.restsUntilMs() - loop.nowMs(), candidate);
         } else if (queues.stream().noneMatch(queue -> queue.waiting.contains(candidate))) {
@@ -197,6 +203,7 @@ public final class Cleaner {
 
     /** Null if what queued the log no longer holds. */
     private @Nullable Pass begin(Candidate candidate, Queue queue) {
+        SteadyClock clock = clockOf(candidate);
         Need need = candidate.compacts() ? candidate.need(clock.earliestMs()) : null;
         if (need == null || !need.isDue() || !takes(queue, need)) {
             lookWithin(0, candidate);

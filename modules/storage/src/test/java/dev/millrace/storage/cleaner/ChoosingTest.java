@@ -9,11 +9,13 @@ import static dev.millrace.storage.cleaner.CleanedStore.compacting;
 import static dev.millrace.storage.cleaner.CleanedStore.compactingAtOnce;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Batch;
 import dev.millrace.records.Codec;
 import dev.millrace.storage.Log;
 import dev.millrace.storage.LogPolicy;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** When a log is cleaned, and at what pace. */
@@ -163,6 +165,21 @@ class ChoosingTest {
         node.awaitClean(USERS);
         assertThat(node.records(CARTS)).hasSize(2);
         assertThat(node.records(USERS)).hasSize(200);
+    }
+
+    @Test
+    void hundredsOfIdleLogsAreEachCleanedOnce() {
+        List<PartitionId> ids = IntStream.range(0, 300)
+                .mapToObj(index -> new PartitionId(USERS.topicId(), index))
+                .toList();
+        for (PartitionId id : ids) {
+            node.log(id).setPolicy(compactingAtOnce());
+            node.commit(id, "a=1", "a=2");
+        }
+        node.sim.runFor(60_000);
+
+        assertThat(node.passes("done")).isEqualTo(ids.size());
+        assertThat(node.meter("removed")).isEqualTo(ids.size());
     }
 
     private void beginSlowPass() {

@@ -151,6 +151,35 @@ class SegmentsTest {
     }
 
     @Test
+    void aDiskThatIsTooFullForProducersIsStillCompacted() {
+        for (int round = 0; round < 20; round++) {
+            node.commitKeys(USERS, 0, 5);
+        }
+        seal(node);
+        for (long roomBytes = 1 << 20; node.store.whyNoAppend(1) == null; roomBytes = roomBytes * 9 / 10) {
+            node.machine.setDiskCapacity(node.machine.diskUsedBytes() + roomBytes);
+            node.sim.runFor(2_000);
+        }
+
+        clean();
+        assertThat(node.records(USERS)).hasSize(5);
+    }
+
+    @Test
+    void aStartThatMovesDuringAPassIsNoFailure() {
+        node.commitKeys(USERS, 0, 100);
+        node.commitKeys(USERS, 0, 100);
+        seal(node);
+        node.cleaner.configure(TINY);
+        node.runUntil(() -> node.meter("overflows") == 1);
+        log.deleteBefore(110);
+
+        clean();
+        assertThat(node.records(USERS)).hasSize(90);
+        assertThat(node.passes("failed")).isZero();
+    }
+
+    @Test
     void aPowerCutAtAnyFileOperationLosesNoLiveRecordAndLeavesNoFileBehind() {
         int cuts = 0;
         for (boolean wasCut = true; wasCut; cuts++) {
