@@ -40,10 +40,10 @@ public interface Cleaning {
     boolean isValid();
 
     /**
-     * From any thread. Whether this is the last batch of a producer that the log remembers. Such a batch stays, if only
-     * as an empty one with its producer's fields: a replica that copies the log learns the producer from it.
+     * From any thread. Whether the log remembers this batch as one of its producer's last few. Such a batch stays, if
+     * only as an empty one with its producer's fields: a replica that copies the log must know a retry of it.
      */
-    boolean isLastOfProducer(Batch batch);
+    boolean isRemembered(Batch batch);
 
     /** Blocks. Starts with the batch that holds the offset. Cursors share a buffer: a store has one open at a time. */
     Cursor open(SegmentSummary segment, long offset) throws IOException;

@@ -17,7 +17,7 @@ final class CleaningPass implements Cleaning {
     private final List<Segment> segments;
     private final List<SegmentSummary> summaries;
     private final LeaderEpochs leaderEpochs;
-    private final Set<Long> lastBatchesOfProducers;
+    private final Set<Long> rememberedBaseOffsets;
     private final int setbacksAtStart;
     private boolean refused;
 
@@ -30,7 +30,7 @@ final class CleaningPass implements Cleaning {
         this.segments = segments;
         this.summaries = segments.stream().map(Segment::summary).toList();
         this.leaderEpochs = log.leaderEpochs();
-        this.lastBatchesOfProducers = log.producers().lastBaseOffsetsUpTo(log.highWatermark());
+        this.rememberedBaseOffsets = log.producers().baseOffsets();
         this.setbacksAtStart = progress.setbacks();
     }
 
@@ -45,8 +45,8 @@ final class CleaningPass implements Cleaning {
     }
 
     @Override
-    public boolean isLastOfProducer(Batch batch) {
-        return batch.producerId() != Batch.NO_PRODUCER && lastBatchesOfProducers.contains(batch.baseOffset());
+    public boolean isRemembered(Batch batch) {
+        return batch.producerId() != Batch.NO_PRODUCER && rememberedBaseOffsets.contains(batch.baseOffset());
     }
 
     @Override

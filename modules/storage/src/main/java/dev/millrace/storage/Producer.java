@@ -7,7 +7,7 @@ import dev.millrace.proto.storage.SavedProducerBatch;
 import dev.millrace.records.Batch;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** One epoch of one producer, as a log has seen it. */
 final class Producer {
@@ -104,12 +104,9 @@ final class Producer {
                 new Written(batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset(), batch.appendTime()));
     }
 
-    /** Where the last of its remembered batches begins that ends by this offset. */
-    OptionalLong lastBaseOffsetUpTo(long offset) {
-        return recent.stream()
-                .filter(written -> written.endOffset() <= offset)
-                .mapToLong(Written::baseOffset)
-                .max();
+    /** Where its remembered batches begin. */
+    Stream<Long> baseOffsets() {
+        return recent.stream().map(Written::baseOffset);
     }
 
     /**

@@ -6,11 +6,11 @@ import dev.millrace.proto.storage.SavedLog;
 import dev.millrace.proto.storage.SavedProducer;
 import dev.millrace.proto.storage.SavedProducers;
 import dev.millrace.records.Batch;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -101,10 +101,8 @@ final class Producers {
         return saved.build().toByteString();
     }
 
-    /** Where each producer's last batch begins, of those that end by this offset. */
-    Set<Long> lastBaseOffsetsUpTo(long offset) {
-        var baseOffsets = new HashSet<Long>();
-        byId.values().forEach(producer -> producer.lastBaseOffsetUpTo(offset).ifPresent(baseOffsets::add));
-        return baseOffsets;
+    /** Where the remembered batches begin. */
+    Set<Long> baseOffsets() {
+        return byId.values().stream().flatMap(Producer::baseOffsets).collect(Collectors.toSet());
     }
 }

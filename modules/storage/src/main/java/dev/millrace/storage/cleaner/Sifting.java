@@ -74,7 +74,7 @@ final class Sifting {
 
     private void copy(Batch batch) throws IOException {
         Batch kept = marks.touch(number, batch.recordCount()) ? filter(batch) : batch;
-        if (!kept.isEmpty() || kept.isControl() || cleaning.isLastOfProducer(kept)) {
+        if (!kept.isEmpty() || kept.isControl() || cleaning.isRemembered(kept)) {
             rewrite.append(kept);
             workshop.effort().onWritten(kept.sizeBytes());
         }

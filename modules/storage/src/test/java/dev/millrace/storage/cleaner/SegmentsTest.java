@@ -81,8 +81,8 @@ class SegmentsTest {
     }
 
     @Test
-    void aProducersLastBatchStaysWithoutItsRecords() {
-        for (int sequence = 0; sequence < 3; sequence++) {
+    void aProducersLastFiveBatchesStayWithoutTheirRecords() {
+        for (int sequence = 0; sequence < 7; sequence++) {
             Batch batch = node.batch(Codec.NONE, List.of("a=" + sequence));
             batch.stamp(77, (short) 0, sequence);
             node.commit(USERS, batch);
@@ -90,11 +90,11 @@ class SegmentsTest {
         node.commit(USERS, "a=last");
 
         clean();
-        assertThat(node.records(USERS)).containsExactly("3:a=last");
+        assertThat(node.records(USERS)).containsExactly("7:a=last");
         assertThat(node.batches(USERS))
                 .filteredOn(batch -> batch.producerId() == 77)
                 .map(Batch::baseSequence)
-                .containsExactly(2);
+                .containsExactly(2, 3, 4, 5, 6);
     }
 
     @Test
