@@ -5,6 +5,7 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.LayoutBase;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.HexFormat;
 import java.util.Locale;
 
 /** Lays out a log event as one line, and a stack trace as indented ones, so that no text can pass for another event. */
@@ -33,14 +34,25 @@ final class LogLine extends LayoutBase<ILoggingEvent> {
 
     /** Spells out the characters that would break the line, or that a terminal would obey. */
     static String escape(String text) {
-        StringBuilder escaped = new StringBuilder(text.length());
-        text.chars().forEach(c -> {
-            switch (Character.getType(c)) {
-                case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR ->
-                    escaped.append(c == '\n' ? "\\n" : String.format("\\u%04x", c));
-                default -> escaped.append((char) c);
+        StringBuilder escaped = new StringBuilder();
+        int copied = 0;
+        for (int index = 0; index < text.length(); index++) {
+            char c = text.charAt(index);
+            if (isUnsafe(c)) {
+                escaped.append(text, copied, index).append(c == '\n' ? "\\n" : "\\u" + HexFormat.of().toHexDigits(c));
+                copied = index + 1;
             }
-        });
-        return escaped.toString();
+        }
+        return copied == 0 ? text : escaped.append(text, copied, text.length()).toString();
+    }
+
+    private static boolean isUnsafe(char c) {
+        if (c >= ' ' && c <= '~') {
+            return false;
+        }
+        return switch (Character.getType(c)) {
+            case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> true;
+            default -> false;
+        };
     }
 }
