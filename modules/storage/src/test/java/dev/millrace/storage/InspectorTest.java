@@ -178,6 +178,31 @@ class InspectorTest {
         assertThat(readFile(JOURNAL).damage).singleElement().asString().contains("others were written after it");
     }
 
+    @Test
+    @Tag("A24")
+    void whatAPowerCutLeavesIsNotDamage() throws IOException {
+        for (int operation = 1; operation <= 150; operation++) {
+            var crashing = new SimulatedStore(operation, TINY);
+            crashing.machine.run(crashing::open);
+            crashing.machine.cutPowerAtFileOperation(operation);
+            for (int round = 0; crashing.machine.isUp(); round++) {
+                crashing.machine.run(() -> {
+                    Log log = crashing.log(ORDERS);
+                    TestBatches.append(log, 20, 1000);
+                    log.truncate(log.end() - 1);
+                    log.deleteBefore(log.end() / 2);
+                });
+                crashing.sim.runFor(round % 2 == 0 ? 100 : TINY.checkpointIntervalMs());
+            }
+            crashing.machine.restart();
+            var found = new Found();
+
+            new Inspector(crashing.machine.disk(), found).readFolder(ROOT);
+
+            assertThat(found.damage).as("at operation %d", operation).isEmpty();
+        }
+    }
+
     private List<Path> manifests() {
         return node.machine.files().stream()
                 .filter(file -> file.toString().contains("manifest"))
