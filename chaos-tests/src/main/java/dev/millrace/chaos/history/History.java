@@ -149,6 +149,12 @@ public final class History {
         reportOnce(kind, value, join(whereabouts(value, offset), gap.evidence()));
     }
 
+    boolean mayBeCompactedAway(int value) {
+        return compactionOf(values.sender(value).partition())
+                .filter(compaction -> compaction.whyNotGone(value, nowMs()).isEmpty())
+                .isPresent();
+    }
+
     Values values() {
         return values;
     }
@@ -187,11 +193,8 @@ public final class History {
     }
 
     private boolean mayBeGone(int value) {
-        Partition partition = values.sender(value).partition();
-        return values.offset(value) < partition.retention().allowedStart()
-                || compactionOf(partition)
-                        .filter(compaction -> compaction.whyNotGone(value, nowMs()).isEmpty())
-                        .isPresent();
+        return values.offset(value) < values.sender(value).partition().retention().allowedStart()
+                || mayBeCompactedAway(value);
     }
 
     private static Optional<Compaction> compactionOf(Partition partition) {

@@ -46,7 +46,7 @@ public final class Retention {
                 offset < start;
                 offset = partition.firstFilled(offset + 1, start)) {
             int value = partition.valueAt(offset);
-            if (!hasExpired(value)) {
+            if (!hasExpired(value) && !history.mayBeCompactedAway(value)) {
                 history.report(
                         Kind.DELETED_EARLY,
                         partition,

@@ -124,9 +124,9 @@ final class LogSafety {
             }
         }
 
-        /** A replica of a compacted log may rebuild from empty; {@link #checkHolds} sees that it cannot lead meanwhile. */
+        /** A replica of a keyed log may rebuild from empty; {@link #checkHolds} sees that it cannot lead meanwhile. */
         void checkProgress(PartitionState state) {
-            if (highWatermark < formerHighWatermark && !account.mayBeCompacted()) {
+            if (highWatermark < formerHighWatermark && account.lifetime().isEmpty()) {
                 throw broken(
                         "%s's high watermark of %s went back from %s to %s",
                         node, id, formerHighWatermark, highWatermark);

@@ -25,15 +25,21 @@ final class Mutant extends ClassLoader {
 
     /** Edits a copy of the source, and compiles it into the folder. */
     static Mutant with(PlantedBug bug, Path folder) throws IOException {
+        for (PlantedBug.Edit edit : bug.edits) {
+            compile(editedCopy(bug, edit, folder), folder);
+        }
+        return new Mutant(folder);
+    }
+
+    private static Path editedCopy(PlantedBug bug, PlantedBug.Edit edit, Path folder) throws IOException {
         Path source = Path.of(
                 System.getProperty("millrace.home"),
-                bug.module,
+                edit.module(),
                 "src/main/java/dev/millrace",
-                bug.className.replace('.', '/') + ".java");
+                edit.className().replace('.', '/') + ".java");
         String text = Files.readString(source);
-        assertThat(text).as("%s, where %s goes", source, bug).containsOnlyOnce(bug.right);
-        compile(Files.writeString(folder.resolve(source.getFileName()), text.replace(bug.right, bug.wrong)), folder);
-        return new Mutant(folder);
+        assertThat(text).as("%s, where %s goes", source, bug).containsOnlyOnce(edit.right());
+        return Files.writeString(folder.resolve(source.getFileName()), text.replace(edit.right(), edit.wrong()));
     }
 
     private static void compile(Path source, Path folder) {

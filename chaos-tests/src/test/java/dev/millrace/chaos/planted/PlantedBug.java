@@ -1,9 +1,12 @@
 package dev.millrace.chaos.planted;
 
+import java.util.List;
+
 /**
- * A protocol bug, as an edit to one source file of the product. When that code changes, the edit must follow it: a
+ * A protocol bug, as an edit to the source of the product. When that code changes, the edit must follow it: a
  * test fails unless the right text occurs exactly once.
  */
+@SuppressWarnings("ImmutableEnumChecker") // The list of edits is immutable.
 enum PlantedBug {
     ACKNOWLEDGE_BEFORE_SYNC(
             "modules/storage", "storage.SyncWaiters", "waiter.sequence() <= journal.durableSequence()", "true"),
@@ -60,20 +63,32 @@ enum PlantedBug {
     ANSWER_BEFORE_THE_COMMIT(
             "modules/coordinator", "coordinator.table.LedTable", "first.draft.state != Draft.State.COMMITTED", "false"),
     SKIP_AN_ADDED_PARTITION(
-            "modules/coordinator", "coordinator.offsets.OffsetFetch", "id.index() >= baseline", "false");
+            "modules/coordinator", "coordinator.offsets.OffsetFetch", "id.index() >= baseline", "false"),
+    DROP_TOMBSTONES_BY_THE_TIMER_ALONE(
+            new Edit(
+                    "modules/storage",
+                    "storage.cleaner.TombstoneRule",
+                    "Math.min(log.cleanedEnd(), log.removalBound())",
+                    "log.cleanedEnd()"),
+            new Edit("modules/storage", "storage.cleaner.Pass", "findings.expiredEnd() <= log.removalBound()", "true")),
+    ANSWER_A_DELETION_BEFORE_IT_IS_REPLICATED(
+            "broker", "broker.LogStart", "waiter.everywhere ? everywhere : settled", "waiter.everywhere ? synced : settled"),
+    KEEP_A_LOG_THAT_OUTSTAYED(
+            "broker",
+            "broker.PartitionFollower",
+            "restartAt(LogOrigin.NONE, Restart.OUTSTAYED);",
+            "");
 
-    final String module;
+    /** @param className below {@code dev.millrace} */
+    record Edit(String module, String className, String right, String wrong) {}
 
-    /** Below {@code dev.millrace}. */
-    final String className;
-
-    final String right;
-    final String wrong;
+    final List<Edit> edits;
 
     PlantedBug(String module, String className, String right, String wrong) {
-        this.module = module;
-        this.className = className;
-        this.right = right;
-        this.wrong = wrong;
+        this(new Edit(module, className, right, wrong));
+    }
+
+    PlantedBug(Edit... edits) {
+        this.edits = List.of(edits);
     }
 }
