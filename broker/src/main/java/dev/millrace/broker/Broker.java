@@ -97,7 +97,9 @@ public final class Broker {
         return internalReplicas;
     }
 
-    /** Every replica on this broker, in order of partition; none before it has registered, or once its disk has failed. */
+    /**
+     * Every replica on this broker, in order of partition; none before it has registered, or once its disk has failed.
+     */
     public List<ReplicaSize> replicaSizes() {
         return replicas.sizes();
     }

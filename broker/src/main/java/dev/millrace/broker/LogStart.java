@@ -38,7 +38,9 @@ final class LogStart {
     private long synced;
     private long settled;
 
-    /** Followers that lack this start are late. An inherited one counts only once asked for: idle partitions stay free. */
+    /**
+     * Followers that lack this start are late. An inherited one counts only once asked for: idle partitions stay free.
+     */
     private long wanted;
 
     LogStart(BrokerParts broker, PartitionLeader leader, List<Progress> followers, Isr isr) {
@@ -53,7 +55,9 @@ final class LogStart {
         }
     }
 
-    /** The latest start that clients may have been told, here or by an earlier leader. Whoever joins the ISR needs it. */
+    /**
+     * The latest start that clients may have been told, here or by an earlier leader. Whoever joins the ISR needs it.
+     */
     long told() {
         return Math.max(inherited, settled);
     }

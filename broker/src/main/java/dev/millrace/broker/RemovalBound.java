@@ -31,7 +31,9 @@ final class RemovalBound {
         }
     }
 
-    /** Sends the bound to a follower that can take more of it by now, or that it passed while they were being matched. */
+    /**
+     * Sends the bound to a follower that can take more of it by now, or that it passed while they were being matched.
+     */
     void reconcile(Progress follower, long itsBound) {
         long bound = log.removalBound();
         if (itsBound < bound && (itsBound < follower.cleanedEnd || follower.end < bound)) {

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** In each story broker 3 holds the key {@code gone}, and is away when that is deleted. */
+/** In each story broker 3 holds the key {@code gone}, and is away while the others compact. */
 @Tag("A29")
 class RemovalBoundTest {
     private static final Map<String, String> COMPACTED = Map.of(
@@ -57,6 +57,30 @@ class RemovalBoundTest {
         rejoinThree(1);
         assertThat(readFrom(3)).containsExactly("kept=1");
         assertThat(rebuilds()).isEqualTo(1);
+    }
+
+    @Test
+    void oneThatHasTheTombstoneButNeverCompactedRebuildsToo() throws IOException {
+        put(1, "gone", null);
+        cluster.node(3).machine.kill();
+        cluster.setIsr(1, 2).tell(1, 2);
+        cluster.sim.runFor(ScriptedCluster.SETTINGS.replicaAbsenceMs() + COMPACTION_MS);
+
+        cluster.node(3).restart();
+        cluster.node(3).cleaner.close(() -> {});
+        cluster.tell(1, 2, 3);
+        rejoinThree(1);
+        assertThat(readFrom(3)).containsExactly("kept=1");
+    }
+
+    @Test
+    void anEligibleReplicaIsWaitedForHoweverLongItIsAway() {
+        put(1, "gone", null);
+        cluster.node(2).machine.kill();
+        cluster.node(3).machine.kill();
+        cluster.setIsr(1).keepEligible(3).tell(1);
+        cluster.sim.runFor(2 * ScriptedCluster.SETTINGS.replicaAbsenceMs());
+        assertThat(cluster.readEntries(1)).containsExactly("kept=1", "gone=null");
     }
 
     @Test
