@@ -27,14 +27,39 @@ class RandomDamageTest {
     @Tag("A23")
     @Property(tries = 8, seed = "23", shrinking = ShrinkingMode.OFF)
     void theScrubAndThePeersMendItUnderLoadAndPowerCuts(@ForAll long seed) {
+        start(seed);
+        orders = rotting.createTopic("orders", 1, 2, 3);
+        damageInRounds(() -> {
+            if (random.nextBoolean()) {
+                cluster.brokers().forEach(this::flipOwnShare);
+            } else {
+                wreckAllButOne();
+            }
+        });
+    }
+
+    @Tag("A23")
+    @Tag("A29")
+    @Property(tries = 4, seed = "29", shrinking = ShrinkingMode.OFF)
+    void andSoTheyDoWhileEachReplicaCompacts(@ForAll long seed) {
+        start(seed);
+        orders = rotting.createCompactedTopic("orders", 1, 2, 3);
+        damageInRounds(this::wreckAllButOne);
+        assertThat(cluster.brokers()).anyMatch(node -> node.log(orders).cleanedEnd() > 0);
+    }
+
+    private void start(long seed) {
         rotting = new RottingCluster(seed, 4 << 20);
         cluster = rotting.cluster;
         random = cluster.simulation().random();
-        orders = rotting.createTopic("orders", 1, 2, 3);
+    }
+
+    private void damageInRounds(Runnable damage) {
         rotting.fill(orders, 100);
         double repaired = 0;
         for (int round = 0; round < ROUNDS; round++) {
-            damageAndMend();
+            damage.run();
+            mendUnderLoad();
             repaired += cluster.brokers().stream()
                     .mapToDouble(node -> rotting.count(node, "storage.damage.repaired"))
                     .sum();
@@ -43,13 +68,12 @@ class RandomDamageTest {
         cluster.verify();
     }
 
-    private void damageAndMend() {
-        if (random.nextBoolean()) {
-            cluster.brokers().forEach(this::flipOwnShare);
-        } else {
-            SimulatedNode spared = any(cluster.brokers());
-            cluster.brokers().stream().filter(node -> !node.equals(spared)).forEach(this::wreckFiles);
-        }
+    private void wreckAllButOne() {
+        SimulatedNode spared = any(cluster.brokers());
+        cluster.brokers().stream().filter(node -> !node.equals(spared)).forEach(this::wreckFiles);
+    }
+
+    private void mendUnderLoad() {
         var producer = new Producer(cluster, orders, Producer.Route.DIRECT);
         var reader = new Reader(cluster, orders);
         Machine victim = any(cluster.brokers()).machine();

@@ -2,6 +2,7 @@ package dev.millrace.chaos.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.chaos.history.Keying;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Batch;
@@ -36,7 +37,19 @@ final class RottingCluster {
 
     /** One partition, led by the first replica. */
     PartitionId createTopic(String name, Integer... replicas) {
-        var topic = new NewTopic(name, NewTopic.DEFAULT, NewTopic.DEFAULT, List.of(List.of(replicas)), Map.of());
+        return createTopic(name, Map.of(), replicas);
+    }
+
+    /** The same, with records of 64 keys, and a cleaner that is never far behind. */
+    PartitionId createCompactedTopic(String name, Integer... replicas) {
+        var cleanup = new Cleanup(false, true, -1, -1, 200, 0, 0, 200, 300, "producer", false);
+        PartitionId partition = createTopic(name, cleanup.settings(), replicas);
+        cluster.ledger().keyBy(partition.topicId(), new Keying(64, 8)).allow(cleanup);
+        return partition;
+    }
+
+    private PartitionId createTopic(String name, Map<String, String> settings, Integer... replicas) {
+        var topic = new NewTopic(name, NewTopic.DEFAULT, NewTopic.DEFAULT, List.of(List.of(replicas)), settings);
         PartitionId partition = cluster.createTopic(topic).get(0);
         cluster.healAndSettle();
         return partition;

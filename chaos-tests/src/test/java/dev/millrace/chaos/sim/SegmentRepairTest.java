@@ -10,6 +10,7 @@ import dev.millrace.metadata.PartitionState;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
+import dev.millrace.proto.Result;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -124,6 +125,24 @@ class SegmentRepairTest {
         rotting.flip(a, single, 7, IN_RECORD);
         cluster.await("the log to resume", () -> rotting.count(a, "storage.logs.stopped") == 0);
         cluster.verify();
+    }
+
+    @Test
+    @Tag("A28")
+    void deletingTheDamagedRecordsOfTheOnlyCopyLetsItsLogResume() {
+        PartitionId single = rotting.createTopic("single", 1);
+        rotting.fill(single, 100);
+        rotting.flip(a, single, 2, IN_RECORD);
+        assertThat(fetch(a, single, 2).code()).isEqualTo(ErrorCode.STORAGE_ERROR);
+        assertThat(rotting.count(a, "storage.logs.stopped")).isEqualTo(1);
+
+        cluster.ledger().account(single).partition.retention().allowBelow(3);
+        Result<Long> start = cluster.ask(
+                a, answer -> a.service().localLogs().deleteBefore(single, Logs.ANY_LEADER_EPOCH, 3, 1_000, answer));
+        assertThat(start.value()).isEqualTo(3);
+        cluster.await("the repair", rotting::isWhole);
+        assertThat(fetch(a, single, 3)).isNull();
+        assertThat(cluster.produce(single).wasAcknowledged()).isTrue();
     }
 
     @Test

@@ -78,6 +78,9 @@ public final class StoredDamage {
     public void mend(Damage damage, Copy.Good copy, boolean isOwn, Consumer<Mending> callback) {
         Consumer<Mending> onMended = mending -> {
             copy.batches().release();
+            if (mending == Mending.OUT_OF_STEP) {
+                reportPostponed(damage, "another replica's copy is compacted out of step with this log");
+            }
             callback.accept(mending);
         };
         Segment segment = damage.over ? null : damage.log.segmentOf(damage.flaw);
