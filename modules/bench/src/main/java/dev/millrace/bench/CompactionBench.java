@@ -89,12 +89,13 @@ public final class CompactionBench {
         var records = new BatchBuilder(2 * BATCH_BYTES);
         var random = new SplittableRandom(baseOffset);
         var key = new byte[plan.keyBytes()];
-        var value = ByteBuffer.allocate(plan.valueBytes());
+        var value = new byte[plan.valueBytes()];
         long timestamp = System.currentTimeMillis();
         for (long offset = baseOffset; offset < plan.records() && records.sizeBytes() < BATCH_BYTES; offset++) {
             plan.keyAt(offset, key);
-            random.nextBytes(value.array());
-            records.append(timestamp, key, value.putLong(0, offset).array());
+            random.nextBytes(value);
+            ByteBuffer.wrap(value).putLong(offset);
+            records.append(timestamp, key, value);
         }
         return records;
     }

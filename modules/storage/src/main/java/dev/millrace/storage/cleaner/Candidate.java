@@ -56,7 +56,8 @@ final class Candidate {
 
     /**
      * Seals the last segment once it is old enough, since no append may come to do so, and gives the wall time at which
-     * to call again. The age counts from the last such roll at the earliest, or old timestamps would cause one at each call.
+     * to call again. The age counts from the last such roll at the earliest, or old timestamps would cause one at each
+     * call.
      */
     long rollIfDue(long wallTimeMs) {
         LogPolicy policy = log.policy();

@@ -18,9 +18,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compacts the logs of one store. It looks at a log only when the store names it, or a time of that log's has come. Logs
- * that are due queue by size, and the first of each queue take turns a step at a time, so that a small log never waits
- * for a huge one. On the loop.
+ * Compacts the logs of one store. It looks at a log only when the store names it, or a time of that log's has come.
+ * Logs that are due queue by size, and the first of each queue take turns a step at a time, so that a small log never
+ * waits for a huge one. On the loop.
  */
 public final class Cleaner {
     /** The largest pass that each queue takes, as the time in which the throttle lets its segments be read once. */

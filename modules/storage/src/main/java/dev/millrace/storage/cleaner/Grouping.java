@@ -5,7 +5,9 @@ import java.util.List;
 
 /** Which segments are written again, and which of them together. */
 final class Grouping {
-    /** A segment that loses nothing is copied only to merge it, and only if it has less than this part of a full one. */
+    /**
+     * A segment that loses nothing is copied only to merge it, and only if it has less than this part of a full one.
+     */
     private static final int SMALL_DIVISOR = 8;
 
     /** Retention goes by a segment's latest record, so merging may delay it: by this part of its time, at most. */

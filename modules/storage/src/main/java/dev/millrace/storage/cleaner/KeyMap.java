@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the records whose key a later record has too, among any number of keys, in bounded memory.
  *
- * <p>It works in rounds, as a hybrid hash join does. In each, keys go into a table until that is full. Those that find no
- * room are spread by hash over the buckets of a scratch file, so that all the records of one key meet in one bucket. Each
- * bucket then gets a round of its own, with a new hash.
+ * <p>It works in rounds, as a hybrid hash join does. In each, keys go into a table until that is full. Those that find
+ * no room are spread by hash over the buckets of a scratch file, so that all the records of one key meet in one bucket.
+ * Each bucket then gets a round of its own, with a new hash.
  */
 final class KeyMap implements Closeable {
     /** Hears of each such record once, in no particular order. */
@@ -101,6 +101,7 @@ final class KeyMap implements Closeable {
     }
 
     /** A run at a time, so that the processor waits for all of the run's slots at once. */
+    @SuppressWarnings("ByteBufferBackingArray") // Each chunk has a whole array of its own.
     private void putAll(ByteBuffer chunk) throws IOException {
         byte[] entries = chunk.array();
         for (int at = chunk.position(); at < chunk.limit(); ) {

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * What a pass is to change: a marked record is dropped, and a marked batch gets a deadline for its tombstones.
  *
  * <p>A pass numbers each batch and then its records, in log order; offsets would not do, as they can be arbitrarily
- * sparse. A number's upper half is its window, and no batch straddles two. One window is in memory, as a bitmap, and the
- * marks of the others wait in a scratch file. Marks are added in any order, and then asked for in rising order.
+ * sparse. A number's upper half is its window, and no batch straddles two. One window is in memory, as a bitmap, and
+ * the marks of the others wait in a scratch file. Marks are added in any order, and then asked for in rising order.
  */
 final class Marks implements Closeable {
     static final long FIRST_NUMBER = 0;

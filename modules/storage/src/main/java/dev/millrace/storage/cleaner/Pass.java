@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cleaning of one log: a {@link Survey}, and then a {@link Sifting} and a swap for each group of segments. Groups go
- * in offset order, so wherever a pass stops, no value has outlived its tombstone. On the loop.
+ * One cleaning of one log: a {@link Survey}, and then a {@link Sifting} and a swap for each group of segments. Groups
+ * go in offset order, so wherever a pass stops, no value has outlived its tombstone. On the loop.
  */
 final class Pass {
     /** How long after a swap the room of the replaced segments may be expected back. */

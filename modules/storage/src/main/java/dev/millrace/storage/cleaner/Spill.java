@@ -10,9 +10,10 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Entries sorted into buckets, in one scratch file. A bucket is a chain of chunks, each of which names the one before it,
- * so that its size costs no memory. Entries come back in no particular order.
+ * Entries sorted into buckets, in one scratch file. A bucket is a chain of chunks, each of which names the one before
+ * it, so that its size costs no memory. Entries come back in no particular order.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Each chunk has a whole array of its own.
 final class Spill implements Closeable {
     /** Where a chunk lies. It carries the checksum, so that a write that was lost or misplaced is noticed too. */
     private record Link(long position, int bytes, int checksum) {

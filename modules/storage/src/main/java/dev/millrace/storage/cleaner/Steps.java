@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the cleaner's work on its worker, a short step at a time, with the rests that its throttle asks for. On the loop. */
+/**
+ * Runs the cleaner's work on its worker, a short step at a time, with the rests that its throttle asks for. On the
+ * loop.
+ */
 final class Steps {
     /** Blocks until its {@link Effort} is spent, and says whether the whole of its work is done. */
     interface Step {

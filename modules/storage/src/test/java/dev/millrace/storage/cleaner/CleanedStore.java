@@ -27,7 +27,9 @@ import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** A store and its cleaner on a simulated machine. A record is written {@code key=value}, and a tombstone {@code key}. */
+/**
+ * A store and its cleaner on a simulated machine. A record is written {@code key=value}, and a tombstone {@code key}.
+ */
 final class CleanedStore {
     static final PartitionId USERS = new PartitionId(new UUID(7, 7), 0);
     static final PartitionId CARTS = new PartitionId(new UUID(7, 7), 1);
