@@ -6,6 +6,7 @@ package dev.millrace.metadata;
  */
 public final class ClusterLimits {
     public static final int TOPIC_PARTITIONS_MAX = 100_000;
+    public static final int OFFSETS_PARTITIONS_MAX = 1000;
     public static final int BROKER_PARTITIONS_MAX = 200_000;
     public static final int CLUSTER_PARTITIONS_MAX = 2_000_000;
     public static final int REPLICATION_FACTOR_MAX = 16;

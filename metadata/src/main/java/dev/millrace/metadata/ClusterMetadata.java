@@ -5,12 +5,12 @@ import dev.millrace.metadata.controller.Controller;
 import dev.millrace.metadata.session.ControllerChannel;
 import dev.millrace.metadata.session.LeasedSession;
 import dev.millrace.metadata.session.RemoteAdmin;
-import dev.millrace.metadata.settings.Holder;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.proto.LostLogs;
 import dev.millrace.proto.PartitionId;
-import dev.millrace.proto.Result;
+import dev.millrace.proto.peer.ControlRequest;
+import dev.millrace.proto.peer.NodeFile;
 import dev.millrace.proto.peer.RegisterBroker;
 import dev.millrace.raft.Quorum;
 import dev.millrace.raft.RaftSettings;
@@ -19,7 +19,6 @@ import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Peers;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -42,7 +41,6 @@ public final class ClusterMetadata {
      * Does nothing until {@link #start}.
      *
      * @param alsoBroker whether this node has the broker role, from which it infers that the other voters do
-     * @throws IllegalArgumentException if a topic default is not valid
      */
     public ClusterMetadata(
             Loop loop,
@@ -54,13 +52,18 @@ public final class ClusterMetadata {
             MeterRegistry meters) {
         this.loop = loop;
         this.quorum = quorum;
-        this.settings = validated(settings);
+        this.settings = settings;
         nodeId = raft.nodeId();
         channel = new ControllerChannel(peers, raft.voters());
         admin = new RemoteAdmin(loop, channel, metadata);
         Set<Integer> expectedBrokers = alsoBroker ? raft.voters().keySet() : Set.of();
         controller = new Controller(
-                new Controller.Parts(loop, peers, quorum, this.settings, expectedBrokers), metadata, meters);
+                new Controller.Parts(nodeId, loop, peers, quorum, settings, expectedBrokers), metadata, meters);
+        if (!alsoBroker) {
+            channel.announce(ControlRequest.newBuilder()
+                    .setNodeFile(NodeFile.newBuilder().putAllSettings(settings.file()))
+                    .build());
+        }
     }
 
     /** Starts the quorum. The task gets the cluster's id, before any change to the image. */
@@ -82,14 +85,12 @@ public final class ClusterMetadata {
      *
      * @param stoppedCleanly whether the folder holds all that it held under the last run that registered
      * @param lost what damage has taken since then
-     * @param given the settings that the node was started with, by key, so that any node can describe them
      */
-    public BrokerSession openSession(
-            UUID storageId, Endpoints endpoints, boolean stoppedCleanly, LostLogs lost, Map<String, String> given) {
+    public BrokerSession openSession(UUID storageId, Endpoints endpoints, boolean stoppedCleanly, LostLogs lost) {
         RegisterBroker registration = RegisterBroker.newBuilder()
                 .setRun(Protos.encode(loop.randomUuid(), storageId, endpoints))
                 .setStoppedCleanly(stoppedCleanly)
-                .putAllSettings(given)
+                .putAllSettings(settings.file())
                 .setLostAllLogs(lost.all())
                 .addAllLostLogs(lost.ids().stream().map(PartitionId::toProto).toList())
                 .build();
@@ -97,21 +98,6 @@ public final class ClusterMetadata {
         session.start();
         admin.expectProducers();
         return session;
-    }
-
-    private static ControllerSettings validated(ControllerSettings given) {
-        Result<Map<String, String>> defaults = Holder.TOPIC.validate(given.topicDefaults());
-        if (!defaults.isOk()) {
-            throw new IllegalArgumentException(defaults.failure().message());
-        }
-        return new ControllerSettings(
-                given.heartbeatMs(),
-                given.leaseMs(),
-                given.defaultPartitions(),
-                given.defaultReplicationFactor(),
-                defaults.value(),
-                given.rebalanceIntervalMs(),
-                given.offsetsTopic());
     }
 
     private final class Machine implements StateMachine {

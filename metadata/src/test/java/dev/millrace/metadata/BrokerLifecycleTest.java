@@ -89,8 +89,7 @@ class BrokerLifecycleTest {
     @Tag("A20")
     void aControllerThatWasPausedFencesNobody() {
         var cluster = new SimulatedCluster(1, 3);
-        cluster.settings =
-                new ControllerSettings(50, 400, 1, NewTopic.DEFAULT, Map.of(), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.settings = new ControllerSettings(50, 400, 0, Map.of());
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         Topic before = cluster.create("orders", 6);

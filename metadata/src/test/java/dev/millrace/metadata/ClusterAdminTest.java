@@ -128,11 +128,10 @@ class ClusterAdminTest {
     }
 
     @Test
-    void aNewControllerCommitsItsOwnTopicDefaults() {
+    void topicsFollowTheFilesThatNodesRestartWith() {
         var cluster = SimulatedCluster.started(1, 3);
         cluster.create("orders", 1);
-        cluster.settings = new ControllerSettings(
-                150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.giveAll(Map.of("durability", "replicated"));
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(Node::isReady);
         assertThat(cluster.node(1).image().topic("orders").settings().isSynced())
@@ -142,13 +141,12 @@ class ClusterAdminTest {
     @Test
     void aFileMakesTopicsSyncedOnlyOnceEarlierCrashesAreKnown() {
         var cluster = new SimulatedCluster(1, 3);
-        cluster.settings = new ControllerSettings(
-                150, 1500, 1, NewTopic.DEFAULT, Map.of("durability", "replicated"), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.giveAll(Map.of("durability", "replicated"));
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);
 
-        cluster.settings = ControllerSettings.DEFAULTS;
+        cluster.giveAll(Map.of());
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(node ->
                 node.isReady() && node.image().topic("orders").settings().isSynced());
@@ -159,8 +157,7 @@ class ClusterAdminTest {
     @Test
     void liveSettingsOutrankTheFileAndOutliveTheirController() {
         var cluster = new SimulatedCluster(1, 4);
-        cluster.settings = new ControllerSettings(
-                150, 1500, 1, NewTopic.DEFAULT, Map.of("retention.ms", "1"), 0, OffsetsTopicSettings.DEFAULTS);
+        cluster.giveAll(Map.of("retention.ms", "1"));
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);

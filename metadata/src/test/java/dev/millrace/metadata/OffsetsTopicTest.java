@@ -23,8 +23,7 @@ class OffsetsTopicTest {
 
     @Test
     void itComesWithTheLastOfTheFoundingBrokersWhateverTheDefaults() {
-        cluster.settings = settings(
-                Map.of("durability", "replicated", "unclean.leader.election.enable", "true"), NewTopic.DEFAULT);
+        cluster.giveAll(Map.of("durability", "replicated", "unclean.leader.election.enable", "true"));
         startAll();
         cluster.sim.runFor(50);
 
@@ -53,7 +52,7 @@ class OffsetsTopicTest {
 
     @Test
     void aReplicationFactorThatWasAskedForIsWaitedFor() {
-        cluster.settings = settings(Map.of(), 2);
+        cluster.giveAll(Map.of("offsets.topic.replication.factor", "2"));
         cluster.nodes.forEach(Node::startWithoutBroker);
         startBroker(1);
         assertThat(offsets()).isNull();
@@ -110,11 +109,6 @@ class OffsetsTopicTest {
                         "its durability stays synced",
                         "its unclean.leader.election.enable stays false",
                         "its cleanup.policy stays compact");
-    }
-
-    private static ControllerSettings settings(Map<String, String> defaults, int replicationFactor) {
-        return new ControllerSettings(
-                150, 1500, 1, NewTopic.DEFAULT, defaults, 0, new OffsetsTopicSettings(16, replicationFactor));
     }
 
     private static SettingChanges setting(String name, String value) {

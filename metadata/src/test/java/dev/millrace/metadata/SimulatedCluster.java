@@ -37,6 +37,7 @@ final class SimulatedCluster {
         UUID storageId;
         String rack = "a";
         Map<String, String> file = Map.of();
+        boolean isBroker = true;
         ClusterMetadata metadata;
         BrokerSession session;
         MeterRegistry meters;
@@ -50,7 +51,9 @@ final class SimulatedCluster {
         /** Kills the running process, if there is one, and starts another. */
         void start(boolean stoppedCleanly) {
             startWithoutBroker();
-            machine.run(() -> openSession(stoppedCleanly));
+            if (isBroker) {
+                machine.run(() -> openSession(stoppedCleanly));
+            }
         }
 
         void startWithoutBroker() {
@@ -62,14 +65,16 @@ final class SimulatedCluster {
                 meters = new SimpleMeterRegistry();
                 RaftQuorum quorum = RaftQuorum.open(
                         machine.loop(), machine.disk(), Path.of("/metadata"), peers, false, raft, meters);
-                metadata = new ClusterMetadata(machine.loop(), peers, quorum, raft, settings, true, meters);
+                var own = new ControllerSettings(
+                        settings.heartbeatMs(), settings.leaseMs(), settings.rebalanceIntervalMs(), file);
+                metadata = new ClusterMetadata(machine.loop(), peers, quorum, raft, own, isBroker, meters);
                 metadata.start(peers::setClusterId);
             });
         }
 
         void openSession(boolean stoppedCleanly) {
             Endpoints endpoints = new Endpoints(machine.address(PEER_PORT), machine.address(9001), Map.of(), rack);
-            session = metadata.openSession(storageId, endpoints, stoppedCleanly, LostLogs.NONE, file);
+            session = metadata.openSession(storageId, endpoints, stoppedCleanly, LostLogs.NONE);
             metadata.view()
                     .watch(change -> change.partitions().forEach(partition -> {
                         PartitionState state = change.after().partition(partition);
@@ -128,6 +133,11 @@ final class SimulatedCluster {
         cluster.nodes.stream().skip(3).forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         return cluster;
+    }
+
+    /** For each node's next start. */
+    void giveAll(Map<String, String> file) {
+        nodes.forEach(node -> node.file = file);
     }
 
     Node node(int id) {

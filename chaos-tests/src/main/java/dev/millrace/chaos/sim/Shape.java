@@ -3,11 +3,11 @@ package dev.millrace.chaos.sim;
 import dev.millrace.broker.BrokerSettings;
 import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.ControllerSettings;
-import dev.millrace.metadata.NewTopic;
-import dev.millrace.metadata.OffsetsTopicSettings;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.storage.StoreSettings;
 import dev.millrace.storage.cleaner.CleanerSettings;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
@@ -68,11 +68,8 @@ public record Shape(
         var controller = new ControllerSettings(
                 usual.heartbeatMs(),
                 usual.leaseMs(),
-                usual.defaultPartitions(),
-                usual.defaultReplicationFactor(),
-                usual.topicDefaults(),
                 random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5),
-                new OffsetsTopicSettings(random.nextInt(1, 4), NewTopic.DEFAULT));
+                Map.of(Settings.OFFSETS_PARTITIONS.key(), Integer.toString(random.nextInt(1, 4))));
         var broker = new BrokerSettings(500L << random.nextInt(4), 250L << random.nextInt(8), 250L << random.nextInt(4));
         return new Shape(
                 roles.voters,

@@ -65,8 +65,7 @@ public final class SimulatedNode {
                 shape.store(),
                 shape.cleaner(),
                 shape.broker(),
-                shape.groups(),
-                Map.of());
+                shape.groups());
         this.stores = new WatchedStores(machine.stores());
         machine.kill();
     }

@@ -2,8 +2,6 @@ package dev.millrace.metadata.controller;
 
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.MetadataChange;
-import dev.millrace.metadata.MetadataImage;
-import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
@@ -21,13 +19,14 @@ import dev.millrace.runtime.Link;
 final class ActiveController {
     private static final int PRODUCER_ID_BLOCK = 1000;
 
+    private final int nodeId;
     private final Quorum quorum;
     private final ControllerSettings settings;
     private final Tenure tenure;
     private final Ledger ledger;
     private final LogReports reports;
     private final IsrDecisions isrs;
-    private final SettingDecisions topicSettings;
+    private final NodeFiles files;
     private final HandOvers handOvers;
     private final Rebalancer rebalancer;
     private final ElectionCalls elections;
@@ -36,6 +35,7 @@ final class ActiveController {
     private final OffsetsTopicUpkeep offsetsTopic;
 
     ActiveController(Controller.Parts parts, ClusterState committed, ControllerMeters meters) {
+        nodeId = parts.nodeId();
         quorum = parts.quorum();
         settings = parts.settings();
         tenure = new Tenure(parts.loop());
@@ -43,12 +43,13 @@ final class ActiveController {
         reports = new LogReports(tenure::nowMs);
         LeaderDecisions leaders = new LeaderDecisions(reports);
         isrs = new IsrDecisions(leaders);
-        topicSettings = new SettingDecisions(leaders);
+        SettingDecisions topicSettings = new SettingDecisions(leaders);
+        files = new NodeFiles(tenure, ledger, topicSettings, settings.leaseMs());
         handOvers = new HandOvers(tenure, ledger, leaders);
         rebalancer = new Rebalancer(tenure, ledger, handOvers, settings.rebalanceIntervalMs());
         elections = new ElectionCalls(tenure, ledger, reports, leaders, handOvers);
-        brokers = new BrokerCalls(tenure, parts.peers(), settings, ledger, new BrokerDecisions(leaders));
-        TopicDecisions topicDecisions = new TopicDecisions(settings, parts.expectedBrokers(), topicSettings);
+        brokers = new BrokerCalls(tenure, parts.peers(), settings, ledger, new BrokerDecisions(leaders, topicSettings));
+        TopicDecisions topicDecisions = new TopicDecisions(parts.expectedBrokers(), topicSettings);
         topics = new TopicCalls(tenure, ledger, topicDecisions, brokers::anyCatchingUp);
         offsetsTopic = new OffsetsTopicUpkeep(parts, tenure, ledger, brokers::anyCatchingUp);
     }
@@ -59,12 +60,7 @@ final class ActiveController {
         int level = draft.state().formatLevel();
         draft.add(Records.formatLevel(level == 0 ? Records.FORMAT_LEVEL : level));
         ledger.propose(draft, "This node is the active controller for term " + term);
-        if (fileMakesTopicsSynced()) {
-            // First learn which brokers have crashed: they did so under the old durability.
-            tenure.schedule(2 * settings.leaseMs(), this::adoptFileDefaults);
-        } else {
-            adoptFileDefaults();
-        }
+        files.take(nodeId, settings.file());
         brokers.takeOver(formerLeaderId, silentMs);
         handOvers.takeOver();
         rebalancer.start();
@@ -75,7 +71,11 @@ final class ActiveController {
     void handle(Link link, ControlRequest request) {
         Caller caller = new Caller(link, request.getSequence());
         switch (request.getKindCase()) {
-            case REGISTER_BROKER -> brokers.register(caller, request.getRegisterBroker());
+            case REGISTER_BROKER -> {
+                brokers.register(caller, request.getRegisterBroker());
+                files.review();
+            }
+            case NODE_FILE -> files.take(caller.nodeId(), request.getNodeFile().getSettingsMap());
             case HEARTBEAT -> {
                 if (brokers.heartbeat(caller.nodeId(), request.getHeartbeat())) {
                     offsetsTopic.review();
@@ -105,8 +105,8 @@ final class ActiveController {
         }
     }
 
-    void linkClosed(int nodeId) {
-        brokers.linkClosed(nodeId);
+    void linkClosed(int peerId) {
+        brokers.linkClosed(peerId);
     }
 
     void committed(ClusterState state, MetadataChange change) {
@@ -121,20 +121,6 @@ final class ActiveController {
 
     void resign() {
         tenure.end();
-    }
-
-    private boolean fileMakesTopicsSynced() {
-        MetadataImage image = ledger.state().image();
-        ClusterSettings next = image.settings().withControllersFile(settings.topicDefaults());
-        return image.topics().stream().anyMatch(topic -> !topic.isInternal())
-                && !image.settings().plainTopic().isSynced()
-                && next.plainTopic().isSynced();
-    }
-
-    private void adoptFileDefaults() {
-        Draft draft = ledger.draft();
-        topicSettings.adoptFile(draft, settings.topicDefaults());
-        ledger.propose(draft, "The cluster's topic defaults are now this node's: " + settings.topicDefaults());
     }
 
     private void changeIsrs(Caller caller, ChangeIsrs request) {

@@ -4,7 +4,6 @@ import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Registration;
 import dev.millrace.metadata.Registration.Standing;
-import dev.millrace.metadata.settings.ClusterSettings.Values;
 import dev.millrace.metadata.state.Protos;
 import dev.millrace.metadata.state.Records;
 import dev.millrace.proto.DiskHealth;
@@ -24,8 +23,10 @@ final class BrokerDecisions {
     }
 
     private final LeaderDecisions leaders;
+    private final SettingDecisions settings;
 
-    BrokerDecisions(LeaderDecisions leaders) {
+    BrokerDecisions(LeaderDecisions leaders, SettingDecisions settings) {
+        this.settings = settings;
         this.leaders = leaders;
     }
 
@@ -50,12 +51,10 @@ final class BrokerDecisions {
                             + last.storageId() + "); stop that one, or give this one another node.id")
                     .asResult();
         }
+        // The file comes first: a run touches no log until it sees its registration.
+        settings.takeFile(draft, nodeId, request.getSettingsMap());
         long brokerEpoch = last == null ? 1 : last.brokerEpoch() + 1;
         draft.add(Records.brokerRegistered(nodeId, brokerEpoch, request.getRun(), Standing.FENCED));
-        Values own = draft.image().settings().ofBroker(nodeId);
-        if (!own.file().equals(request.getSettingsMap())) {
-            draft.add(Records.brokerSettingsSet(nodeId, new Values(own.live(), request.getSettingsMap())));
-        }
         boolean lostAll = newFolder || request.getLostAllLogs();
         Set<PartitionId> lost =
                 request.getLostLogsList().stream().map(PartitionId::of).collect(Collectors.toSet());

@@ -30,11 +30,15 @@ public final class Controller implements LinkListener<ControlRequest> {
     /**
      * What a controller works with.
      *
-     * @param settings with valid topic defaults
      * @param expectedBrokers nodes that count as brokers even before they register
      */
     public record Parts(
-            Loop loop, Peers peers, Quorum quorum, ControllerSettings settings, Set<Integer> expectedBrokers) {}
+            int nodeId,
+            Loop loop,
+            Peers peers,
+            Quorum quorum,
+            ControllerSettings settings,
+            Set<Integer> expectedBrokers) {}
 
     private final Parts parts;
     private final CommittedMetadata metadata;

@@ -1,10 +1,11 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.metadata.TopicNames;
+import dev.millrace.metadata.settings.ClusterSettings;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.metadata.state.ClusterState;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
@@ -12,35 +13,40 @@ import dev.millrace.proto.metadata.TopicOutcome;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.pcollections.TreePMap;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Creates the offsets topic, and adds replicas as brokers join. No controller can know how many brokers are still to
  * come, so a small cluster gets the topic at once, and a large one does not keep the replicas that it could have at first.
  */
 final class OffsetsTopicDecisions {
-    private final ControllerSettings settings;
+    /** Its segments roll hourly at the latest, so that a quiet one is compacted too. */
+    private static final long SEGMENT_MS = TimeUnit.HOURS.toMillis(1);
 
-    OffsetsTopicDecisions(ControllerSettings settings) {
-        this.settings = settings;
-    }
+    private OffsetsTopicDecisions() {}
 
     /** Given enough brokers. */
-    int fullReplicationFactor() {
-        int given = settings.offsetsTopic().replicationFactor();
-        return given != NewTopic.DEFAULT
-                ? given
-                : Math.max(NewTopic.USUAL_REPLICATION_FACTOR, settings.defaultReplicationFactor());
+    static int fullReplicationFactor(ClusterState state) {
+        ClusterSettings settings = state.image().settings();
+        int usual = Math.max(
+                NewTopic.USUAL_REPLICATION_FACTOR,
+                settings.agreed(Settings.DEFAULT_REPLICAS).orElse(0));
+        return settings.agreed(Settings.OFFSETS_REPLICAS).orElse(usual);
     }
 
     /** A replication factor that was asked for is met from the start, or the topic is refused. */
-    Result<TopicOutcome> create(Draft draft, UUID id) {
-        int given = settings.offsetsTopic().replicationFactor();
-        int replicationFactor = given != NewTopic.DEFAULT ? given : possibleReplicationFactor(draft.state());
-        Map<String, String> own =
-                TreePMap.from(settings.offsetsTopic().settings()).plusAll(SettingRules.INTERNAL_SETTINGS);
+    static Result<TopicOutcome> create(Draft draft, UUID id) {
+        ClusterSettings settings = draft.image().settings();
+        int partitions = settings.agreed(Settings.OFFSETS_PARTITIONS).orElseGet(Settings.OFFSETS_PARTITIONS::byDefault);
+        int replicationFactor =
+                settings.agreed(Settings.OFFSETS_REPLICAS).orElseGet(() -> possibleReplicationFactor(draft.state()));
+        int segmentBytes =
+                settings.agreed(Settings.OFFSETS_SEGMENT_BYTES).orElseGet(Settings.OFFSETS_SEGMENT_BYTES::byDefault);
+        Map<String, String> own = SettingRules.INTERNAL_SETTINGS
+                .plus(Settings.SEGMENT_BYTES.key(), Integer.toString(segmentBytes))
+                .plus(Settings.SEGMENT_MS.key(), Long.toString(SEGMENT_MS));
         return new Assignments(draft.state(), List.of())
-                .upTo(settings.offsetsTopic().partitions(), replicationFactor, List.of())
+                .upTo(partitions, replicationFactor, List.of())
                 .flatMap(assignment -> TopicDecisions.create(draft, id, TopicNames.OFFSETS, own, assignment));
     }
 
@@ -48,7 +54,7 @@ final class OffsetsTopicDecisions {
      * Gives every partition one more replica, if it should have one. That raises the minimum ISR at times, so it waits
      * until a broker is active to take each, and a leader is there to fill it.
      */
-    void addReplicas(Draft draft, Topic topic) {
+    static void addReplicas(Draft draft, Topic topic) {
         ClusterState state = draft.state();
         if (topic.partitions().get(0).replicas().size() >= possibleReplicationFactor(state)
                 || !topic.partitions().stream().allMatch(partition -> canTakeReplica(state, partition))) {
@@ -62,8 +68,8 @@ final class OffsetsTopicDecisions {
         }
     }
 
-    private int possibleReplicationFactor(ClusterState state) {
-        return Math.min(fullReplicationFactor(), state.image().brokers().size());
+    private static int possibleReplicationFactor(ClusterState state) {
+        return Math.min(fullReplicationFactor(state), state.image().brokers().size());
     }
 
     private static boolean canTakeReplica(ClusterState state, PartitionState partition) {

@@ -24,7 +24,6 @@ final class OffsetsTopicUpkeep {
     private final Controller.Parts parts;
     private final Tenure tenure;
     private final Ledger ledger;
-    private final OffsetsTopicDecisions decisions;
     private final BooleanSupplier anyBrokerCatchingUp;
     private long patientUntilMs = NEVER;
     private long quietUntilMs;
@@ -33,7 +32,6 @@ final class OffsetsTopicUpkeep {
         this.parts = parts;
         this.tenure = tenure;
         this.ledger = ledger;
-        this.decisions = new OffsetsTopicDecisions(parts.settings());
         this.anyBrokerCatchingUp = anyBrokerCatchingUp;
     }
 
@@ -59,14 +57,14 @@ final class OffsetsTopicUpkeep {
     private boolean awaitsBrokers(ClusterState state) {
         var registered = state.image().brokers().keySet();
         boolean allHere = parts.expectedBrokers().isEmpty()
-                ? registered.size() >= decisions.fullReplicationFactor()
+                ? registered.size() >= OffsetsTopicDecisions.fullReplicationFactor(state)
                 : registered.containsAll(parts.expectedBrokers());
         return !allHere || anyBrokerCatchingUp.getAsBoolean();
     }
 
     private void create(boolean patient) {
         Draft draft = ledger.draft();
-        Result<TopicOutcome> created = decisions.create(draft, parts.loop().randomUuid());
+        Result<TopicOutcome> created = OffsetsTopicDecisions.create(draft, parts.loop().randomUuid());
         if (created.isOk()) {
             ledger.propose(
                     draft,
@@ -85,7 +83,7 @@ final class OffsetsTopicUpkeep {
 
     private void addReplicas(Topic topic) {
         Draft draft = ledger.draft();
-        decisions.addReplicas(draft, topic);
+        OffsetsTopicDecisions.addReplicas(draft, topic);
         if (!draft.records().isEmpty()) {
             int replicas = topic.partitions().get(0).replicas().size() + 1;
             ledger.propose(draft, "Each partition of " + topic.name() + " now has " + describe(replicas));
@@ -94,7 +92,7 @@ final class OffsetsTopicUpkeep {
     }
 
     private String describe(int replicas) {
-        int full = decisions.fullReplicationFactor();
+        int full = OffsetsTopicDecisions.fullReplicationFactor(ledger.state());
         return replicas + " replica(s)" + (replicas < full ? "; it gets up to " + full + " as brokers join" : "");
     }
 }

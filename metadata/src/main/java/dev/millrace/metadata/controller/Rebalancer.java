@@ -69,7 +69,7 @@ final class Rebalancer {
         return ledger.state()
                 .image()
                 .settings()
-                .live(Settings.REBALANCE_LEADERS)
+                .agreed(Settings.REBALANCE_LEADERS)
                 .orElse(isOnByFile);
     }
 

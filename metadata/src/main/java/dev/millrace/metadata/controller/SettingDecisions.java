@@ -7,6 +7,7 @@ import dev.millrace.metadata.TopicSettings;
 import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.metadata.settings.ClusterSettings.Values;
 import dev.millrace.metadata.settings.Holder;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.metadata.state.Records;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.pcollections.TreePMap;
 
 /**
  * Changes to settings, and what they do to partitions. What the replica sets must give up is recorded
@@ -77,9 +79,30 @@ final class SettingDecisions {
         });
     }
 
-    /** Takes the values of topic settings in the active controller's file as the cluster's. */
-    void adoptFile(Draft draft, Map<String, String> file) {
-        setDefaults(draft, draft.image().settings().withControllersFile(file));
+    /**
+     * Records what a node was started with, and follows the files. Only where that would make topics synced, their
+     * durability is left to {@link #followFiles}.
+     */
+    void takeFile(Draft draft, int nodeId, Map<String, String> file) {
+        Values own = draft.image().settings().ofBroker(nodeId);
+        if (!own.file().equals(file)) {
+            draft.add(Records.brokerSettingsSet(nodeId, new Values(own.live(), file)));
+        }
+        ClusterSettings now = draft.image().settings();
+        ClusterSettings next = now.followingFiles();
+        boolean makesSynced = !now.plainTopic().isSynced()
+                && next.plainTopic().isSynced()
+                && draft.image().topics().stream().anyMatch(topic -> !topic.isInternal());
+        if (makesSynced) {
+            next = next.withFileDefaults(TreePMap.from(next.topicDefaults().file())
+                    .plus(Settings.DURABILITY.key(), now.plainTopic().get(Settings.DURABILITY)));
+        }
+        setDefaults(draft, next);
+    }
+
+    /** Only once it is known which brokers had crashed when the last file was taken. */
+    void followFiles(Draft draft) {
+        setDefaults(draft, draft.image().settings().followingFiles());
     }
 
     private void setDefaults(Draft draft, ClusterSettings next) {

@@ -1,6 +1,5 @@
 package dev.millrace.metadata.controller;
 
-import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
@@ -28,14 +27,12 @@ import java.util.UUID;
 
 /** Creating, growing, altering and deleting topics. A refused call adds nothing to its draft. */
 final class TopicDecisions {
-    private final ControllerSettings settings;
     private final Set<Integer> expectedBrokers;
     private final SettingDecisions alterations;
 
     /** The expected brokers count towards the default replication factor even before they register. */
-    TopicDecisions(ControllerSettings settings, Set<Integer> expectedBrokers, SettingDecisions alterations) {
+    TopicDecisions(Set<Integer> expectedBrokers, SettingDecisions alterations) {
         this.alterations = alterations;
-        this.settings = settings;
         this.expectedBrokers = expectedBrokers;
     }
 
@@ -164,7 +161,7 @@ final class TopicDecisions {
             return request.getAssignmentCount();
         }
         return request.getPartitions() == NewTopic.DEFAULT
-                ? state.image().settings().live(Settings.DEFAULT_PARTITIONS).orElse(settings.defaultPartitions())
+                ? state.image().settings().agreed(Settings.DEFAULT_PARTITIONS).orElseGet(Settings.DEFAULT_PARTITIONS::byDefault)
                 : request.getPartitions();
     }
 
@@ -175,9 +172,10 @@ final class TopicDecisions {
         if (request.getReplicationFactor() != NewTopic.DEFAULT) {
             return request.getReplicationFactor();
         }
-        int given =
-                state.image().settings().live(Settings.DEFAULT_REPLICAS).orElse(settings.defaultReplicationFactor());
-        return given != NewTopic.DEFAULT ? given : NewTopic.usualReplicationFactor(brokerCount(state));
+        return state.image()
+                .settings()
+                .agreed(Settings.DEFAULT_REPLICAS)
+                .orElseGet(() -> NewTopic.usualReplicationFactor(brokerCount(state)));
     }
 
     private static Optional<Failure> checkNotInternal(String name, String reason) {

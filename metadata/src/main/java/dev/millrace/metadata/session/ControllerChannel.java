@@ -59,6 +59,11 @@ public final class ControllerChannel implements LinkListener<ControlReply> {
         dial = peers.dial(leaderId, address, Lane.CONTROL, ControlReply.parser(), this);
     }
 
+    /** Sends this on every new link, so that each controller hears it. */
+    public void announce(ControlRequest request) {
+        onNewLink(() -> send(request));
+    }
+
     /** Answers with the number by which the call can be cancelled. */
     long call(ControlRequest.Builder request, Consumer<Result<ControlReply>> callback) {
         long sequence = ++lastSequence;

@@ -13,10 +13,10 @@ import org.pcollections.TreePMap;
 /**
  * The values that a cluster holds, apart from its topics' own. All are valid, and stored by {@link Setting#key}.
  *
- * @param topicDefaults with the active controller's file
+ * @param topicDefaults with what the nodes' files give together
  * @param plainTopic what that makes of a topic that sets nothing, which all such topics share
  * @param nodeDefaults the settings of nodes that were set on the running cluster
- * @param brokers each with the file that it last registered with
+ * @param brokers each with the file that it was last started with; also the nodes that are only controllers
  */
 public record ClusterSettings(
         Values topicDefaults,
@@ -58,6 +58,16 @@ public record ClusterSettings(
         return Optional.ofNullable(nodeDefaults.get(setting.key())).map(setting.syntax()::read);
     }
 
+    /** The cluster's one value of a node's setting: as set while it runs, or else as its nodes' files give it. */
+    public <T> Optional<T> agreed(Setting<T> setting) {
+        return live(setting).or(() -> votes(setting).map(FileVotes::winner).map(setting.syntax()::read));
+    }
+
+    /** Of every node that has ever joined, whether it is up or not. */
+    public Optional<FileVotes> votes(Setting<?> setting) {
+        return FileVotes.of(setting, brokers);
+    }
+
     /** The value that overrides that broker's file. */
     public <T> Optional<T> live(Setting<T> setting, int nodeId) {
         return Optional.ofNullable(ofBroker(nodeId).live().get(setting.key()))
@@ -77,10 +87,13 @@ public record ClusterSettings(
             return plainTopic.layers(setting);
         }
         String key = setting.key();
+        String file = votes(setting)
+                .map(FileVotes::winner)
+                .orElse(ofBroker(nodeId).file().get(key));
         return Layer.present(
                 new Layer(key, ofBroker(nodeId).live().get(key), Source.BROKER),
                 new Layer(key, nodeDefaults.get(key), Source.CLUSTER),
-                new Layer(key, ofBroker(nodeId).file().get(key), Source.FILE),
+                new Layer(key, file, Source.FILE),
                 Layer.defaultOf(setting));
     }
 
@@ -92,7 +105,19 @@ public record ClusterSettings(
                 .withNodeDefaults(TreePMap.from(values).minusAll(forTopics.keySet()));
     }
 
-    public ClusterSettings withControllersFile(Map<String, String> values) {
+    /** With the defaults of topics that the nodes' files give together. */
+    public ClusterSettings followingFiles() {
+        Map<String, String> values = new TreeMap<>();
+        Settings.ALL.stream()
+                .filter(Setting::isOnTopics)
+                .forEach(setting -> votes(setting).ifPresent(votes -> values.put(setting.key(), votes.winner())));
+        // One file's least lag may pass another's greatest. The longer keeps more.
+        long mostLagMs = new TopicSettings(Map.of(), Map.of(), values).maxCompactionLagMs();
+        values.replace(Settings.MAX_COMPACTION_LAG_MS.key(), Long.toString(mostLagMs));
+        return withFileDefaults(values);
+    }
+
+    public ClusterSettings withFileDefaults(Map<String, String> values) {
         return withTopicDefaults(new Values(topicDefaults.live(), values));
     }
 

@@ -17,19 +17,22 @@ import org.jspecify.annotations.Nullable;
  * order of name.
  *
  * @param layers from the value that holds down to the default
+ * @param reason whose files give the value, and why theirs, where it is the cluster's one value; else empty
  */
-public record Described(String name, Setting<?> setting, List<Layer> layers) {
+public record Described(String name, Setting<?> setting, List<Layer> layers, String reason) {
     /** No broker has this id, so it has only what the cluster gives all. */
     private static final int ANY_BROKER = -1;
 
-    public static List<Described> ofTopic(Topic topic) {
-        return ofTopic(topic.settings(), topic.partitions().get(0).replicas().size());
+    public static List<Described> ofTopic(Topic topic, ClusterSettings cluster) {
+        return ofTopic(topic.settings(), topic.partitions().get(0).replicas().size()).stream()
+                .map(described -> described.explainedBy(cluster))
+                .toList();
     }
 
     /** For a topic whose partitions have this many replicas. */
     public static List<Described> ofTopic(TopicSettings settings, int replicas) {
         return sorted(Settings.ALL.stream().filter(Setting::isOnTopics).map(setting -> {
-            var described = new Described(setting.key(), setting, settings.layers(setting));
+            var described = new Described(setting.key(), setting, settings.layers(setting), "");
             return setting.equals(Settings.MIN_INSYNC_REPLICAS)
                     ? described.holding(settings.minInSyncReplicas(replicas))
                     : described;
@@ -65,7 +68,8 @@ public record Described(String name, Setting<?> setting, List<Layer> layers) {
     }
 
     private static Described of(String name, Setting<?> setting, MetadataImage image, int nodeId) {
-        var described = new Described(name, setting, image.settings().layers(setting, nodeId));
+        var described = new Described(name, setting, image.settings().layers(setting, nodeId), "")
+                .explainedBy(image.settings());
         return setting.equals(Settings.DEFAULT_REPLICAS) && described.value() == null
                 ? described.holding(NewTopic.usualReplicationFactor(image.brokers().size()))
                 : described;
@@ -77,7 +81,14 @@ public record Described(String name, Setting<?> setting, List<Layer> layers) {
         return new Described(
                 name,
                 setting,
-                Stream.concat(Stream.of(first), layers.stream().skip(1)).toList());
+                Stream.concat(Stream.of(first), layers.stream().skip(1)).toList(),
+                reason);
+    }
+
+    private Described explainedBy(ClusterSettings cluster) {
+        return source() == Source.FILE
+                ? new Described(name, setting, layers, cluster.votes(setting).map(FileVotes::reason).orElse(""))
+                : this;
     }
 
     private static List<Described> sorted(Stream<Described> settings) {

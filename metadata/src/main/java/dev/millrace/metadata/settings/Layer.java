@@ -13,7 +13,7 @@ public record Layer(String name, @Nullable String value, Source source) {
         BROKER,
         /** Set on the running cluster. */
         CLUSTER,
-        /** What a node was started with: for the settings of topics, the active controller. */
+        /** What a node was started with; where the cluster has one value, what all nodes' files give together. */
         FILE,
         DEFAULT
     }

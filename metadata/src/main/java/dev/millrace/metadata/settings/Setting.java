@@ -13,9 +13,16 @@ import org.jspecify.annotations.Nullable;
  * @param key its name on a topic if topics have it, or else on a node; values are stored under this
  * @param nodeName its name on a node, unless only topics have it
  * @param defaultValue as a user would write it, or null where {@code help} says what happens without a value
+ * @param tiebreak null where each node goes by its own file; else the cluster has one value, which all files give
  */
 public record Setting<T>(
-        String key, @Nullable String nodeName, Scope scope, Syntax<T> syntax, @Nullable String defaultValue, String help) {
+        String key,
+        @Nullable String nodeName,
+        Scope scope,
+        Syntax<T> syntax,
+        @Nullable String defaultValue,
+        @Nullable Tiebreak tiebreak,
+        String help) {
     private static final int VALUE_LENGTH_MAX = 32_767;
 
     /** Where a setting can be given, besides a node's file. */

@@ -11,10 +11,14 @@ import static dev.millrace.metadata.settings.Syntax.positiveOrMinusOne;
 import static dev.millrace.metadata.settings.Syntax.ratios;
 import static dev.millrace.metadata.settings.Syntax.replicaLists;
 import static dev.millrace.metadata.settings.Syntax.someOf;
+import static dev.millrace.metadata.settings.Tiebreak.COMMON;
+import static dev.millrace.metadata.settings.Tiebreak.FIRST_NODE;
+import static dev.millrace.metadata.settings.Tiebreak.HIGHEST;
+import static dev.millrace.metadata.settings.Tiebreak.ROOMIEST;
+import static dev.millrace.metadata.settings.Tiebreak.favouring;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.metadata.ClusterLimits;
-import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.metadata.settings.Setting.Scope;
 import dev.millrace.proto.Address;
 import java.nio.file.Path;
@@ -98,27 +102,32 @@ public final class Settings {
             "num.partitions",
             1,
             ints(1, ClusterLimits.TOPIC_PARTITIONS_MAX),
+            HIGHEST,
             "The partitions of a topic that is created without a count.");
     public static final Setting<Integer> DEFAULT_REPLICAS = cluster(
             "default.replication.factor",
             null,
             ints(1, ClusterLimits.REPLICATION_FACTOR_MAX),
+            HIGHEST,
             "The replicas of a topic that is created without a count. Unless set, 3, or the number of brokers in a smaller cluster.");
 
-    public static final Setting<Integer> OFFSETS_PARTITIONS = atStart(
+    public static final Setting<Integer> OFFSETS_PARTITIONS = agreed(
             "offsets.topic.num.partitions",
             16,
-            ints(1, OffsetsTopicSettings.PARTITIONS_MAX),
+            ints(1, ClusterLimits.OFFSETS_PARTITIONS_MAX),
+            HIGHEST,
             "The partitions of `__consumer_offsets`, over which groups are spread. It counts only when the cluster is founded.");
-    public static final Setting<Integer> OFFSETS_REPLICAS = atStart(
+    public static final Setting<Integer> OFFSETS_REPLICAS = agreed(
             "offsets.topic.replication.factor",
             null,
             ints(1, ClusterLimits.REPLICATION_FACTOR_MAX),
+            HIGHEST,
             "The replicas of `__consumer_offsets`; groups wait for that many brokers. Unless set, one for each broker that has joined, up to 3 or a higher `default.replication.factor`. Raising it adds replicas; lowering it removes none.");
-    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = atStart(
+    public static final Setting<Integer> OFFSETS_SEGMENT_BYTES = agreed(
             "offsets.topic.segment.bytes",
             16 << 20,
             ints(1 << 20),
+            HIGHEST,
             "The `segment.bytes` that `__consumer_offsets` is created with.");
     public static final Setting<Integer> OFFSETS_RETENTION_MINUTES = atStart(
             "offsets.retention.minutes",
@@ -167,6 +176,7 @@ public final class Settings {
             "auto.leader.rebalance.enable",
             true,
             booleans(),
+            favouring("false"),
             "Whether the controller hands partitions back to their preferred replicas, once those are in sync.");
     public static final Setting<Long> REBALANCE_SECONDS = atStart(
             "leader.imbalance.check.interval.seconds",
@@ -254,124 +264,148 @@ public final class Settings {
             "log.cleanup.policy",
             "delete",
             someOf("compact", "delete"),
+            COMMON,
             "Whether old records are deleted, compacted by key, both, or neither.");
     public static final Setting<Integer> COMPRESSION_GZIP_LEVEL = topic(
             "compression.gzip.level",
             "compression.gzip.level",
             "-1",
             positiveOrMinusOne(9),
+            FIRST_NODE,
             "The level at which the broker compresses with gzip.");
     public static final Setting<Integer> COMPRESSION_LZ4_LEVEL = topic(
             "compression.lz4.level",
             "compression.lz4.level",
             "9",
             ints(1, 17),
+            FIRST_NODE,
             "The level at which the broker compresses with lz4.");
     public static final Setting<String> COMPRESSION_TYPE = topic(
             "compression.type",
             "compression.type",
             "producer",
             oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
+            FIRST_NODE,
             "The codec of stored batches; producer keeps each as it came.");
     public static final Setting<Integer> COMPRESSION_ZSTD_LEVEL = topic(
             "compression.zstd.level",
             "compression.zstd.level",
             "3",
             ints(-131_072, 22),
+            FIRST_NODE,
             "The level at which the broker compresses with zstd.");
     public static final Setting<Long> DELETE_RETENTION_MS = topic(
             "delete.retention.ms",
             "log.cleaner.delete.retention.ms",
             "86400000",
             longs(0),
+            HIGHEST,
             "How long a tombstone outlives its first compaction.");
     public static final Setting<String> DURABILITY = topic(
             "durability",
             "log.durability",
             "synced",
             oneOf("synced", "replicated"),
+            favouring("synced"),
             "Whether a replica holds a record once it is synced, or once it is in memory.");
     public static final Setting<Long> MAX_COMPACTION_LAG_MS = topic(
             "max.compaction.lag.ms",
             "log.cleaner.max.compaction.lag.ms",
             Long.MAX_VALUE,
             longs(1),
+            HIGHEST,
             "The longest that a record waits to be compacted.");
     public static final Setting<Integer> MAX_DECOMPRESSED_MESSAGE_BYTES = topic(
             "max.decompressed.message.bytes",
             "max.decompressed.message.bytes",
             "2147483639",
             ints(1, 2_147_483_639),
+            HIGHEST,
             "The largest record that a compressed batch may hold, once decompressed. No batch may pass 64 MiB.");
     public static final Setting<Integer> MAX_MESSAGE_BYTES = topic(
             "max.message.bytes",
             "message.max.bytes",
             "1048588",
             ints(0),
+            HIGHEST,
             "The largest batch, as sent. None may pass 100 MiB.");
     public static final Setting<Long> MESSAGE_TIMESTAMP_AFTER_MAX_MS = topic(
             "message.timestamp.after.max.ms",
             "log.message.timestamp.after.max.ms",
             "3600000",
             longs(0),
+            HIGHEST,
             "How far a record's timestamp may be ahead of the broker's clock.");
     public static final Setting<Long> MESSAGE_TIMESTAMP_BEFORE_MAX_MS = topic(
             "message.timestamp.before.max.ms",
             "log.message.timestamp.before.max.ms",
             Long.MAX_VALUE,
             longs(0),
+            HIGHEST,
             "How far a record's timestamp may be behind the broker's clock.");
     public static final Setting<String> MESSAGE_TIMESTAMP_TYPE = topic(
             "message.timestamp.type",
             "log.message.timestamp.type",
             "CreateTime",
             oneOf("CreateTime", "LogAppendTime"),
+            FIRST_NODE,
             "Whether records carry the producer's time or the broker's.");
     public static final Setting<Double> MIN_CLEANABLE_DIRTY_RATIO = topic(
             "min.cleanable.dirty.ratio",
             "log.cleaner.min.cleanable.ratio",
             "0.5",
             ratios(),
+            HIGHEST,
             "The share of a log that must be uncompacted before it is compacted.");
     public static final Setting<Long> MIN_COMPACTION_LAG_MS = topic(
             "min.compaction.lag.ms",
             "log.cleaner.min.compaction.lag.ms",
             "0",
             longs(0),
+            HIGHEST,
             "How long a record is safe from compaction.");
     public static final Setting<Integer> MIN_INSYNC_REPLICAS = topic(
             "min.insync.replicas",
             "min.insync.replicas",
             "2",
             ints(1),
+            HIGHEST,
             "The ISR size below which nothing commits; unless set, a majority of the replicas.");
     public static final Setting<Long> RETENTION_BYTES = topic(
             "retention.bytes",
             "log.retention.bytes",
             "-1",
             longs(Long.MIN_VALUE),
+            ROOMIEST,
             "The bytes that a partition keeps; -1 for no limit.");
     public static final Setting<Long> RETENTION_MS = topic(
-            "retention.ms", "log.retention.ms", "604800000", longs(-1), "How long records are kept; -1 for ever.");
+            "retention.ms", "log.retention.ms", "604800000", longs(-1),
+            ROOMIEST,
+            "How long records are kept; -1 for ever.");
     public static final Setting<Integer> SEGMENT_BYTES = topic(
             "segment.bytes",
             "log.segment.bytes",
             "1073741824",
             ints(1 << 20),
+            HIGHEST,
             "The size at which a new segment starts.");
     public static final Setting<Long> SEGMENT_JITTER_MS = topic(
             "segment.jitter.ms",
             "log.roll.jitter.ms",
             "0",
             longs(0),
+            FIRST_NODE,
             "The most that is taken, at random, off segment.ms.");
     public static final Setting<Long> SEGMENT_MS = topic(
-            "segment.ms", "log.roll.ms", "604800000", longs(1), "The age at which a new segment starts.");
+            "segment.ms", "log.roll.ms", "604800000", longs(1),
+            HIGHEST,
+            "The age at which a new segment starts.");
     public static final Setting<Boolean> UNCLEAN_LEADER_ELECTION_ENABLE = topic(
             "unclean.leader.election.enable",
             "unclean.leader.election.enable",
             "false",
             booleans(),
+            favouring("false"),
             "Whether a replica that may lack committed records can lead.");
 
     public static final Setting<Boolean> ERRORS_DEADLETTERQUEUE_GROUP_ENABLE = unused(
@@ -486,29 +520,44 @@ public final class Settings {
     private Settings() {}
 
     private static <T> Setting<T> atStart(String name, @Nullable Object usual, Syntax<T> syntax, String help) {
-        return row(name, name, Scope.START, usual, syntax, help);
+        return row(name, name, Scope.START, usual, syntax, null, help);
     }
 
-    private static <T> Setting<T> cluster(String name, @Nullable Object usual, Syntax<T> syntax, String help) {
-        return row(name, name, Scope.CLUSTER, usual, syntax, help);
+    /** Only files give it, and the cluster has one value. */
+    private static <T> Setting<T> agreed(
+            String name, @Nullable Object usual, Syntax<T> syntax, Tiebreak tiebreak, String help) {
+        return row(name, name, Scope.START, usual, syntax, tiebreak, help);
+    }
+
+    private static <T> Setting<T> cluster(
+            String name, @Nullable Object usual, Syntax<T> syntax, Tiebreak tiebreak, String help) {
+        return row(name, name, Scope.CLUSTER, usual, syntax, tiebreak, help);
     }
 
     private static <T> Setting<T> broker(String name, Object usual, Syntax<T> syntax, String help) {
-        return row(name, name, Scope.BROKER, usual, syntax, help);
+        return row(name, name, Scope.BROKER, usual, syntax, null, help);
     }
 
-    private static <T> Setting<T> topic(String name, String nodeName, Object usual, Syntax<T> syntax, String help) {
-        return row(name, nodeName, Scope.TOPIC, usual, syntax, help);
+    private static <T> Setting<T> topic(
+            String name, String nodeName, Object usual, Syntax<T> syntax, Tiebreak tiebreak, String help) {
+        return row(name, nodeName, Scope.TOPIC, usual, syntax, tiebreak, help);
     }
 
     private static <T> Setting<T> unused(
             String name, @Nullable String nodeName, Object usual, Syntax<T> syntax, String help) {
-        return row(name, nodeName, Scope.TOPIC_WITHOUT_EFFECT, usual, syntax, help);
+        return row(name, nodeName, Scope.TOPIC_WITHOUT_EFFECT, usual, syntax, FIRST_NODE, help);
     }
 
     private static <T> Setting<T> row(
-            String key, @Nullable String nodeName, Scope scope, @Nullable Object usual, Syntax<T> syntax, String help) {
-        var setting = new Setting<>(key, nodeName, scope, syntax, usual == null ? null : usual.toString(), help);
+            String key,
+            @Nullable String nodeName,
+            Scope scope,
+            @Nullable Object usual,
+            Syntax<T> syntax,
+            @Nullable Tiebreak tiebreak,
+            String help) {
+        String defaultValue = usual == null ? null : usual.toString();
+        var setting = new Setting<>(key, nodeName, scope, syntax, defaultValue, tiebreak, help);
         ROWS.add(setting);
         return setting;
     }

@@ -1,7 +1,6 @@
 package dev.millrace.metadata.controller;
 
 import com.google.protobuf.ByteString;
-import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
 import dev.millrace.metadata.NewTopic;
 import dev.millrace.metadata.PartitionState;
@@ -49,9 +48,9 @@ final class Story {
     private long nowMs;
     private final LogReports reports = new LogReports(() -> nowMs);
     private final LeaderDecisions leaders = new LeaderDecisions(reports);
-    private final BrokerDecisions brokers = new BrokerDecisions(leaders);
     private final SettingDecisions settings = new SettingDecisions(leaders);
-    private final TopicDecisions topics = new TopicDecisions(ControllerSettings.DEFAULTS, Set.of(), settings);
+    private final BrokerDecisions brokers = new BrokerDecisions(leaders, settings);
+    private final TopicDecisions topics = new TopicDecisions(Set.of(), settings);
     private long lastId;
 
     /** Brokers 1 to {@code count}, all active. */
@@ -139,9 +138,9 @@ final class Story {
         act(draft -> leaders.endHandOver(draft, id));
     }
 
-    /** Those of the controller's file. */
+    /** Those in the file of a node that is only a controller. */
     void setDefaults(Map<String, String> defaults) {
-        act(draft -> settings.adoptFile(draft, defaults));
+        act(draft -> settings.takeFile(draft, 0, defaults));
     }
 
     void setLiveDefault(String name, String value) {

@@ -32,7 +32,7 @@ final class SettingOptions {
     static Table table(List<Setting> settings) {
         Table table = new Table("SETTING", "VALUE", "FROM");
         for (Setting setting : settings) {
-            table.row(setting.getName(), shown(setting.getValue()), Words.lastOf(setting.getSource()));
+            table.row(setting.getName(), shown(setting.getValue()), Words.lastOf(setting.getSource()) + why(setting));
         }
         return table;
     }
@@ -45,6 +45,7 @@ final class SettingOptions {
                         layers.row(Words.lastOf(layer.getSource()), layer.getName(), shown(layer.getValue())));
         return setting.getName() + ": " + setting.getHelp() + "\nIt takes " + setting.getAllowedValues() + ", and "
                 + (setting.getReadOnly() ? "changes only with a restart" : "can change while the cluster runs")
+                + (setting.getReason().isEmpty() ? "" : ".\nIts value is from the nodes' files" + why(setting))
                 + ".\n\n" + layers;
     }
 
@@ -86,6 +87,10 @@ final class SettingOptions {
     private Stream<String> names() {
         return Stream.of(set.keySet(), unset, append.keySet(), subtract.keySet())
                 .flatMap(Collection::stream);
+    }
+
+    private static String why(Setting setting) {
+        return setting.getReason().isEmpty() ? "" : " (" + setting.getReason() + ")";
     }
 
     private static String shown(String value) {

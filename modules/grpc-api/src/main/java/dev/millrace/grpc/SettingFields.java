@@ -55,6 +55,7 @@ final class SettingFields {
                 .setType(SettingType.valueOf("SETTING_TYPE_" + syntax.type().name()))
                 .setAllowedValues(syntax.description())
                 .setHelp(described.setting().help())
+                .setReason(described.reason())
                 .setReadOnly(described.isReadOnly())
                 .build();
     }

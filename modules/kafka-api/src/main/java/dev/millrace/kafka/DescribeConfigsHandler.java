@@ -68,10 +68,11 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequestData
     }
 
     private Result<List<DescribeConfigsResourceResult>> topicEntries(String name) {
-        Topic topic = service.metadata().image().topic(name);
+        MetadataImage image = service.metadata().image();
+        Topic topic = image.topic(name);
         return topic == null
                 ? TopicRequests.missing(name).asResult()
-                : Result.ok(ConfigEntries.of(Described.ofTopic(topic)));
+                : Result.ok(ConfigEntries.of(Described.ofTopic(topic, image.settings())));
     }
 
     private Result<List<DescribeConfigsResourceResult>> brokerEntries(String name) {

@@ -109,7 +109,6 @@ public final class Node {
     public void start(Runnable onReady) {
         var live = new LiveSettings(settings, metadata.view());
         Runnable becomeReady = () -> {
-            live.warnOfOverruledFile();
             ready = !stopping;
             onReady.run();
         };
@@ -189,8 +188,7 @@ public final class Node {
 
     private void startBroker(JournaledStore store, Endpoints endpoints, Runnable onActive) {
         int nodeId = settings.nodeId();
-        session = metadata.openSession(
-                folder.storageId(), endpoints, store.wasStoppedCleanly(), folder.lostLogs(), settings.given());
+        session = metadata.openSession(folder.storageId(), endpoints, store.wasStoppedCleanly(), folder.lostLogs());
         forgetLostLogsOnceRegistered(store);
         repairs = new Repairs(nodeId, loop, peers, metadata.view(), session, store, meters);
         broker = new Broker(nodeId, loop, peers, metadata.view(), session, store, settings.broker(), meters, onActive);

@@ -9,14 +9,12 @@ import dev.millrace.raft.RaftSettings;
 import dev.millrace.storage.StoreSettings;
 import dev.millrace.storage.cleaner.CleanerSettings;
 import java.nio.file.Path;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the core of a node needs to know, whether its runtime is real or simulated.
  *
  * @param endpoints as advertised; null on a node without the broker role
- * @param given what the node was started with, by name, apart from the settings of topics
  */
 public record NodeSettings(
         Path dataFolder,
@@ -27,8 +25,7 @@ public record NodeSettings(
         StoreSettings store,
         CleanerSettings cleaner,
         BrokerSettings broker,
-        GroupSettings groups,
-        Map<String, String> given) {
+        GroupSettings groups) {
     public int nodeId() {
         return raft.nodeId();
     }

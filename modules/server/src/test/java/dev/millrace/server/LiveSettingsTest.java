@@ -2,7 +2,6 @@ package dev.millrace.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.metadata.settings.ClusterSettings;
 import dev.millrace.metadata.settings.ClusterSettings.Values;
 import dev.millrace.metadata.state.CommittedMetadata;
 import dev.millrace.metadata.state.Records;
@@ -46,18 +45,6 @@ class LiveSettingsTest {
         commit(Records.nodeDefaultsSet(Map.of("log.cleaner.io.max.bytes.per.second", "1.7976931348623157E308")));
 
         assertThat(heard).containsExactly(new CleanerSettings(true, Long.MAX_VALUE, 64 << 20, 7));
-    }
-
-    @Test
-    void aFileThatTheControllersOverrulesIsNoticed() {
-        Map<String, String> file = Map.of("retention.ms", "-1", "segment.ms", "604800000");
-
-        assertThat(LiveSettings.overruled(file, ClusterSettings.NONE))
-                .containsExactly("log.retention.ms is 604800000, not -1");
-        assertThat(LiveSettings.overruled(file, ClusterSettings.NONE.withControllersFile(file)))
-                .isEmpty();
-        assertThat(LiveSettings.overruled(file, ClusterSettings.NONE.withLive(Map.of("retention.ms", "5"))))
-                .isEmpty();
     }
 
     private void commit(MetadataRecord record) {

@@ -4,8 +4,6 @@ import dev.millrace.broker.BrokerSettings;
 import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.kafka.KafkaSettings;
 import dev.millrace.metadata.ControllerSettings;
-import dev.millrace.metadata.NewTopic;
-import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.metadata.TopicSettings;
 import dev.millrace.metadata.settings.Setting;
 import dev.millrace.metadata.settings.Settings;
@@ -47,7 +45,7 @@ public record ServerSettings(
         checkHeartbeat(values, Settings.QUORUM_HEARTBEAT_MS, Settings.QUORUM_ELECTION_MS);
         checkHeartbeat(values, Settings.GROUP_HEARTBEAT_MS, Settings.GROUP_SESSION_MS);
         checkSessionLimits(values);
-        new TopicSettings(Map.of(), Map.of(), values.topicDefaults())
+        new TopicSettings(Map.of(), Map.of(), values.byKey())
                 .contradiction()
                 .ifPresent(reason -> values.refuse(Settings.MIN_COMPACTION_LAG_MS, reason));
         values.throwIfRefused();
@@ -103,14 +101,8 @@ public record ServerSettings(
                 new ControllerSettings(
                         values.get(Settings.BROKER_HEARTBEAT_MS),
                         values.get(Settings.BROKER_SESSION_MS),
-                        values.get(Settings.DEFAULT_PARTITIONS),
-                        values.ifGiven(Settings.DEFAULT_REPLICAS).orElse(NewTopic.DEFAULT),
-                        values.topicDefaults(),
-                        values.get(Settings.REBALANCE_LEADERS) ? values.get(Settings.REBALANCE_SECONDS) * 1000 : 0,
-                        new OffsetsTopicSettings(
-                                values.get(Settings.OFFSETS_PARTITIONS),
-                                values.ifGiven(Settings.OFFSETS_REPLICAS).orElse(NewTopic.DEFAULT),
-                                values.get(Settings.OFFSETS_SEGMENT_BYTES))),
+                        values.get(Settings.REBALANCE_SECONDS) * 1000,
+                        values.byKey()),
                 new StoreSettings(
                         values.get(Settings.JOURNAL_BYTES),
                         values.get(Settings.CACHE_BYTES),
@@ -127,8 +119,7 @@ public record ServerSettings(
                         values.get(Settings.REPLICA_LAG_MS),
                         values.get(Settings.REPLICA_ABSENCE_MS),
                         values.get(Settings.RETENTION_CHECK_MS)),
-                groups(values),
-                values.nodeValues());
+                groups(values));
     }
 
     private static GroupSettings groups(Values values) {

@@ -20,7 +20,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
@@ -92,24 +91,13 @@ final class Values {
         }
     }
 
-    /** By their names on a topic. */
-    Map<String, String> topicDefaults() {
-        return select(Setting::isOnTopics);
-    }
-
-    /** The others that were given, by name. */
-    Map<String, String> nodeValues() {
-        return select(setting -> !setting.isOnTopics());
+    /** All that were given, by key. */
+    Map<String, String> byKey() {
+        return Collections.unmodifiableMap(valid);
     }
 
     List<String> withoutEffect() {
         return List.copyOf(withoutEffect);
-    }
-
-    private Map<String, String> select(Predicate<Setting<?>> wanted) {
-        Map<String, String> selected = new TreeMap<>(valid);
-        selected.keySet().removeIf(key -> !wanted.test(Holder.find(key).orElseThrow()));
-        return Collections.unmodifiableMap(selected);
     }
 
     private void read(String name, String value) {

@@ -68,8 +68,8 @@ class KafkaFilesTest {
 
         assertThat(shipped.node().raft().voters()).isEqualTo(Map.of(1, new Address("localhost", 9093)));
         assertThat(shipped.node().endpoints().kafka()).isEqualTo(Map.of("PLAINTEXT", new Address("localhost", 9092)));
-        assertThat(shipped.node().controller().topicDefaults())
-                .isEqualTo(Map.of("retention.ms", "604800000", "segment.bytes", "1073741824"));
+        assertThat(shipped.node().controller().file())
+                .containsAllEntriesOf(Map.of("retention.ms", "604800000", "segment.bytes", "1073741824"));
         assertThat(read("\uFEFF" + SERVER.replace("=", " = ").replace("\n", " \t\r\n")))
                 .isEqualTo(shipped);
     }
@@ -123,8 +123,8 @@ class KafkaFilesTest {
             log.roll.jitter.hours=1                                           | segment.jitter.ms | 3600000
             """)
     void theFinestUnitCounts(String lines, String name, String value) throws IOException {
-        assertThat(read(lines.replace(';', '\n')).node().controller().topicDefaults())
-                .isEqualTo(Map.of(name, value));
+        assertThat(read(lines.replace(';', '\n')).node().controller().file())
+                .containsAllEntriesOf(Map.of(name, value));
     }
 
     private ServerSettings read(String text) throws IOException {

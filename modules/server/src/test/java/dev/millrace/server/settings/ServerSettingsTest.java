@@ -8,7 +8,6 @@ import dev.millrace.broker.BrokerSettings;
 import dev.millrace.coordinator.GroupSettings;
 import dev.millrace.metadata.ControllerSettings;
 import dev.millrace.metadata.Endpoints;
-import dev.millrace.metadata.OffsetsTopicSettings;
 import dev.millrace.metadata.settings.Setting;
 import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.Address;
@@ -43,7 +42,6 @@ class ServerSettingsTest {
         assertThat(settings.node().store()).isEqualTo(StoreSettings.DEFAULTS);
         assertThat(settings.node().broker()).isEqualTo(BrokerSettings.DEFAULTS);
         assertThat(settings.node().cleaner()).isEqualTo(CleanerSettings.DEFAULTS);
-        assertThat(settings.node().given()).isEmpty();
     }
 
     @Test
@@ -55,10 +53,10 @@ class ServerSettingsTest {
         ServerSettings off = read("leader.imbalance.check.interval.seconds=5", "auto.leader.rebalance.enable=false");
 
         assertThat(tuned.node().controller().rebalanceIntervalMs()).isEqualTo(5_000);
-        assertThat(tuned.node().controller().topicDefaults()).containsEntry("unclean.leader.election.enable", "true");
+        assertThat(tuned.node().controller().file()).containsEntry("unclean.leader.election.enable", "true");
         assertThat(tuned.node().store().scrubBytesPerSecond()).isZero();
         assertThat(tuned.withoutEffect()).isEmpty();
-        assertThat(off.node().controller().rebalanceIntervalMs()).isZero();
+        assertThat(off.node().controller().file()).containsEntry("auto.leader.rebalance.enable", "false");
     }
 
     @Test
@@ -77,7 +75,9 @@ class ServerSettingsTest {
                 "offsets.topic.replication.factor=11");
 
         assertThat(tuned.node().groups()).isEqualTo(new GroupSettings(1, 2, 30, 4, 5, 6, 7, 480_000, 9));
-        assertThat(tuned.node().controller().offsetsTopic()).isEqualTo(new OffsetsTopicSettings(10, 11));
+        assertThat(tuned.node().controller().file())
+                .containsEntry("offsets.topic.num.partitions", "10")
+                .containsEntry("offsets.topic.replication.factor", "11");
         assertThat(tuned.withoutEffect()).isEmpty();
         assertThat(read().node().groups()).isEqualTo(GroupSettings.DEFAULTS);
     }
@@ -145,21 +145,16 @@ class ServerSettingsTest {
                 "log.durability=Replicated",
                 "message.max.bytes=500");
 
-        assertThat(settings.node().controller())
-                .isEqualTo(new ControllerSettings(
-                        300,
-                        9000,
-                        6,
-                        2,
-                        Map.of("durability", "replicated", "max.message.bytes", "500"),
-                        30_000,
-                        OffsetsTopicSettings.DEFAULTS));
+        assertThat(settings.node().controller().heartbeatMs()).isEqualTo(300);
+        assertThat(settings.node().controller().leaseMs()).isEqualTo(9000);
         assertThat(settings.node().broker().replicaLagMs()).isEqualTo(30_000);
         assertThat(settings.kafka().maxRequestBytes()).isEqualTo(1000);
-        assertThat(settings.node().given())
+        assertThat(settings.node().controller().file())
                 .containsEntry("auto.create.topics.enable", "true")
                 .containsEntry("num.partitions", "6")
-                .doesNotContainKeys("log.durability", "durability", "node.id");
+                .containsEntry("durability", "replicated")
+                .containsEntry("max.message.bytes", "500")
+                .doesNotContainKeys("log.durability", "node.id");
     }
 
     @Test

@@ -35,9 +35,10 @@ class SettingsPageTest {
                 ## Node settings
 
                 "Live" says where a setting can be changed with no restart: on the `cluster`, or there and on one `broker`.
+                A setting with an entry under "If files differ" has one value for the whole cluster.
 
-                | Name | Type | Default | Values | Live | Meaning |
-                |---|---|---|---|---|---|
+                | Name | Type | Default | Values | Live | If files differ | Meaning |
+                |---|---|---|---|---|---|---|
                 """
                 + Settings.ALL.stream()
                         .filter(s -> !s.isOnTopics())
@@ -47,6 +48,7 @@ class SettingsPageTest {
                                 code(s.defaultValue()),
                                 s.syntax().description(),
                                 s.scope() == Scope.START ? "" : word(s.scope()),
+                                s.tiebreak() == null ? "" : s.tiebreak().winner(),
                                 s.help()))
                         .collect(joining());
     }
@@ -59,7 +61,8 @@ class SettingsPageTest {
 
     private static String topicTable(String heading, Scope scope) {
         return "\n### " + heading
-                + "\n\n| On a topic | On a node | Type | Default | Values | Meaning |\n|---|---|---|---|---|---|\n"
+                + "\n\n| On a topic | On a node | Type | Default | Values | If files differ | Meaning |\n"
+                + "|---|---|---|---|---|---|---|\n"
                 + Settings.ALL.stream()
                         .filter(s -> s.scope() == scope)
                         .map(s -> row(
@@ -68,6 +71,7 @@ class SettingsPageTest {
                                 word(s.syntax().type()),
                                 code(s.defaultValue()),
                                 s.syntax().description(),
+                                s.tiebreak() == null ? "" : s.tiebreak().winner(),
                                 s.help()))
                         .collect(joining());
     }
