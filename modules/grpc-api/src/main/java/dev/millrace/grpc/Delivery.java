@@ -44,7 +44,7 @@ final class Delivery implements AutoCloseable {
     ByteString takeBatches() {
         offset = Math.max(offset, fetched.nextOffset());
         ByteBuf batches = fetched.batches();
-        if (batches.isReadable() && batches.getLong(batches.readerIndex()) < fetched.logStart()) {
+        if (bytesToRewrite() > 0) {
             return withoutDeleted(batches.nioBuffer().slice());
         }
         return ByteString.copyFrom(Arrays.stream(batches.nioBuffers()) // This joins them without a copy.
@@ -52,7 +52,14 @@ final class Delivery implements AutoCloseable {
                 .toList());
     }
 
-    /** The log starts inside the first batch. */
+    /** The size of the first batch if the log starts inside it, so that {@link #takeBatches} must build it anew; else 0. */
+    int bytesToRewrite() {
+        ByteBuf batches = fetched.batches();
+        return batches.isReadable() && batches.getLong(batches.readerIndex()) < fetched.logStart()
+                ? Batch.sizeAt(batches.nioBuffer(batches.readerIndex(), Batch.PREFIX_BYTES).slice(), 0)
+                : 0;
+    }
+
     private ByteString withoutDeleted(ByteBuffer batches) {
         Batch first = Batch.at(batches, 0);
         Batch kept = new BatchFilter(Integer.MAX_VALUE).filter(first, record -> record.offset() >= fetched.logStart());

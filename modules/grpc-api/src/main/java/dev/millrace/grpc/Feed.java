@@ -22,6 +22,9 @@ final class Feed {
 
     private static final int HISTORY_STEP_BYTES = 18;
 
+    /** A response ends once this much has been compressed anew for it, since that holds the loop. */
+    private static final int REWRITTEN_BYTES_MAX = 64 << 10;
+
     /**
      * What a stream is fed.
      *
@@ -121,14 +124,16 @@ final class Feed {
         try {
             int roomBytes = maxBytes;
             int entryBytes = 0;
+            int rewrittenBytes = 0;
             for (Delivery delivery = nextUnsent();
-                    delivery != null && entryBytes < Fields.DEFAULT_RESPONSE_BYTES;
+                    delivery != null && entryBytes < Fields.DEFAULT_RESPONSE_BYTES && rewrittenBytes < REWRITTEN_BYTES_MAX;
                     delivery = nextUnsent()) {
                 int neededBytes =
                         style.wantsBatches ? delivery.fetched().batches().readableBytes() : delivery.nextRecordBytes();
                 if (neededBytes > roomBytes && roomBytes < maxBytes) {
                     break;
                 }
+                rewrittenBytes += style.wantsBatches ? delivery.bytesToRewrite() : 0;
                 Reader reader = due.element();
                 PartitionRecords.Builder entry = PartitionRecords.newBuilder();
                 roomBytes -= fill(entry, reader, delivery, roomBytes);

@@ -6,11 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.v1.BrokerLogDir;
+import dev.millrace.proto.v1.CreateTopicRequest;
 import dev.millrace.proto.v1.DeleteRecordsRequest;
 import dev.millrace.proto.v1.Deletion;
 import dev.millrace.proto.v1.DeletionResult;
 import dev.millrace.proto.v1.DescribeLogDirsRequest;
+import dev.millrace.proto.v1.Format;
+import dev.millrace.proto.v1.SubscribeRequest;
+import dev.millrace.proto.v1.SubscribeResponse;
 import io.grpc.Status;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -49,6 +54,29 @@ class DeleteRecordsTest extends OnSharedCluster {
         assertThat(node.cluster.describeLogDirs(request).getLogDirsList())
                 .extracting(dir -> dir.getTopics(0).getReplicas(1).getLogStart())
                 .containsExactly(2L, 2L, 2L);
+    }
+
+    @Test
+    void aResponseHoldsOneLargeBatchThatHadToBeCutToTheStart() {
+        var wide = CreateTopicRequest.newBuilder().setTopic(Stubs.newName());
+        for (int partition = 0; partition < 3; partition++) {
+            wide.addAssignmentsBuilder().addReplicas(1);
+        }
+        String name = node.topics.createTopic(wide.build()).getTopic().getName();
+        for (int partition = 0; partition < 3; partition++) {
+            node.produce(name, partition, "x".repeat(100_000), "kept");
+            delete(in(partition).setTopic(name).setBeforeOffset(1));
+        }
+        var request = SubscribeRequest.newBuilder().setFormat(Format.FORMAT_BATCHES);
+        request.addSourcesBuilder().setTopic(name);
+
+        Iterator<SubscribeResponse> stream = node.logs.subscribe(request.build());
+
+        for (int response = 0; response < 3; response++) {
+            assertThat(stream.next().getPartitionsList())
+                    .singleElement()
+                    .matches(entry -> entry.getNextOffset() == 2 && entry.getBatches().size() < 100);
+        }
     }
 
     @Test
