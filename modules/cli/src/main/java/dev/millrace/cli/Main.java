@@ -22,8 +22,11 @@ import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -73,9 +76,23 @@ public final class Main {
                 .setErr(new PrintWriter(terminal.err(), true, UTF_8))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionStrategy(Main::execute)
                 .setParameterExceptionHandler((e, unused) -> misused(e, terminal))
                 .setExecutionExceptionHandler((e, command, parsed) -> failed(e, terminal))
                 .execute(withHelpAsOption(arguments));
+    }
+
+    /** Commas alone, as from "$A,$B" with neither set, would split into an empty list, which mostly means "all". */
+    private static int execute(ParseResult parsed) {
+        for (CommandLine command : parsed.asCommandLineList()) {
+            for (OptionSpec option : command.getParseResult().matchedOptions()) {
+                if (!option.splitRegex().isEmpty()
+                        && option.originalStringValues().stream().anyMatch(value -> value.matches(",+"))) {
+                    throw new ParameterException(command, option.longestName() + " has only commas");
+                }
+            }
+        }
+        return new RunLast().execute(parsed);
     }
 
     /** No arguments, and {@code help topic create}, ask for help too. */

@@ -97,11 +97,9 @@ final class TopicTrimCommand extends ClientCommand {
     }
 
     /** Offsets, so that what is written from now on is safe however long the deletion takes. */
-    private static Map<TopicPartition, Long> resolve(Destination destination, List<Extent> extents, Admin admin) {
+    private Map<TopicPartition, Long> resolve(Destination destination, List<Extent> extents, Admin admin) {
         if (destination instanceof Destination.Time at) {
-            List<TopicPartition> partitions =
-                    extents.stream().map(Extent::partition).toList();
-            return admin.offsetsAt(partitions, at.time().toEpochMilli()).await();
+            return startsAt(at.time(), extents, admin);
         }
         Map<TopicPartition, Long> starts = new LinkedHashMap<>();
         for (Extent extent : extents) {
@@ -111,6 +109,22 @@ final class TopicTrimCommand extends ClientCommand {
                         + ", so nothing was deleted. To delete everything, use --all.");
             }
             starts.put(extent.partition(), extent.nearest(wanted));
+        }
+        return starts;
+    }
+
+    /** Where no record has a timestamp, none is found at any time, and yet none is known to be old. */
+    private Map<TopicPartition, Long> startsAt(Instant time, List<Extent> extents, Admin admin) {
+        List<TopicPartition> partitions =
+                extents.stream().map(Extent::partition).toList();
+        Map<TopicPartition, Long> firstStamped = admin.offsetsAt(partitions, 0).await();
+        Map<TopicPartition, Long> starts = new LinkedHashMap<>(
+                admin.offsetsAt(partitions, time.toEpochMilli()).await());
+        for (Extent extent : extents) {
+            if (extent.start() < extent.end() && requireNonNull(firstStamped.get(extent.partition())) >= extent.end()) {
+                terminal.report(extent.partition() + " has no record with a timestamp, and is left as it is.");
+                starts.put(extent.partition(), extent.start());
+            }
         }
         return starts;
     }

@@ -2,6 +2,12 @@ package dev.millrace.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.proto.Address;
+import dev.millrace.proto.v1.LogServiceGrpc;
+import dev.millrace.proto.v1.ProduceRequest;
+import dev.millrace.records.Batch;
+import io.grpc.ManagedChannel;
+import io.grpc.netty.NettyChannelBuilder;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
@@ -44,6 +50,27 @@ class TrimCommandsTest {
     }
 
     @Test
+    void aTimeSparesAPartitionThatHasNoTimestamps() {
+        run("topic trim T --all -p 1").succeeded();
+        var unstamped = ProduceRequest.newBuilder().setTopic(topic).setPartition(1);
+        unstamped.addRecordsBuilder().setTimestampMs(Batch.NO_TIMESTAMP);
+        Address node = TestCluster.shared().grpcAddress(1);
+        ManagedChannel channel = NettyChannelBuilder.forAddress(node.host(), node.port())
+                .usePlaintext()
+                .build();
+        try {
+            assertThat(LogServiceGrpc.newBlockingStub(channel).produce(unstamped.build()).getPlacementsCount()).isOne();
+        } finally {
+            channel.shutdownNow();
+        }
+
+        Run trim = run("topic trim T --older-than 0s");
+
+        assertThat(trim.succeeded()).containsPattern("\n0 +0 +3 +3\n1 +1 +1 +2\n");
+        assertThat(trim.err()).contains(topic + "-1 has no record with a timestamp");
+    }
+
+    @Test
     void aDryRunOrAMistakeDeletesNothing() {
         assertThat(run("topic trim T --all --dry-run").succeeded()).contains("Would delete the records at 4 offsets");
         run("topic trim T").failed(Main.MISUSED, "exactly one");
@@ -52,6 +79,8 @@ class TrimCommandsTest {
         run("topic trim T --before 2999-01-01T00:00Z").failed(Main.MISUSED, "future");
         run("topic trim T --before yesterday").failed(Main.MISUSED, "--before", "zone");
         run("topic trim T --older-than 7").failed(Main.MISUSED, "--older-than");
+        run("topic trim T -p , --all").failed(Main.MISUSED, "--partition has only commas");
+        run("topic trim T -p 0 -p ,, --all").failed(Main.MISUSED, "--partition has only commas");
         run("topic trim T -p 0,1 --before 2").failed(Main.FAILED, topic + "-1 ends at offset 1");
         run("topic trim T -p 0,2 --all").failed(Main.FAILED, "no partition 2");
 
