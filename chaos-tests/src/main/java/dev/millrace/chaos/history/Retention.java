@@ -40,13 +40,19 @@ public final class Retention {
         return promisedStart;
     }
 
+    /** Whether the record at this offset may have expired or been compacted away, as far as is known. */
+    public boolean isOver(long offset) {
+        int value = partition.valueAt(offset);
+        return value == Partition.NO_VALUE || hasExpired(value) || history.mayBeCompactedAway(value);
+    }
+
     /** Some replica starts here. It is not a promise. */
     public void found(String who, long start) {
         for (long offset = partition.firstFilled(allowedStart, start);
                 offset < start;
                 offset = partition.firstFilled(offset + 1, start)) {
-            int value = partition.valueAt(offset);
-            if (!hasExpired(value) && !history.mayBeCompactedAway(value)) {
+            if (!isOver(offset)) {
+                int value = partition.valueAt(offset);
                 history.report(
                         Kind.DELETED_EARLY,
                         partition,

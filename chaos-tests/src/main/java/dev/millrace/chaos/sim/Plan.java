@@ -61,7 +61,8 @@ record Plan(
             plan.topics.add(plan.randomTopic(AVAILABLE_TOPIC, 1, random));
         }
         if (random.nextInt(4) > 0) {
-            plan.topics.add(plan.randomTopic(random.nextInt(6) > 0 ? KEYED_TOPIC : AVAILABLE_KEYED_TOPIC, 1, random));
+            boolean available = random.nextInt(copies == 1 ? 2 : 5) == 0;
+            plan.topics.add(plan.randomTopic(available ? AVAILABLE_KEYED_TOPIC : KEYED_TOPIC, 1, random));
         }
         return plan;
     }

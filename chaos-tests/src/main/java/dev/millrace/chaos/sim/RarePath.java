@@ -15,6 +15,7 @@ public enum RarePath {
     UNCLEAN_ELECTION("millrace.controller.elections", "reason", "unclean"),
     PREFERRED_ELECTION("millrace.controller.elections", "reason", "preferred"),
     SEGMENT_REPAIR("millrace.storage.damage.repaired"),
+    COMPACTED_SEGMENT_REPAIR("millrace.storage.damage.repaired", "in", "replacement"),
     SNAPSHOT_INSTALLATION("millrace.raft.snapshots.installed"),
     RAFT_FILE_REPAIR("millrace.raft.copies.mended"),
     VOTER_SWAP("millrace.raft.voters.swapped"),
@@ -46,7 +47,9 @@ public enum RarePath {
     CRASH_DURING_A_SWAP,
     CLEANING_ABANDONED("millrace.cleaner.passes", "outcome", "abandoned"),
     KEY_MAP_OVERFLOW("millrace.cleaner.overflows"),
-    TOMBSTONE_REMOVAL("millrace.cleaner.removed", "kind", "tombstone");
+    TOMBSTONE_REMOVAL("millrace.cleaner.removed", "kind", "tombstone"),
+    IDLE_LOG_EMPTIED,
+    IDLE_LOG_COMPACTED;
 
     private final String meter;
     private final String tag;

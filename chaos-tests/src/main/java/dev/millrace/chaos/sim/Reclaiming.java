@@ -33,12 +33,14 @@ final class Reclaiming {
     void check() {
         if (isAwaited(settings.retentionMs())) {
             await("an empty log", node -> log(node).start() == log(node).end());
+            cluster.tally().add(RarePath.IDLE_LOG_EMPTIED, 1);
         } else if (settings.retentionBytes() >= 0) {
             await("a log within its size", node -> !cluster.leads(node, account.id) || isWithinSize(node));
         }
         if (settings.compacts() && isAwaited(settings.maxCompactionLagMs())) {
             await("a cleaned log", node -> log(node).cleanedEnd() == log(node).end());
             await("one record for each key, and no old tombstone", this::isCompact);
+            cluster.tally().add(RarePath.IDLE_LOG_COMPACTED, 1);
         }
         await("the promised start", node -> log(node).start() >= account.partition.retention().promisedStart());
         await("no file below the start", this::hasFreedSegments);
