@@ -52,7 +52,7 @@ final class Delivery implements AutoCloseable {
                 .toList());
     }
 
-    /** The size of the first batch if the log starts inside it, so that {@link #takeBatches} must build it anew; else 0. */
+    /** The size of the first batch if the log starts inside it, so that it must be built anew; otherwise 0. */
     int bytesToRewrite() {
         ByteBuf batches = fetched.batches();
         return batches.isReadable() && batches.getLong(batches.readerIndex()) < fetched.logStart()
