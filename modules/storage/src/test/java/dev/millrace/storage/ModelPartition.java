@@ -198,12 +198,12 @@ final class ModelPartition {
         log().setPolicy(policy);
     }
 
-    /** Leaves the cleaner no excuse. */
-    void inviteCleaning() {
+    /** Leaves the cleaner no excuse but the removal bound. */
+    void inviteCleaning(long removalBound) {
         policy = LogPolicy.keepingAll(policy.segmentBytes()).withCompaction(compaction(0, 100));
         applyPolicy();
         commitTo(model().end());
-        boundAt(model().end());
+        boundAt(removalBound);
     }
 
     void assertAnswersLikeTheModel() {

@@ -19,6 +19,7 @@ import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
@@ -71,7 +72,8 @@ final class ModelRun {
         assertThat(outstanding == 0 || isOver()).as("every callback runs").isTrue();
         node.machine.cutPower();
         recover();
-        assertCleaningEnds();
+        assertCleaningEnds(ModelLog::removalBound);
+        assertCleaningEnds(ModelLog::end);
         assertNoStrayFiles();
     }
 
@@ -266,19 +268,19 @@ final class ModelRun {
         return end.isPresent();
     }
 
-    /** Left in peace, the cleaner takes all that it may. */
-    private void assertCleaningEnds() {
-        partitions.forEach(ModelPartition::inviteCleaning);
+    /** Left in peace, the cleaner takes no more than it may; and under a bound at the end, no less. */
+    private void assertCleaningEnds(ToLongFunction<ModelLog> removalBound) {
+        partitions.forEach(partition -> partition.inviteCleaning(removalBound.applyAsLong(partition.model())));
         node.sim.runFor(10_000);
         for (ModelPartition partition : partitions.subList(1, LOGS)) {
             Set<Long> removable = partition.model().removable();
             List<ModelRecord> held = recordsOf(partition, node.contents(partition.id));
             List<ModelRecord> records = partition.model().records();
-            assertThat(held)
-                    .filteredOn(each -> !partition.model().excused().contains(each.offset()))
-                    .isEqualTo(records.stream()
-                            .filter(each -> !removable.contains(each.offset()))
-                            .toList());
+            assertThat(held).containsAll(records.stream().filter(each -> !removable.contains(each.offset())).toList());
+            if (partition.log().removalBound() == partition.log().end()) {
+                removable.removeAll(partition.model().excused());
+                assertThat(held).noneMatch(each -> removable.contains(each.offset()));
+            }
             note(
                     ModelEvent.TOMBSTONE_REMOVED,
                     records.stream().anyMatch(ModelRecord::isTombstone)

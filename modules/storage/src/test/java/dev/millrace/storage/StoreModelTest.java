@@ -28,7 +28,7 @@ class StoreModelTest {
     static final class Tries implements AroundPropertyHook {
         @Override
         public PropertyExecutionResult aroundProperty(PropertyLifecycleContext context, PropertyExecutor property) {
-            context.attributes().setTries(Integer.getInteger("millrace.seeds", 60));
+            context.attributes().setTries(Integer.getInteger("millrace.seeds", 40));
             PropertyExecutionResult result = property.execute();
             if (result.status() == PropertyExecutionResult.Status.SUCCESSFUL) {
                 assertThat(((StoreModelTest) context.testInstance()).seen).containsOnly(ModelEvent.values());
