@@ -22,7 +22,7 @@ import net.jqwik.api.lifecycle.PropertyExecutionResult;
 import net.jqwik.api.lifecycle.PropertyExecutor;
 import net.jqwik.api.lifecycle.PropertyLifecycleContext;
 
-/** {@code -Dmillrace.seeds=5000} makes more tries. */
+/** {@code -Dmillrace.seeds=2000} makes more tries. Each killed process leaks its buffers, which limits them. */
 class StoreModelTest {
     /** Sets the number of tries, and checks that they met all that they are for. */
     static final class Tries implements AroundPropertyHook {
