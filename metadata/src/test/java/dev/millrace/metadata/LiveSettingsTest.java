@@ -94,6 +94,7 @@ class LiveSettingsTest {
             cluster            | log.retention.hours=1                            | set log.retention.ms
             cluster            | log.retention.ms=1;retention.ms=2                | more than once
             broker             | log.retention.ms=1                               | the same on all brokers
+            broker             | log.cleaner.threads=2                            | no counterpart here
             broker             | listeners=A://a:1                                | restart
             broker             | log.scrub.bytes.per.secnd=1                      | did you mean log.scrub.bytes.per.second
             __consumer_offsets | cleanup.policy=compact,delete                    | cleanup.policy stays compact

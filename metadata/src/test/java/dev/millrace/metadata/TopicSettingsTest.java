@@ -45,6 +45,7 @@ class TopicSettingsTest {
             cleanup.policy            | shred      | any of compact, delete
             compression.gzip.level    | 0          | from 1 to 9, or -1
             min.cleanable.dirty.ratio | NaN        | from 0 to 1
+            RETENTION.MS              | 1          | did you mean retention.ms?
             retension.ms              | 1          | did you mean retention.ms?
             message.max.bytes         | 1          | did you mean max.message.bytes?
             """)

@@ -8,6 +8,7 @@ import dev.millrace.proto.Result;
 import dev.millrace.runtime.Text;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -56,21 +57,24 @@ public enum Holder {
     }
 
     private Failure unknown(String name) {
+        if (this != TOPIC && KafkaNames.isKnown(name)) {
+            return ErrorCode.INVALID_SETTING.because(
+                    Text.quote(name) + " is a setting of Kafka's that has no counterpart here; leave it out");
+        }
         List<String> known = BY_NAME.entrySet().stream()
                 .filter(entry -> this != TOPIC || entry.getValue().isOnTopics())
                 .map(entry -> this == TOPIC ? entry.getValue().key() : entry.getKey())
                 .distinct()
                 .toList();
-        String hint = NearestName.hint(find(name).map(Setting::key).orElse(name), known);
+        String lowerCase = name.toLowerCase(Locale.ROOT);
+        String hint = NearestName.hint(find(lowerCase).map(Setting::key).orElse(lowerCase), known);
         return ErrorCode.INVALID_SETTING.because(
                 (this == TOPIC ? "Unknown topic setting " : "Unknown setting ") + Text.quote(name) + hint);
     }
 
     private static String cureForFixed(Setting<?> setting) {
-        return CoarseUnit.ALL.stream()
-                .filter(unit -> unit.coarse().equals(setting))
-                .map(unit -> "set " + unit.fine().brokerName() + " for the cluster instead")
-                .findFirst()
+        return CoarseUnit.finerThan(setting)
+                .map(fine -> "set " + fine.brokerName() + " for the cluster instead")
                 .orElse("change the node's file, and restart it");
     }
 

@@ -4,11 +4,13 @@ import dev.millrace.client.Admin;
 import dev.millrace.client.Millrace;
 import dev.millrace.client.SettingChange;
 import dev.millrace.metadata.NearestName;
+import dev.millrace.metadata.settings.CoarseUnit;
 import dev.millrace.metadata.settings.Holder;
 import dev.millrace.proto.v1.Setting;
 import dev.millrace.runtime.Text;
 import java.io.IOException;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -74,8 +76,11 @@ final class ClusterSettingsCommand extends ClientCommand {
     private Setting find(String wanted, List<Setting> settings) {
         List<String> names = settings.stream().map(Setting::getName).toList();
         String hint = broker == null && Holder.find(wanted).isPresent()
-                ? "; give --broker to see a broker's"
-                : NearestName.hint(wanted, names);
+                ? Holder.find(wanted)
+                        .flatMap(CoarseUnit::finerThan)
+                        .map(fine -> "; see " + fine.brokerName() + ", which it gives")
+                        .orElse("; give --broker to see a broker's")
+                : NearestName.hint(wanted.toLowerCase(Locale.ROOT), names);
         return settings.stream()
                 .filter(setting -> SettingOptions.isCalled(setting, wanted))
                 .findFirst()

@@ -2,11 +2,11 @@ package dev.millrace.cli;
 
 import dev.millrace.client.SettingChange;
 import dev.millrace.proto.v1.Setting;
+import dev.millrace.runtime.Text;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
@@ -15,16 +15,16 @@ final class SettingOptions {
     static final String VALID = "The change is valid. Nothing was changed.";
 
     @Option(names = "--set", paramLabel = "NAME=VALUE", description = "See docs/settings.md. May be repeated.")
-    private Map<String, String> set = new LinkedHashMap<>();
+    private List<String> set = new ArrayList<>();
 
     @Option(names = "--unset", paramLabel = "NAME", description = "Take a setting's value back. May be repeated.")
     private List<String> unset = new ArrayList<>();
 
     @Option(names = "--append", paramLabel = "NAME=ITEMS", description = "Add to a list, such as cleanup.policy.")
-    private Map<String, String> append = new LinkedHashMap<>();
+    private List<String> append = new ArrayList<>();
 
     @Option(names = "--subtract", paramLabel = "NAME=ITEMS", description = "Take from a list.")
-    private Map<String, String> subtract = new LinkedHashMap<>();
+    private List<String> subtract = new ArrayList<>();
 
     @Option(names = "--dry-run", description = "Only have the cluster check the change.")
     boolean dryRun;
@@ -62,17 +62,21 @@ final class SettingOptions {
 
     SettingChange change() {
         SettingChange change = dryRun ? SettingChange.NONE.validateOnly() : SettingChange.NONE;
-        for (var entry : set.entrySet()) {
-            change = change.set(entry.getKey(), entry.getValue());
+        Set<String> seen = new HashSet<>();
+        for (String pair : set) {
+            if (!seen.add(nameIn(pair))) {
+                throw new Misuse("--set names " + Text.quote(nameIn(pair)) + " more than once; choose one value");
+            }
+            change = change.set(nameIn(pair), valueIn(pair));
         }
         for (String name : unset) {
             change = change.unset(name);
         }
-        for (var entry : append.entrySet()) {
-            change = change.append(entry.getKey(), entry.getValue());
+        for (String pair : append) {
+            change = change.append(nameIn(pair), valueIn(pair));
         }
-        for (var entry : subtract.entrySet()) {
-            change = change.subtract(entry.getKey(), entry.getValue());
+        for (String pair : subtract) {
+            change = change.subtract(nameIn(pair), valueIn(pair));
         }
         return change;
     }
@@ -85,8 +89,19 @@ final class SettingOptions {
     }
 
     private Stream<String> names() {
-        return Stream.of(set.keySet(), unset, append.keySet(), subtract.keySet())
-                .flatMap(Collection::stream);
+        Stream<String> pairs = Stream.of(set, append, subtract).flatMap(List::stream);
+        return Stream.concat(pairs.map(SettingOptions::nameIn), unset.stream());
+    }
+
+    private static String nameIn(String pair) {
+        if (!pair.contains("=")) {
+            throw new Misuse("Write a change as NAME=VALUE, not as " + Text.quote(pair));
+        }
+        return pair.substring(0, pair.indexOf('='));
+    }
+
+    private static String valueIn(String pair) {
+        return pair.substring(nameIn(pair).length() + 1);
     }
 
     private static String why(Setting setting) {

@@ -32,12 +32,12 @@ public final class SettingChange {
 
     /** Adds items, with commas between them, to the list that holds when the change is made. */
     public SettingChange append(String name, String items) {
-        return new SettingChange(forCluster().putAppend(name, items));
+        return new SettingChange(forCluster().putAppend(name, joined(edits.getAppendOrDefault(name, ""), items)));
     }
 
     /** Takes items, with commas between them, from the list that holds when the change is made. */
     public SettingChange subtract(String name, String items) {
-        return new SettingChange(forCluster().putSubtract(name, items));
+        return new SettingChange(forCluster().putSubtract(name, joined(edits.getSubtractOrDefault(name, ""), items)));
     }
 
     /** Every setting that the change does not name is unset. */
@@ -64,5 +64,9 @@ public final class SettingChange {
                 .setUnsetOthers(edits.getUnsetOthers())
                 .setValidateOnly(edits.getValidateOnly())
                 .build();
+    }
+
+    private static String joined(String earlier, String items) {
+        return earlier.isEmpty() ? items : earlier + "," + items;
     }
 }

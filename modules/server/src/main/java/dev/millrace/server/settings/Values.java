@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.metadata.NearestName;
 import dev.millrace.metadata.settings.CoarseUnit;
 import dev.millrace.metadata.settings.Holder;
+import dev.millrace.metadata.settings.KafkaNames;
 import dev.millrace.metadata.settings.Setting;
 import dev.millrace.metadata.settings.Settings;
 import dev.millrace.runtime.Text;

@@ -1,4 +1,4 @@
-package dev.millrace.server.settings;
+package dev.millrace.metadata.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** What is known of Kafka's broker settings, so that a {@code server.properties} carries over. */
-final class KafkaNames {
+public final class KafkaNames {
     private static final Set<String> ALL = load();
     private static final Pattern LISTENER_PREFIX = Pattern.compile("^listener\\.name\\.[^.]+\\.");
     private static final Pattern SECURITY =
@@ -29,22 +29,22 @@ final class KafkaNames {
 
     private KafkaNames() {}
 
-    static Set<String> all() {
+    public static Set<String> all() {
         return ALL;
     }
 
     /** Also in the form for one listener, {@code listener.name.internal.max.connections}. */
-    static boolean isKnown(String name) {
+    public static boolean isKnown(String name) {
         return ALL.contains(LISTENER_PREFIX.matcher(name).replaceFirst(""));
     }
 
     /** Whether a node that ignored this would be more open than its operator believes. */
-    static boolean asksForProtection(String name, String value) {
+    public static boolean asksForProtection(String name, String value) {
         return SECURITY.matcher(name).matches() && !value.equalsIgnoreCase(OFF.get(name));
     }
 
     /** Whether the value must stay out of messages. */
-    static boolean isSecret(String name) {
+    public static boolean isSecret(String name) {
         return SECRET.matcher(name).find();
     }
 
