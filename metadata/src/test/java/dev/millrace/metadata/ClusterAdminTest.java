@@ -138,15 +138,16 @@ class ClusterAdminTest {
                 .isFalse();
     }
 
-    @Test
-    void aFileMakesTopicsSyncedOnlyOnceEarlierCrashesAreKnown() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFileMakesTopicsSyncedOnlyOnceEarlierCrashesAreKnown(boolean named) {
         var cluster = new SimulatedCluster(1, 3);
         cluster.giveAll(Map.of("durability", "replicated"));
         cluster.nodes.forEach(node -> node.start(true));
         cluster.awaitAll(Node::isReady);
         cluster.create("orders", 1);
 
-        cluster.giveAll(Map.of());
+        cluster.giveAll(named ? Map.of("durability", "synced") : Map.of());
         cluster.nodes.forEach(node -> node.start(false));
         cluster.awaitAll(node ->
                 node.isReady() && node.image().topic("orders").settings().isSynced());

@@ -161,7 +161,10 @@ final class TopicDecisions {
             return request.getAssignmentCount();
         }
         return request.getPartitions() == NewTopic.DEFAULT
-                ? state.image().settings().agreed(Settings.DEFAULT_PARTITIONS).orElseGet(Settings.DEFAULT_PARTITIONS::byDefault)
+                ? state.image()
+                        .settings()
+                        .agreed(Settings.DEFAULT_PARTITIONS)
+                        .orElseGet(Settings.DEFAULT_PARTITIONS::byDefault)
                 : request.getPartitions();
     }
 
