@@ -264,7 +264,10 @@ final class ModelRun {
                 .filter(segment -> !files.contains(segment.file()))
                 .mapToLong(Segment::endOffset)
                 .max();
-        end.ifPresent(partition.log()::deleteBefore);
+        if (end.isPresent()) {
+            partition.log().deleteBefore(end.getAsLong());
+            node.awaitCheckpoint();
+        }
         return end.isPresent();
     }
 
