@@ -19,6 +19,6 @@ public record Keying(int window, int stride) {
     }
 
     private static int scramble(int value) {
-        return (int) (value * 0x9E3779B97F4A7C15L >>> 40);
+        return (int) ((value * 0x9E3779B97F4A7C15L) >>> 40);
     }
 }

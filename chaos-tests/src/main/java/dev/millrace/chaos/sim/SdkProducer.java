@@ -1,5 +1,6 @@
 package dev.millrace.chaos.sim;
 
+import dev.millrace.records.Header;
 import dev.millrace.chaos.history.Sender;
 import dev.millrace.client.Acks;
 import dev.millrace.client.MillraceException;
@@ -85,8 +86,10 @@ final class SdkProducer {
         int value = senders.computeIfAbsent(account.id, id -> account.partition.orderedSender(client.machine.name()))
                 .send();
         Payload payload = account.payload(value, Payload.randomSize(random));
-        var record = new NewRecord(
-                topic.name(), account.id.index(), NewRecord.NOW, payload.key, payload.body, payload.headers);
+        var record = NewRecord.of(topic.name(), payload.key, payload.body).withPartition(account.id.index());
+        for (Header header : payload.headers) {
+            record = record.withHeader(header.name(), header.value());
+        }
         pending.merge(account.id, 1, Integer::sum);
         client.when(
                 append(buffer, record, payload.timestampMs),

@@ -2,7 +2,6 @@ package dev.millrace.metadata.settings;
 
 import static dev.millrace.metadata.settings.Syntax.expect;
 
-import dev.millrace.metadata.settings.Syntax.Type;
 import dev.millrace.proto.Address;
 import dev.millrace.runtime.Text;
 import java.nio.file.InvalidPathException;
@@ -21,20 +20,20 @@ import java.util.regex.Pattern;
 
 /** How the values are written that say where a node is, and what it does there. */
 public final class Places {
-    static final Syntax<Path> FOLDER = new Syntax<>(Type.LIST, "one folder", Places::folder);
-    static final Syntax<Set<Role>> ROLES = new Syntax<>(Type.LIST, "broker, controller or both", Places::roles);
-    static final Syntax<Address> ADDRESS = new Syntax<>(Type.STRING, "host:port", Places::address);
-    static final Syntax<Address> REACHABLE_ADDRESS = new Syntax<>(Type.STRING, "host:port", Places::reachableAddress);
+    static final Syntax<Path> FOLDER = new Syntax<>(Syntax.Type.LIST, "one folder", Places::folder);
+    static final Syntax<Set<Role>> ROLES = new Syntax<>(Syntax.Type.LIST, "broker, controller or both", Places::roles);
+    static final Syntax<Address> ADDRESS = new Syntax<>(Syntax.Type.STRING, "host:port", Places::address);
+    static final Syntax<Address> REACHABLE_ADDRESS = new Syntax<>(Syntax.Type.STRING, "host:port", Places::reachableAddress);
     static final Syntax<Map<Integer, Address>> VOTERS =
-            new Syntax<>(Type.LIST, "a list of id@host:port", Places::voters);
+            new Syntax<>(Syntax.Type.LIST, "a list of id@host:port", Places::voters);
     static final Syntax<Map<String, Address>> LISTENERS =
-            new Syntax<>(Type.LIST, "a list of NAME://host:port", Places::listeners);
+            new Syntax<>(Syntax.Type.LIST, "a list of NAME://host:port", Places::listeners);
     static final Syntax<Map<String, Address>> ADVERTISED_LISTENERS =
-            new Syntax<>(Type.LIST, LISTENERS.description(), Places::advertisedListeners);
+            new Syntax<>(Syntax.Type.LIST, LISTENERS.description(), Places::advertisedListeners);
     static final Syntax<List<String>> LISTENER_NAMES =
-            new Syntax<>(Type.LIST, "a list of names", Places::listenerNames);
+            new Syntax<>(Syntax.Type.LIST, "a list of names", Places::listenerNames);
     static final Syntax<Map<String, String>> PROTOCOL_MAP =
-            new Syntax<>(Type.STRING, "a list of NAME:PROTOCOL", Places::protocols);
+            new Syntax<>(Syntax.Type.STRING, "a list of NAME:PROTOCOL", Places::protocols);
 
     private static final Pattern HOST =
             Pattern.compile("[\\w.-]*|[\\p{XDigit}.]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(%[\\w.-]+)?");

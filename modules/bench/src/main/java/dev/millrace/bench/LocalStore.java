@@ -1,5 +1,6 @@
 package dev.millrace.bench;
 
+import java.util.Objects;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
@@ -141,7 +142,7 @@ final class LocalStore implements Closeable {
             if (e.getCause() instanceof CancellationException stop) {
                 throw stop;
             }
-            throw new IOException(e.getCause().getMessage(), e.getCause());
+            throw new IOException(Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
         }
     }
 

@@ -33,7 +33,6 @@ class SwapTest {
     private static final LogPolicy COMPACT =
             LogPolicy.keepingAll(8 << 10).withCompaction(new LogPolicy.Compaction(true, 0.5, 0, Long.MAX_VALUE, 0));
     private static final int BATCHES = 30;
-    private static final LongPredicate EVERY_TENTH = offset -> offset % 10 == 4;
 
     private SimulatedStore node;
     private List<ByteString> written;
@@ -49,7 +48,7 @@ class SwapTest {
         assertThat(node.filesOf(ORDERS, ".log")).hasSize(5);
         var durable = new ArrayList<Boolean>();
         Cleaning pass = cleanable().beginCleaning();
-        assertThat(pass.swap(rewrite(pass, pass.segments(), EVERY_TENTH), BATCHES, 0, durable::add)).isTrue();
+        assertThat(pass.swap(rewrite(pass, pass.segments(), SwapTest::isTenth), BATCHES, 0, durable::add)).isTrue();
         assertThat(node.contents(ORDERS)).as("the cache is not served").isEqualTo(compacted());
         assertThat(log().cleanedEnd()).isZero();
 
@@ -77,7 +76,7 @@ class SwapTest {
             var durable = new ArrayList<Boolean>();
             machine.run(() -> {
                 Cleaning pass = cleanable().beginCleaning();
-                pass.swap(rewrite(pass, pass.segments(), EVERY_TENTH), BATCHES, 0, durable::add);
+                pass.swap(rewrite(pass, pass.segments(), SwapTest::isTenth), BATCHES, 0, durable::add);
             });
             node.sim.runFor(400);
             survived = machine.isUp();
@@ -125,7 +124,7 @@ class SwapTest {
     @EnumSource
     void isRefusedAndLeavesNoFileAfter(Change change) throws IOException {
         Cleaning pass = cleanable().beginCleaning();
-        Cleaning.Rewrite rewrite = rewrite(pass, pass.segments().subList(0, 2), EVERY_TENTH);
+        Cleaning.Rewrite rewrite = rewrite(pass, pass.segments().subList(0, 2), SwapTest::isTenth);
         switch (change) {
             case TRUNCATION -> log().truncate(7);
             case RESTART -> log().restartAt(LogOrigin.NONE);
@@ -145,7 +144,7 @@ class SwapTest {
     @Test
     void goesAheadIfTheStartHasOnlyMovedWithinItsFirstInput() throws IOException {
         Cleaning pass = cleanable().beginCleaning();
-        Cleaning.Rewrite rewrite = rewrite(pass, pass.segments(), EVERY_TENTH);
+        Cleaning.Rewrite rewrite = rewrite(pass, pass.segments(), SwapTest::isTenth);
         log().deleteBefore(4);
         assertThat(pass.swap(rewrite, BATCHES, 0, durable -> {})).isTrue();
         node.closeAndReopen();
@@ -154,7 +153,7 @@ class SwapTest {
 
     @Test
     void aTruncationDropsAFillerWholeAndLowersTheCleanedEnd() throws IOException {
-        clean(EVERY_TENTH);
+        clean(SwapTest::isTenth);
         log().truncate(27);
         node.sync();
         node.cutPowerAndReopen();
@@ -193,7 +192,7 @@ class SwapTest {
         assertThat(node.disk.usableBytes(SimulatedStore.HOME)).isGreaterThan(reserveBytes / 4);
 
         node.sim.runFor(400);
-        clean(EVERY_TENTH);
+        clean(SwapTest::isTenth);
         assertThat(node.contents(ORDERS)).isEqualTo(compacted());
         assertThat(node.disk.usableBytes(SimulatedStore.HOME)).isGreaterThan(reserveBytes);
     }
@@ -201,7 +200,7 @@ class SwapTest {
     @Test
     void aFailedSyncTakesTheFolderOffline() {
         node.disk.failingSuffix = ".log";
-        assertThatThrownBy(() -> clean(EVERY_TENTH)).hasMessageContaining("cannot sync");
+        assertThatThrownBy(() -> clean(SwapTest::isTenth)).hasMessageContaining("cannot sync");
         assertThat(node.store.health()).isEqualTo(DiskHealth.OFFLINE);
     }
 
@@ -232,6 +231,10 @@ class SwapTest {
                 filler(20, 24, 1),
                 written.get(24),
                 filler(25, 30, 1));
+    }
+
+    private static boolean isTenth(long offset) {
+        return offset % 10 == 4;
     }
 
     private void clean(LongPredicate keeps) throws IOException {

@@ -81,7 +81,8 @@ class CleanerModelTest {
                 List<String> records = IntStream.range(0, 1 << random.nextInt(5))
                         .mapToObj(i -> randomKey() + (random.nextInt(5) == 0 ? "" : "=" + random.nextInt()))
                         .toList();
-                node.commit(USERS, node.batch(Codec.values()[random.nextInt(Codec.values().length)], records));
+                List<Codec> codecs = List.of(Codec.values());
+                node.commit(USERS, node.batch(codecs.get(random.nextInt(codecs.size())), records));
                 records.forEach(record -> written.add(written.size() + ":" + record));
             }
         }
