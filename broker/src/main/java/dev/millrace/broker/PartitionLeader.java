@@ -6,16 +6,13 @@ import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.proto.peer.Standing;
-import dev.millrace.records.Batch;
 import dev.millrace.storage.Log;
-import dev.millrace.storage.SequenceCheck;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** One partition for the length of one leader epoch: it places batches, and moves the high watermark. */
+/** One partition for the length of one leader epoch: it spreads its log, and moves the high watermark. */
 final class PartitionLeader {
     /** Someone reading up to the high watermark. It only takes note: it does not call back into the leader. */
     interface Reader {
@@ -35,9 +32,9 @@ final class PartitionLeader {
     private final Retention retention;
     private final RemovalBound removalBound;
     private final PendingWrites pending;
+    private final Intake intake;
     private final Set<Reader> readers = new LinkedHashSet<>();
     private TopicSettings settings;
-    private @Nullable HandOver handOver;
     private long syncedEnd;
     private long highWatermark;
     private boolean upkeepRequested;
@@ -61,6 +58,7 @@ final class PartitionLeader {
         this.pending = new PendingWrites(broker.admission());
         streams.forEach(stream -> followers.add(new Progress(this, stream, highWatermark)));
         this.isr = new Isr(broker, this, followers, state);
+        this.intake = new Intake(broker, this, isr, pending);
         this.start = new LogStart(broker, this, followers, isr);
         this.retention = new Retention(broker, this, !followers.isEmpty());
         this.removalBound = new RemovalBound(broker, this, followers, isr);
@@ -81,11 +79,7 @@ final class PartitionLeader {
     void update(PartitionState state, TopicSettings settings) {
         this.settings = settings;
         isr.update(state);
-        if (!state.isHandingOver()) {
-            endHandOver();
-        } else if (handOver == null) {
-            handOver = new HandOver(broker, id, leaderEpoch);
-        }
+        intake.update(state);
         requestUpkeep();
         advance();
         start.review(broker.loop().nowMs());
@@ -94,7 +88,7 @@ final class PartitionLeader {
     /** Fails every waiter, so that none can be answered from the records of a later leader. */
     void resign(Failure why) {
         resigned = true;
-        endHandOver();
+        intake.endHandOver();
         followers.forEach(follower -> follower.stream.remove(follower));
         broker.upkeep().cancel(this);
         wakeReaders();
@@ -110,32 +104,7 @@ final class PartitionLeader {
     }
 
     void append(Append append) {
-        if (handOver != null && handOver.hold(append)) {
-            return;
-        }
-        Failure obstacle = obstacleTo(append);
-        if (obstacle != null) {
-            append.refuse(obstacle);
-            return;
-        }
-        Batch batch = append.batch();
-        SequenceCheck check = log.checkSequence(batch);
-        if (check instanceof SequenceCheck.Refused refused) {
-            append.refuse(refused.failure());
-        } else if (check instanceof SequenceCheck.Duplicate duplicate) {
-            answerWhenSafe(append, duplicate.baseOffset(), duplicate.endOffset(), duplicate.appendTimeMs());
-        } else {
-            if (settings.usesAppendTime()) {
-                batch = batch.withAppendTime(broker.loop().wallTimeMs());
-            }
-            batch.place(log.end(), leaderEpoch);
-            log.append(batch);
-            spread();
-            answerWhenSafe(append, batch.baseOffset(), batch.endOffset(), batch.appendTime());
-            if (!settings.isSynced()) {
-                advance();
-            }
-        }
+        intake.take(append);
     }
 
     /** The follower now holds everything below this offset. */
@@ -249,23 +218,8 @@ final class PartitionLeader {
         return resigned;
     }
 
-    private void endHandOver() {
-        if (handOver != null) {
-            handOver.end();
-            handOver = null;
-        }
-    }
-
-    private @Nullable Failure obstacleTo(Append append) {
-        Failure obstacle = log.whyStopped();
-        if (obstacle == null) {
-            obstacle = broker.whyNoAppend(append.batch().sizeBytes());
-        }
-        return obstacle == null && append.acks() == Acks.ALL && !isr.canCommit() ? isr.shortage() : obstacle;
-    }
-
     /** Sends the log's new end to the disk and to the followers, side by side. */
-    private void spread() {
+    void spread() {
         long end = log.end();
         long nowMs = broker.loop().nowMs();
         for (Progress follower : followers) {
@@ -279,22 +233,8 @@ final class PartitionLeader {
         requestUpkeep();
     }
 
-    private void answerWhenSafe(Append append, long baseOffset, long end, long appendTimeMs) {
-        var done = new AppendOutcome.Done(baseOffset, start.told(), appendTimeMs);
-        if (end <= highWatermark) {
-            append.callback().accept(done);
-            return;
-        }
-        PendingWrites.Write write = pending.add(append, end, done);
-        requestUpkeep(); // A retry spreads nothing, so nothing else may come to settle it or time it out.
-        if (append.acks() == Acks.LEADER && settings.isSynced()) {
-            broker.afterSync(() -> write.answer(done));
-        } else if (append.acks() != Acks.ALL) {
-            write.answer(done);
-        }
-    }
-
-    private void advance() {
+    /** Commits what the whole ISR holds. */
+    void advance() {
         if (resigned) {
             return;
         }
@@ -305,9 +245,7 @@ final class PartitionLeader {
         } else {
             commit(end);
         }
-        if (handOver != null && pending.isEmpty()) {
-            handOver.drained();
-        }
+        intake.reportIfDrained();
     }
 
     private void commit(long end) {

@@ -37,7 +37,7 @@ enum PlantedBug {
             "resigned = true; pending.settle(Long.MAX_VALUE, null);"),
     APPEND_A_RETRY_AGAIN(
             "broker",
-            "broker.PartitionLeader",
+            "broker.Intake",
             "check instanceof SequenceCheck.Duplicate duplicate",
             "check instanceof SequenceCheck.Duplicate duplicate && false"),
     ELECT_OUTSIDE_THE_ISR(
