@@ -62,6 +62,7 @@ public final class Broker {
                 settings,
                 new Upkeep(loop.nowMs()),
                 new RetentionClock(loop),
+                new Absences(),
                 new LogMeters(meters),
                 Lane.REPLICATION,
                 admission);
@@ -230,7 +231,8 @@ public final class Broker {
         lookAtDisk();
         leaderLinks.forEach(LeaderLinks::diskMayHaveChanged);
         replicas.pingQuietPeers(nowMs);
-        parts.clock().look(nowMs);
+        parts.clock().look();
+        parts.absences().update(parts.metadata().image(), nowMs);
         parts.upkeep().visit(nowMs);
         admissions.forEach(Admission::reconsider);
         refuseHeld(append -> append.deadlineMs() > nowMs

@@ -21,12 +21,24 @@ record BrokerParts(
         BrokerSettings settings,
         Upkeep upkeep,
         RetentionClock clock,
+        Absences absences,
         LogMeters meters,
         Lane lane,
         Admission admission) {
     BrokerParts on(Lane otherLane, Admission itsAdmission) {
         return new BrokerParts(
-                nodeId, loop, metadata, session, store, settings, upkeep, clock, meters, otherLane, itsAdmission);
+                nodeId,
+                loop,
+                metadata,
+                session,
+                store,
+                settings,
+                upkeep,
+                clock,
+                absences,
+                meters,
+                otherLane,
+                itsAdmission);
     }
 
     boolean isInternal() {

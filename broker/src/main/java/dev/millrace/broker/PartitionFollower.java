@@ -23,6 +23,7 @@ import org.slf4j.LoggerFactory;
  * compacted itself, or while it is empty.
  *
  * @param uncleanEpoch the leader epoch that the last unclean election began, or -1
+ * @param compacts whether the topic does
  * @param reader hears when the high watermark moves, and when the log is cut
  */
 record PartitionFollower(
@@ -30,6 +31,8 @@ record PartitionFollower(
         Log log,
         int leaderEpoch,
         int uncleanEpoch,
+        boolean compacts,
+        Restarts restarts,
         LogMeters meters,
         PartitionLeader.@Nullable Reader reader) {
     private static final Logger LOG = LoggerFactory.getLogger(PartitionFollower.class);
@@ -86,10 +89,9 @@ record PartitionFollower(
         if (lostFrom < log.highWatermark()) {
             reportLoss(lostFrom);
         }
-        long compactedEnd = Math.max(log.cleanedEnd(), log.removalBound());
         if (deleted) {
             restartAt(LogOrigin.NONE, Restart.BEHIND);
-        } else if (end < compactedEnd || (ours.leaderEpoch() == Log.NO_LEADER_EPOCH && log.start() > 0)) {
+        } else if (end < reliedOnEnd() || (ours.leaderEpoch() == Log.NO_LEADER_EPOCH && log.start() > 0)) {
             restartAt(LogOrigin.NONE, Restart.DIVERGED);
         } else {
             log.truncate(end);
@@ -142,12 +144,27 @@ record PartitionFollower(
     }
 
     /**
+     * Records below this may have caused others to go. In a compacted log that is any committed one: a pass lets all
+     * that it covers supersede from its first swap on, and so did those of the leaders that this log was copied from.
+     */
+    private long reliedOnEnd() {
+        long compactedEnd = Math.max(log.cleanedEnd(), log.removalBound());
+        return compacts || compactedEnd > log.start() ? Math.max(compactedEnd, log.highWatermark()) : compactedEnd;
+    }
+
+    /**
      * Below a bound, a log can be copied on only from one with the same bound: a higher one lacks tombstones that this
      * log needs, and a lower one has values that this log's bound denies. Bounds are committed offsets, so this never
      * holds for a replica that is in sync or eligible.
      */
     private boolean mayMissTombstones(long leadersBound) {
-        return leadersBound != log.removalBound() && log.end() < Math.max(leadersBound, log.removalBound());
+        boolean sameBound = leadersBound == log.removalBound() && !mayPredateUncleanElection();
+        return !sameBound && log.end() < Math.max(leadersBound, log.removalBound());
+    }
+
+    /** Such an election gives offsets to other records, so an equal bound may then stand for other tombstones. */
+    private boolean mayPredateUncleanElection() {
+        return log.lastLeaderEpoch() < uncleanEpoch && !restarts.hasOneSince(id, uncleanEpoch);
     }
 
     /** In this order, so that no crash leaves the old records under the new bound. */
@@ -157,6 +174,7 @@ record PartitionFollower(
     }
 
     private void restartAt(LogOrigin origin, Restart cause) {
+        restarts.note(id, uncleanEpoch);
         if (log.end() > 0) {
             meters.recordRestart(cause);
             LOG.info("{} drops offsets {} to {} to copy the log anew: {}", id, log.start(), log.end(), cause.reason);

@@ -122,9 +122,13 @@ final class Progress {
         return matched && stream.refusal() == null;
     }
 
-    void noteAbsence(boolean away, long nowMs) {
-        awaySinceMs = away ? Math.min(awaySinceMs, nowMs) : NEVER;
-        leftOut &= away;
+    void notePresent() {
+        awaySinceMs = NEVER;
+        leftOut = false;
+    }
+
+    void noteAway(long sinceMs) {
+        awaySinceMs = Math.min(awaySinceMs, sinceMs);
     }
 
     boolean isAway() {

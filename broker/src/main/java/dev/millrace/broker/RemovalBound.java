@@ -48,7 +48,11 @@ final class RemovalBound {
         }
         long bound = log.cleanedEnd();
         for (Progress follower : followers) {
-            follower.noteAbsence(!isr.couldLead(follower) && !follower.takesBatches(), nowMs);
+            if (isr.couldLead(follower) || follower.takesBatches()) {
+                follower.notePresent();
+            } else {
+                follower.noteAway(broker.absences().sinceMs(follower.nodeId(), nowMs));
+            }
             if (follower.cleanedEnd < log.cleanedEnd() && !hasOutstayed(follower, nowMs)) {
                 bound = Math.min(bound, follower.cleanedEnd);
             }

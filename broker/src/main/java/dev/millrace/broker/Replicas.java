@@ -36,6 +36,7 @@ final class Replicas {
     private final Map<PartitionId, PartitionLeader> leaders = new HashMap<>();
     private final Map<PartitionId, PartitionFollower> followers = new HashMap<>();
     private final Map<Route, PushStream> streams = new LinkedHashMap<>();
+    private final Restarts restarts = new Restarts();
     private long metadataEnd = -1;
 
     Replicas(BrokerParts broker, InternalReplicas internal, Peers peers) {
@@ -177,7 +178,7 @@ final class Replicas {
                     log.start());
             broker.store().afterSync(() -> broker.session().reportLogEnd(end));
         } else {
-            followers.put(id, follow(id, log, state, observed));
+            followers.put(id, follow(id, state, topic.settings(), observed));
         }
         if (observed != null) {
             observed.assume(leaders.get(id));
@@ -185,8 +186,16 @@ final class Replicas {
     }
 
     private PartitionFollower follow(
-            PartitionId id, Log log, PartitionState state, @Nullable InternalReplica observed) {
-        return new PartitionFollower(id, log, state.leaderEpoch(), state.uncleanEpoch(), broker.meters(), observed);
+            PartitionId id, PartitionState state, TopicSettings settings, @Nullable InternalReplica observed) {
+        return new PartitionFollower(
+                id,
+                broker.store().log(id),
+                state.leaderEpoch(),
+                state.uncleanEpoch(),
+                settings.compacts(),
+                restarts,
+                broker.meters(),
+                observed);
     }
 
     private void lead(
@@ -222,6 +231,7 @@ final class Replicas {
         for (int index = 0; index < topic.partitions().size(); index++) {
             var id = new PartitionId(topic.id(), index);
             leave(id);
+            restarts.forget(id);
             if (topic.partitions().get(index).replicas().contains(broker.nodeId())) {
                 broker.store().delete(id);
             }

@@ -56,8 +56,12 @@ final class Retention {
         deleteAsOf(LONG_AGO_MS);
         if (leader.log().retentionDueMs() == NEVER) {
             nextCheckMs = NEVER;
-        } else if (replicated && broker.clock().awaitsSecondOpinion()) {
-            broker.upkeep().addAfter(leader, Upkeep.PERIOD_MS, nowMs);
+            return;
+        }
+        long waitMs = replicated ? broker.clock().awaitSecondOpinionMs(retentionMs) : 0;
+        if (waitMs > 0) {
+            // A follower that answers brings a visit sooner.
+            broker.upkeep().addAfter(leader, Math.min(waitMs, broker.settings().retentionCheckMs()), nowMs);
         } else {
             expire(broker.clock().timeMs(retentionMs), nowMs);
         }

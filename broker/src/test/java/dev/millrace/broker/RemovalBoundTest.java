@@ -60,6 +60,19 @@ class RemovalBoundTest {
     }
 
     @Test
+    void electionsDoNotBeginTheCountOfAnAbsenceAgain() {
+        cluster.fence(3);
+        deleteWithoutThree();
+        for (int leader : List.of(2, 1, 2)) {
+            cluster.sim.runFor(ScriptedCluster.SETTINGS.replicaAbsenceMs() / 3);
+            assertThat(log(leader).removalBound()).isZero();
+            cluster.elect(leader, 1, 2).tell(1, 2);
+        }
+        cluster.sim.runFor(COMPACTION_MS);
+        assertThat(cluster.readEntries(2)).containsExactly("kept=1");
+    }
+
+    @Test
     void oneThatHasTheTombstoneButNeverCompactedRebuildsToo() throws IOException {
         put(1, "gone", null);
         cluster.node(3).machine.kill();

@@ -60,8 +60,19 @@ class RetentionClockTest {
         assertThat(clock.timeMs(1000)).isEqualTo(WEEK_MS);
     }
 
+    @Test
+    void aStartThatNoFollowerConfirmsIsDoubtedLikeAJump() {
+        lookAt(HOUR_MS);
+        assertThat(clock.awaitSecondOpinionMs(1000)).isZero();
+        assertThat(clock.awaitSecondOpinionMs(WEEK_MS)).isEqualTo(WEEK_MS - HOUR_MS);
+
+        clock.heard(2, HOUR_MS, HOUR_MS);
+        lookAt(HOUR_MS);
+        assertThat(clock.awaitSecondOpinionMs(WEEK_MS)).isZero();
+    }
+
     private void lookAt(long nowMs) {
         elapsedMs = nowMs;
-        clock.look(nowMs);
+        clock.look();
     }
 }

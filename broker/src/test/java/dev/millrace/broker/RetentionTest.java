@@ -116,16 +116,16 @@ class RetentionTest {
     }
 
     @Test
-    void aLeaderThatStartsWithAWrongClockGoesByItsFollowers() throws IOException {
+    void aLeaderThatStartsWithAWrongClockWaitsForItsFollowersAndGoesByThem() throws IOException {
         write(10);
         cluster.sim.runFor(2000);
         cluster.node(1).machine.jumpClock(YEAR_MS);
         cluster.node(1).restart();
         cluster.cutOff(1);
         cluster.elect(1, 1, 2, 3).tell(1, 2, 3);
-        cluster.sim.runFor(3000);
+        cluster.sim.runFor(12_000);
         cluster.sim.heal();
-        cluster.sim.runFor(14_000);
+        cluster.sim.runFor(5000);
         assertThat(cluster.starts()).containsOnly(0L);
 
         cluster.sim.runFor(2000);

@@ -41,6 +41,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -234,6 +235,7 @@ final class ScriptedCluster {
     final Simulation sim = new Simulation(7);
     final List<Integer> stopsAskedFor = new ArrayList<>();
     private final Map<Integer, Member> members = new TreeMap<>();
+    private final Set<Integer> fenced = new TreeSet<>();
     private TopicSettings settings;
     private PartitionState state = new PartitionState(ALL, ALL, List.of(), List.of(), 1, 0, 0);
 
@@ -271,6 +273,11 @@ final class ScriptedCluster {
         return this;
     }
 
+    ScriptedCluster fence(int nodeId) {
+        fenced.add(nodeId);
+        return this;
+    }
+
     ScriptedCluster configure(Map<String, String> topicSettings) {
         settings = new TopicSettings(topicSettings, Map.of(), Map.of());
         return this;
@@ -292,10 +299,9 @@ final class ScriptedCluster {
         TreePMap<Integer, Registration> brokers = TreePMap.empty();
         for (Member member : members.values()) {
             var endpoints = new Endpoints(member.machine.address(1), member.machine.address(2), Map.of(), null);
+            var standing = fenced.contains(member.nodeId) ? Registration.Standing.FENCED : Registration.Standing.ACTIVE;
             brokers = brokers.plus(
-                    member.nodeId,
-                    new Registration(
-                            member.nodeId, member.brokerEpoch(), TOPIC, endpoints, Registration.Standing.ACTIVE));
+                    member.nodeId, new Registration(member.nodeId, member.brokerEpoch(), TOPIC, endpoints, standing));
         }
         var topic = new Topic(TOPIC, "orders", List.of(state, state, state), settings);
         var internal = new Topic(INTERNAL.topicId(), TopicNames.OFFSETS, List.of(state), settings);

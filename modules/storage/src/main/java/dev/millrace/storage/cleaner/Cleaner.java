@@ -1,11 +1,13 @@
 package dev.millrace.storage.cleaner;
 
 import dev.millrace.proto.PartitionId;
+import dev.millrace.runtime.ClockDoubt;
 import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.SteadyClock;
 import dev.millrace.storage.CleanableLog;
 import dev.millrace.storage.CleanableStore;
+import dev.millrace.storage.LogPolicy;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -130,7 +132,8 @@ public final class Cleaner {
     }
 
     private SteadyClock clockOf(Candidate candidate) {
-        return clocks.clockFor(candidate.log().policy().compaction());
+        LogPolicy.Compaction policy = candidate.log().policy().compaction();
+        return clocks.clockFor(Math.max(policy.minLagMs(), policy.tombstoneRetentionMs()));
     }
 
     private void look(Candidate candidate) {
