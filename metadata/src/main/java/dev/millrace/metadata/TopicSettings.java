@@ -154,7 +154,7 @@ public final class TopicSettings {
         return maxCompactionLagMs;
     }
 
-    /** How long a tombstone outlives its first compaction. */
+    /** How long a tombstone stays after every replica has compacted past it. */
     public long tombstoneRetentionMs() {
         return tombstoneRetentionMs;
     }

@@ -248,9 +248,9 @@ public final class Settings {
             broker("log.cleaner.enable", true, booleans(), "Whether this broker compacts its logs.");
     public static final Setting<Double> CLEANER_BYTES_PER_SECOND = broker(
             "log.cleaner.io.max.bytes.per.second",
-            64 << 20,
+            null,
             doubles(1024),
-            "How fast compaction reads and writes, together.");
+            "The most that compaction reads and writes, together. Unless set, 64 MiB, and more as the writes to compacted topics need it.");
     public static final Setting<Long> CLEANER_BACKOFF_MS = broker(
             "log.cleaner.backoff.ms", 1000, longs(0), "The least rest between two compactions of one partition.");
     public static final Setting<Long> CLEANER_MEMORY_BYTES = atStart(
@@ -300,7 +300,7 @@ public final class Settings {
             "86400000",
             longs(0),
             HIGHEST,
-            "How long a tombstone outlives its first compaction.");
+            "How long a tombstone stays after every replica has compacted past it.");
     public static final Setting<String> DURABILITY = topic(
             "durability",
             "log.durability",
@@ -534,7 +534,7 @@ public final class Settings {
         return row(name, name, Scope.CLUSTER, usual, syntax, tiebreak, help);
     }
 
-    private static <T> Setting<T> broker(String name, Object usual, Syntax<T> syntax, String help) {
+    private static <T> Setting<T> broker(String name, @Nullable Object usual, Syntax<T> syntax, String help) {
         return row(name, name, Scope.BROKER, usual, syntax, null, help);
     }
 

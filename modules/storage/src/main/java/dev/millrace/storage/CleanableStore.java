@@ -12,6 +12,9 @@ public interface CleanableStore {
      */
     void watch(Consumer<CleanableLog> watcher);
 
+    /** All that has been appended to logs that compact, since the store was opened. */
+    long appendedBytes();
+
     /** How much the cleaner may write now. It includes part of the reserve, so that a full disk can be compacted. */
     long roomBytes();
 

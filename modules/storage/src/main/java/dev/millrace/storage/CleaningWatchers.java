@@ -7,6 +7,7 @@ import java.util.function.Consumer;
 final class CleaningWatchers {
     private Consumer<CleanableLog> onWork = log -> {};
     private Consumer<PartitionId> onCleaned = id -> {};
+    private long appendedBytes;
     private boolean stopped;
 
     void watchWork(Consumer<CleanableLog> watcher) {
@@ -21,6 +22,15 @@ final class CleaningWatchers {
         if (!stopped) {
             onWork.accept(log);
         }
+    }
+
+    /** To a log that compacts. */
+    void onAppended(int bytes) {
+        appendedBytes += bytes;
+    }
+
+    long appendedBytes() {
+        return appendedBytes;
     }
 
     void onCleaned(CleanableLog log) {

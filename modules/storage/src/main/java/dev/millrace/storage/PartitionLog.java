@@ -105,8 +105,11 @@ final class PartitionLog implements Log {
         if (batch.baseOffset() < end() || batch.leaderEpoch() < lastLeaderEpoch()) {
             leaderEpochs = LeaderEpochs.NONE; // The batch knows better than what is remembered of deleted ones.
         }
-        if (policy.compacts() && contents.plannedEnd() == end()) {
-            cleaning.notice();
+        if (policy.compacts()) {
+            store.cleaning().onAppended(batch.sizeBytes());
+            if (contents.plannedEnd() == end()) {
+                cleaning.notice();
+            }
         }
         store.bypass().onAppend(batch.sizeBytes());
         if (!keptInJournal && store.bypass().takes(batch.sizeBytes())) {

@@ -12,6 +12,11 @@ record StoreCleaning(StoreParts parts, LogTable logs) implements CleanableStore 
     }
 
     @Override
+    public long appendedBytes() {
+        return parts.cleaning().appendedBytes();
+    }
+
+    @Override
     public long roomBytes() {
         return parts.space().rewriteRoomBytes();
     }

@@ -112,7 +112,9 @@ public record ServerSettings(
                         StoreSettings.DEFAULTS.scrubRestMs()),
                 new CleanerSettings(
                         values.get(Settings.CLEANER_ENABLE),
-                        values.get(Settings.CLEANER_BYTES_PER_SECOND).longValue(),
+                        values.ifGiven(Settings.CLEANER_BYTES_PER_SECOND)
+                                .map(Double::longValue)
+                                .orElse(CleanerSettings.AS_NEEDED),
                         values.get(Settings.CLEANER_MEMORY_BYTES),
                         values.get(Settings.CLEANER_BACKOFF_MS)),
                 new BrokerSettings(

@@ -92,7 +92,12 @@ final class Candidate {
         if (outcome instanceof Outcome.Failed failed) {
             restMs <<= Math.min(failures, MAX_DOUBLINGS);
             setFailures(failures + 1);
-            LOG.warn("Cannot compact log {}, and will try again in {} ms: {}", log.id(), restMs, failed.cause().getMessage());
+            LOG.warn(
+                    "Cannot compact log {}, so no replica removes tombstones past offset {}; trying again in {} ms: {}",
+                    log.id(),
+                    log.cleanedEnd(),
+                    restMs,
+                    failed.cause().getMessage());
         }
         restsUntilMs = nowMs + restMs;
     }

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Compacts the logs of one store. It looks at a log only when the store names it, or a time of that log's has come.
@@ -25,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * waits for a huge one. On the loop.
  */
 public final class Cleaner {
+    private static final Logger LOG = LoggerFactory.getLogger(Cleaner.class);
+
     /** The largest pass that each queue takes, as the time in which the throttle lets its segments be read once. */
     private static final List<Double> QUEUE_LIMITS_SECONDS = List.of(1.0, 60.0, Double.POSITIVE_INFINITY);
 
@@ -55,6 +59,7 @@ public final class Cleaner {
     private final Map<PartitionId, Candidate> candidates = new HashMap<>();
     private final List<Queue> queues = new ArrayList<>();
     private CleanerSettings settings;
+    private boolean offReported;
     private boolean closing;
     private @Nullable Runnable onClosed;
 
@@ -63,7 +68,7 @@ public final class Cleaner {
         this.loop = loop;
         this.clocks = new ClockDoubt(loop);
         this.settings = settings;
-        this.meters = new CleanerMeters(registry);
+        this.meters = new CleanerMeters(registry, this::waitingLogs);
         this.steps = new Steps(loop, disk, store, settings.bytesPerSecond(), meters, this::step);
         this.agenda = new Agenda<>(loop, this::look);
         QUEUE_LIMITS_SECONDS.forEach(limit -> queues.add(new Queue(limit)));
@@ -77,6 +82,7 @@ public final class Cleaner {
             return;
         }
         settings = changed;
+        offReported = false;
         steps.setRate(changed.bytesPerSecond());
         loop.execute(this::step);
     }
@@ -167,10 +173,8 @@ public final class Cleaner {
                 .orElseThrow();
     }
 
-    /** A rate above the default is not counted on, since the disk may not reach it. */
     private boolean takes(Queue queue, Need need) {
-        long bytesPerSecond = Math.min(settings.bytesPerSecond(), CleanerSettings.DEFAULTS.bytesPerSecond());
-        return need.bytes() <= queue.limitSeconds * bytesPerSecond;
+        return need.bytes() <= queue.limitSeconds * steps.sureBytesPerSecond();
     }
 
     /** Gives the next queue that has work a step. */
@@ -178,6 +182,7 @@ public final class Cleaner {
         if (!steps.isFree()) {
             return;
         }
+        reportIfOff();
         for (int tried = 0; tried < queues.size(); tried++) {
             Collections.rotate(queues, 1);
             Pass pass = passOf(queues.get(0));
@@ -190,6 +195,18 @@ public final class Cleaner {
             }
         }
         finishClosing();
+    }
+
+    private int waitingLogs() {
+        return queues.stream().mapToInt(queue -> queue.waiting.size()).sum();
+    }
+
+    private void reportIfOff() {
+        if (!settings.enabled() && !offReported && waitingLogs() > 0) {
+            offReported = true;
+            LOG.warn("Logs are due for compaction, but log.cleaner.enable is false on this broker. They grow here, and"
+                    + " no other replica of theirs can remove its tombstones");
+        }
     }
 
     private @Nullable Pass passOf(Queue queue) {

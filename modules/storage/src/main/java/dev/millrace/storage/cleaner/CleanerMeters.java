@@ -6,6 +6,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 /** What compaction shows on {@code /metrics}. */
 final class CleanerMeters {
@@ -23,7 +24,7 @@ final class CleanerMeters {
     private final AtomicLong dirtyBytes = new AtomicLong();
     private final AtomicLong failingLogs = new AtomicLong();
 
-    CleanerMeters(MeterRegistry registry) {
+    CleanerMeters(MeterRegistry registry, Supplier<Number> waitingLogs) {
         done = passes("done", registry);
         abandoned = passes("abandoned", registry);
         failed = passes("failed", registry);
@@ -44,6 +45,9 @@ final class CleanerMeters {
         Gauge.builder("millrace.cleaner.dirty", dirtyBytes, AtomicLong::get)
                 .description("Segments that could be compacted, and have not been")
                 .baseUnit("bytes")
+                .register(registry);
+        Gauge.builder("millrace.cleaner.logs.waiting", waitingLogs)
+                .description("Logs that are due, and whose pass has not begun")
                 .register(registry);
         Gauge.builder("millrace.cleaner.logs.failing", failingLogs, AtomicLong::get)
                 .description("Logs that are due, and whose last pass failed")

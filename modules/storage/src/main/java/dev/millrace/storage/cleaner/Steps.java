@@ -34,6 +34,7 @@ final class Steps {
     private final Worker worker;
     private final Workshop workshop;
     private Throttle throttle;
+    private long appendedBytes;
     private int jobs;
     private @Nullable Timer rest;
 
@@ -60,6 +61,10 @@ final class Steps {
         return store.roomBytes();
     }
 
+    long sureBytesPerSecond() {
+        return throttle.sureBytesPerSecond();
+    }
+
     long nowMs() {
         return loop.nowMs();
     }
@@ -80,6 +85,8 @@ final class Steps {
         long begunNanos = loop.nanos();
         Runnable pay = () -> {
             meters.recordStep(effort);
+            throttle.onAppended(store.appendedBytes() - appendedBytes);
+            appendedBytes = store.appendedBytes();
             restFor(throttle.restMs(effort.bytes(), loop.nanos() - begunNanos));
         };
         Worker.Job<Boolean> job = () -> {

@@ -132,6 +132,27 @@ class ChoosingTest {
     }
 
     @Test
+    void aCleanerThatIsOffShowsTheLogsThatWaitForIt() {
+        node.cleaner.configure(OFF);
+        log.setPolicy(compactingAtOnce());
+        node.commit(USERS, "a=1", "a");
+        node.sim.runFor(1_000);
+        assertThat(node.meter("logs.waiting")).isEqualTo(1);
+
+        node.cleaner.configure(TINY);
+        node.awaitClean(USERS);
+        assertThat(node.meter("logs.waiting")).isZero();
+    }
+
+    @Test
+    void onlyWritesToLogsThatCompactRaiseThePace() {
+        log.setPolicy(compactingAtOnce());
+        node.commit(USERS, "a=1");
+        node.commit(CARTS, "b=1");
+        assertThat(node.store.cleanable().appendedBytes()).isEqualTo(log.sizeBytes());
+    }
+
+    @Test
     void keepsToItsRateUntilThatIsChanged() {
         beginSlowPass();
         node.sim.runFor(2_000);
