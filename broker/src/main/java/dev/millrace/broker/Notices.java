@@ -28,6 +28,7 @@ final class Notices {
     /** @param cut where the follower is to cut its log first, if it differs */
     void addProbe(Progress follower, @Nullable EpochEnd cut) {
         PartitionLeader leader = follower.leader;
+        follower.pushedRemovalBound = leader.log().removalBound();
         var probe = Probe.newBuilder()
                 .setPartition(leader.ref())
                 .setLeaderEpoch(leader.leaderEpoch())
@@ -72,6 +73,7 @@ final class Notices {
             }
             if (follower.matched) {
                 Bounds bounds = boundsFor(follower);
+                follower.pushedRemovalBound = bounds.getRemovalBound();
                 frame.addBounds(bounds);
                 bytes += bounds.getSerializedSize();
             }

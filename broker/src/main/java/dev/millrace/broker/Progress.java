@@ -24,6 +24,9 @@ final class Progress {
 
     long pushedHighWatermark;
 
+    /** The removal bound in the last probe or bounds that it was sent. */
+    long pushedRemovalBound;
+
     /** The follower has synced this start. */
     long start;
 

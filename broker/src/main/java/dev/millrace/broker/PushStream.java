@@ -302,7 +302,9 @@ final class PushStream implements LinkListener<FollowerFrame> {
                 return;
             }
             starvedSinceMs = storedReads > 0 ? broker.loop().nowMs() : NEVER;
-            if (open.equals(window) && wanted) {
+            if (follower.pushedRemovalBound < log.removalBound()) {
+                sendBounds(follower); // A repair can raise it, and bring in batches that lack tombstones.
+            } else if (open.equals(window) && wanted) {
                 open.pushStored(follower, read.value());
                 open.flush();
             }

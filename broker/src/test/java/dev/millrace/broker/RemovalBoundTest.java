@@ -155,6 +155,21 @@ class RemovalBoundTest {
     }
 
     @Test
+    void aFollowerHearsOfABoundThatARepairRaisedBeforeItIsGivenBatchesFromBelowIt() {
+        cluster.configure(Map.of("retention.ms", "-1"));
+        deleteWithoutThree();
+        for (int i = 0; i < 100; i++) {
+            put(1, "key" + i, "x".repeat(30_000));
+        }
+        cluster.sim.heal();
+        cluster.sim.runUntil(() -> log(3).end() > 2, 5000);
+        log(1).setRemovalBound(log(1).end());
+
+        rejoinThree(1);
+        assertThat(rebuilds()).isEqualTo(1);
+    }
+
+    @Test
     @Tag("A25")
     void aFullReplicaWithRoomOnlyForTheRebuiltLogRebuilds() {
         for (int i = 0; i < 30; i++) {
