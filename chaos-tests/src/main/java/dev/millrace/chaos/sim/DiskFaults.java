@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,10 +56,11 @@ final class DiskFaults {
         machine.setDiskCapacity(Long.MAX_VALUE);
     }
 
-    /** Returns whether there was a file to damage. Each kind of file is as likely as any other. */
-    boolean damage(Fault fault, Machine machine) {
+    /** Returns whether there was a file to damage. Each kind of file is as likely as any other, but for the favoured. */
+    boolean damage(Fault fault, Machine machine, Predicate<Path> isFavoured) {
         Map<String, List<Path>> byKind = new TreeMap<>();
-        for (Path file : machine.files()) {
+        List<Path> favoured = machine.files().stream().filter(isFavoured).toList();
+        for (Path file : !favoured.isEmpty() && random.nextBoolean() ? favoured : machine.files()) {
             if (machine.fileBytes(file) > 0 && !file.toString().contains("/quarantine/")) {
                 String kind = file.getFileName().toString().replaceAll("[-\\d]", "");
                 byKind.computeIfAbsent(kind, unused -> new ArrayList<>()).add(file);

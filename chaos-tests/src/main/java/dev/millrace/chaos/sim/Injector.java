@@ -3,6 +3,7 @@ package dev.millrace.chaos.sim;
 import dev.millrace.runtime.sim.InjectedError;
 import dev.millrace.runtime.sim.Machine;
 import dev.millrace.runtime.sim.Simulation;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -202,9 +203,15 @@ final class Injector {
         if (fault == Fault.BIT_FLIP_WHILE_DOWN || (fault != Fault.BIT_FLIP && random.nextBoolean())) {
             machine.kill();
         }
-        if (disks.damage(fault, machine)) {
+        if (disks.damage(fault, machine, this::mayBeCompactedSegment)) {
             count(fault, machine);
         }
+    }
+
+    /** Those are the hardest to repair, since no other replica need have the same bytes. */
+    private boolean mayBeCompactedSegment(Path file) {
+        return cluster.ledger().keyedAccounts().stream()
+                .anyMatch(account -> account.mayBeCompacted() && SimulatedNode.isSegmentOf(account.id, file));
     }
 
     private Machine orClient(Machine machine) {

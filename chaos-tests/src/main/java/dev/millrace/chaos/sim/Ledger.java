@@ -61,8 +61,10 @@ final class Ledger {
         return lifetimes.computeIfAbsent(topicId, id -> new Lifetime(history, keying));
     }
 
-    void allowClockErrors(ClockErrors clocks) {
+    /** Only a keyed topic's checks depend on the clocks. */
+    void allowClockErrors(ClockErrors clocks, SimulatedNode node) {
         for (Lifetime lifetime : lifetimes.values()) {
+            clocks.look(node);
             history.allowClockError(clocks.excusedMs(lifetime.mayHaveAppendTimes()));
         }
     }

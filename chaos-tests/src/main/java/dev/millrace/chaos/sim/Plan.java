@@ -60,7 +60,7 @@ record Plan(
         if (random.nextInt(copies == 1 ? 1 : 3) == 0) {
             plan.topics.add(plan.randomTopic(AVAILABLE_TOPIC, 1, random));
         }
-        if (random.nextInt(4) > 0) {
+        if (random.nextInt(3) > 0) {
             boolean available = random.nextInt(copies == 1 ? 2 : 5) == 0;
             plan.topics.add(plan.randomTopic(available ? AVAILABLE_KEYED_TOPIC : KEYED_TOPIC, 1, random));
         }

@@ -77,10 +77,7 @@ final class Reclaiming {
     }
 
     private Stream<Path> segments(SimulatedNode node) {
-        String folder = "/logs/" + account.id.topicId() + "-" + account.id.index() + "/";
-        return node.machine().files().stream()
-                .filter(file -> file.toString().contains(folder) && file.toString().endsWith(".log"))
-                .filter(file -> !file.toString().contains("/quarantine/"));
+        return node.machine().files().stream().filter(file -> SimulatedNode.isSegmentOf(account.id, file));
     }
 
     private static long baseOffset(Path segment) {

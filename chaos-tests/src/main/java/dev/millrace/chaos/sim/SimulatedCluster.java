@@ -85,8 +85,7 @@ public final class SimulatedCluster {
 
     private void readClocks(SimulatedNode node) {
         if (node.isBroker()) {
-            clocks.look(node);
-            ledger.allowClockErrors(clocks);
+            ledger.allowClockErrors(clocks, node);
         }
     }
 

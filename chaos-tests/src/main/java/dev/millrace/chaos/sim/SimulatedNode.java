@@ -119,6 +119,12 @@ public final class SimulatedNode {
         return node().store().orElseThrow().log(partition);
     }
 
+    static boolean isSegmentOf(PartitionId partition, Path file) {
+        String path = file.toString();
+        return path.contains("/millrace/logs/" + partition.topicId() + "-" + partition.index() + "/")
+                && path.endsWith(".log");
+    }
+
     /** How often its cleaner has replaced segments in the latest run. Cheap. */
     double swapCount() {
         if (swaps == null && isBroker() && hasJoined()) {
