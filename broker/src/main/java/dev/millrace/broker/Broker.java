@@ -215,7 +215,10 @@ public final class Broker {
         }
     }
 
-    /** Clients need not wait for new metadata, which the same disk may hold up. A full disk syncs while its journal lasts. */
+    /**
+     * Clients need not wait for new metadata, which the same disk may hold up. A full disk syncs while its journal
+     * lasts.
+     */
     private void abandonWritesIfStuck(DiskHealth latest) {
         boolean syncs = latest == DiskHealth.HEALTHY
                 || (latest == DiskHealth.FULL && parts.store().hasRoom());

@@ -120,7 +120,7 @@ final class PushStream implements LinkListener<FollowerFrame> {
         return refusal;
     }
 
-    /** When the peer last sent anything, or its registration changed. Time in which this process stood still is not held against it. */
+    /** When the peer last sent anything, or its registration changed; not counting pauses of this process. */
     long heardMs() {
         return Math.max(heardMs, broker.upkeep().awakeSinceMs());
     }

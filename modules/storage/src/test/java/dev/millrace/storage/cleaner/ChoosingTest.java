@@ -153,6 +153,25 @@ class ChoosingTest {
     }
 
     @Test
+    void byDefaultWritesLetItOutrunItsGentleRate() {
+        node.cleaner.configure(OFF);
+        log.setPolicy(LogPolicy.keepingAll(8 << 20)
+                .withSegmentMs(1_000)
+                .withCompaction(compactingAtOnce().compaction()));
+        for (int key = 0; key < 400; key++) {
+            node.commit(USERS, "k" + key + "=" + "v".repeat(10_000));
+            node.sync();
+        }
+        node.runUntil(() -> node.meter("dirty") == log.sizeBytes());
+
+        long begunMs = node.sim.nowMs();
+        node.cleaner.configure(CleanerSettings.DEFAULTS);
+        node.runUntil(() -> node.meter("io") >= log.sizeBytes());
+        long gentleMs = log.sizeBytes() * 1_000 / Throttle.GENTLE_BYTES_PER_SECOND;
+        assertThat(node.sim.nowMs() - begunMs).isLessThan(gentleMs / 2);
+    }
+
+    @Test
     void keepsToItsRateUntilThatIsChanged() {
         beginSlowPass();
         node.sim.runFor(2_000);
