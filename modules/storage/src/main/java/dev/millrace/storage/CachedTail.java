@@ -21,7 +21,7 @@ final class CachedTail {
         return end;
     }
 
-    /** A copy of the batch lies at this index of the slab. */
+    /** A copy of the batch lies at this index of the slab. Its arrival matters only if it has no timestamp. */
     void add(Batch batch, Slab slab, int index, long arrivalMs) {
         CachedBatch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
         if (last == null || last.slab() != slab) {

@@ -1,10 +1,8 @@
 package dev.millrace.storage;
 
-import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.peer.PartitionRef;
 import dev.millrace.proto.storage.CheckpointHead;
 import dev.millrace.proto.storage.ManifestChanges;
-import dev.millrace.proto.storage.SavedLog;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -59,27 +57,5 @@ record Checkpoint(
                         < lengths.getOrDefault(write.segment().file(), Long.MAX_VALUE))
                 .toList();
         return new Checkpoint(head, rest, changes, dropped, cacheLevel);
-    }
-
-    /** Those of the dropped segments whose whole log is gone. */
-    List<Segment> ofDeletedLogs(DataFolder folder) {
-        Set<Path> folders = changes.getDeletedList().stream()
-                .map(partition -> folder.folderOf(PartitionId.of(partition)))
-                .collect(Collectors.toSet());
-        return dropped.stream()
-                .filter(segment -> folders.contains(segment.folder()))
-                .toList();
-    }
-
-    /** Those of the dropped segments that lie below their log's start. */
-    List<Segment> belowStarts(DataFolder folder) {
-        Map<Path, Long> starts = changes.getLogsList().stream()
-                .collect(Collectors.toMap(
-                        log -> folder.folderOf(PartitionId.of(log.getPartition())),
-                        SavedLog::getStartOffset,
-                        (earlier, later) -> later));
-        return dropped.stream()
-                .filter(segment -> segment.endOffset() <= starts.getOrDefault(segment.folder(), 0L))
-                .toList();
     }
 }

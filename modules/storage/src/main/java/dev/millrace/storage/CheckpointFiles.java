@@ -1,5 +1,6 @@
 package dev.millrace.storage;
 
+import dev.millrace.proto.storage.CheckpointHead;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -55,6 +56,24 @@ final class CheckpointFiles implements Closeable {
 
     void delete(List<Segment> segments) throws IOException {
         writer.delete(segments);
+    }
+
+    /**
+     * Names the removals of a checkpoint that found no room in the head, and deletes their files. Those that the head
+     * cannot hold wait for the next try; if the others have not been enough by then, they go unnamed.
+     */
+    void nameAndDelete(Removals removals, long checkpoint) throws IOException {
+        CheckpointHead head = manifest.head();
+        if (head.getNumber() > checkpoint) {
+            return; // A later one has committed meanwhile, and deletes them.
+        }
+        CheckpointHead naming = removals.addTo(head);
+        if (naming.equals(head)) {
+            writer.delete(removals.all());
+        } else {
+            manifest.replaceHead(naming);
+            writer.delete(removals.coveredBy(naming));
+        }
     }
 
     /** For whoever else changes a segment's file: the next checkpoint reads its last block anew. */

@@ -4,7 +4,6 @@ import dev.millrace.proto.storage.CheckpointHead;
 import dev.millrace.runtime.Loop;
 import dev.millrace.runtime.Worker;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +61,7 @@ final class Checkpointer {
             replan(checkpoint, e.segments());
             return checkpointNow();
         }
-        files.delete(disposable(checkpoint, committed));
+        disposal(checkpoint, committed).run();
         end(checkpoint, new Outcome(committed, files.measure()), startNanos);
         if (committed) {
             space.onRead(files.refillAndMeasure(parts.sizes().reserveBytes()));
@@ -160,7 +159,7 @@ final class Checkpointer {
                 () -> new Outcome(files.commit(checkpoint), files.measure()),
                 outcome -> {
                     running = false;
-                    deleteAfterReads(disposable(checkpoint, outcome.committed()), onFinished);
+                    deleteAfterReads(checkpoint, outcome.committed(), onFinished);
                     end(checkpoint, outcome, startNanos);
                     startIfDue();
                 },
@@ -206,30 +205,25 @@ final class Checkpointer {
         }
     }
 
-    /**
-     * The files of deleted logs and records go even without a commit, since that is the cure for a lack of room. Those
-     * of records wait until the journal has their log's new start, unless it can take nothing more.
-     */
-    private List<Segment> disposable(Checkpoint checkpoint, boolean committed) {
+    /** The job that removes files after the checkpoint. Without a commit, those are its {@link Removals}. */
+    private Jobs.Action disposal(Checkpoint checkpoint, boolean committed) {
         if (committed) {
-            return checkpoint.dropped();
+            return () -> files.delete(checkpoint.dropped());
         }
-        var segments = new ArrayList<>(checkpoint.ofDeletedLogs(parts.folder()));
-        Journal journal = parts.journal();
-        if (journal.isFull() || journal.durableSequence() + 1 >= checkpoint.head().getJournal().getSequence()) {
-            segments.addAll(checkpoint.belowStarts(parts.folder()));
-        } else {
-            parts.changes().hurry();
+        CheckpointHead head = checkpoint.head();
+        if (parts.journal().durableSequence() + 1 >= head.getJournal().getSequence()) {
+            return () -> files.delete(new Removals(checkpoint, true, parts.folder()).all());
         }
-        return segments;
+        return () -> files.nameAndDelete(new Removals(checkpoint, false, parts.folder()), head.getNumber());
     }
 
     /** Reads that were asked for before the segments were dropped still use their files. */
-    private void deleteAfterReads(List<Segment> dropped, Runnable onDeleted) {
-        if (dropped.isEmpty() && !closing) {
+    private void deleteAfterReads(Checkpoint checkpoint, boolean committed, Runnable onDeleted) {
+        if (checkpoint.dropped().isEmpty() && !closing) {
             onDeleted.run();
         } else {
-            parts.reads().afterPending(() -> run(() -> files.delete(dropped), onDeleted));
+            Jobs.Action disposal = disposal(checkpoint, committed);
+            parts.reads().afterPending(() -> run(disposal, onDeleted));
         }
     }
 

@@ -9,6 +9,7 @@ import dev.millrace.runtime.Disk;
 import dev.millrace.runtime.Text;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Objects;
@@ -229,10 +230,14 @@ public final class DataFolder implements Closeable {
             disk.syncFolder(parent);
             return;
         }
+        Path parent = folder.resolve("..");
         try {
-            disk.syncFolder(folder.resolve(".."));
+            disk.syncFolder(parent);
         } catch (IOException e) {
-            // It is unreadable or read-only, as a container's root may be; so no node made a folder in it.
+            // No node made a folder in one that it may not read, nor a mount point, as in a container's root.
+            if (!(e instanceof AccessDeniedException) && disk.totalBytes(parent) == disk.totalBytes(folder)) {
+                throw e;
+            }
         }
     }
 }

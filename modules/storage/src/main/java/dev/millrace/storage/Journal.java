@@ -194,7 +194,7 @@ final class Journal {
 
     private void copy(Batch batch, Slab slab, int index, CachedTail cached) {
         slab.memory().bytes().put(index, batch.bytes(), 0, batch.sizeBytes());
-        cached.add(batch, slab, index, clock.latestMs());
+        cached.add(batch, slab, index, batch.maxTimestamp() < 0 ? clock.latestMs() : Segment.NO_TIMESTAMP);
         uncutBytes += batch.sizeBytes();
     }
 

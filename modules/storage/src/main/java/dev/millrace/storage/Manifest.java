@@ -72,17 +72,21 @@ final class Manifest {
         ManifestExtent before = head.getManifest();
         boolean compact = isWorthCompacting(before) && hasRoomToCompact(before, changes);
         ManifestExtent after = compact ? compact(next.getNumber(), changes) : files.append(before, changes);
-        CheckpointHead committed = next.toBuilder().setManifest(after).build();
+        replaceHead(next.toBuilder().setManifest(after).build());
+        if (compact) {
+            sweep();
+        }
+    }
+
+    /** Durable when it returns. It needs no free space. */
+    void replaceHead(CheckpointHead next) throws IOException {
         try {
-            headFile.write(committed.toByteString());
+            headFile.write(next.toByteString());
         } catch (NoRoomException e) {
             // One copy may hold the new head, so this can be neither undone nor tried again.
             throw new IOException("cannot overwrite " + headIn(folder) + ": " + e.getMessage(), e);
         }
-        head = committed;
-        if (compact) {
-            sweep();
-        }
+        head = next;
     }
 
     /** Removes the manifests that are no longer, or never were, committed. */

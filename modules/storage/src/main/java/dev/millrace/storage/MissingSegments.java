@@ -10,7 +10,7 @@ import java.util.Map;
 
 /**
  * Tells, for an {@link Inspector}, the segments that are lost from those that their node has removed. It removes one
- * after a checkpoint that does not name it; or on a full disk, once the journal has its deletion.
+ * after a checkpoint that does not name it; or on a full disk, once the journal or the head has its deletion.
  */
 final class MissingSegments {
     private final UnchangingDisk disk;
@@ -50,9 +50,10 @@ final class MissingSegments {
         missing.clear();
     }
 
-    /** By log, the offset below which the journal has dropped all that the checkpoint holds. */
+    /** By log, the offset below which the journal or the head has dropped all that the checkpoint holds. */
     private Map<String, Long> journalledStarts(LastCheckpoint checkpoint) throws IOException {
         Map<String, Long> starts = new HashMap<>();
+        Removals.namedIn(checkpoint.head()).forEach((id, start) -> starts.put(id.toString(), start));
         if (checkpoint.needsJournal() && disk.exists(checkpoint.journal())) {
             try (var journal = new JournalReplay(disk, checkpoint.journal(), checkpoint.head().getJournal(), scratch)) {
                 journal.replayInto(entry -> starts.merge(entry.log().toString(), startAfter(entry), Math::max));

@@ -79,6 +79,7 @@ final class Recovery {
         if (head.getNumber() > 0 && !head.getStoppedCleanly()) {
             replay(head.getJournal(), logs);
         }
+        Removals.finish(head, logs);
     }
 
     private boolean isNew() throws IOException {

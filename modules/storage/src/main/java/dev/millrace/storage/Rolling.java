@@ -8,15 +8,24 @@ final class Rolling {
     /** Timestamps that leap from batch to batch must not make a file for each. */
     static final int AGE_ROLLS_MAX = 16;
 
+    /** From this many segments on, a tiny age limit gives way, so that files do not pile up. */
+    static final int MANY_SEGMENTS = 1_000;
+
+    /** An age limit from this one up is always kept to. */
+    private static final long AMPLE_MS = 3_600_000;
+
     private static final long SCATTER = 0x9E3779B97F4A7C15L;
 
     private final LogPolicy policy;
     private final int logHash;
+    private final long leastLimitMs;
     private int ageRolls;
 
-    Rolling(LogPolicy policy, int logHash) {
+    Rolling(LogPolicy policy, int logHash, int segmentCount) {
         this.policy = policy;
         this.logHash = logHash;
+        long shareMs = policy.retentionMs() < 0 ? AMPLE_MS : policy.retentionMs() / MANY_SEGMENTS;
+        this.leastLimitMs = segmentCount < MANY_SEGMENTS ? 0 : Math.min(AMPLE_MS, shareMs);
     }
 
     /** Enough of a policy to place replayed batches, which happens before a log is given its own. */
@@ -36,7 +45,7 @@ final class Rolling {
 
     /** How many of the batches the segment takes. An empty one takes at least one. */
     int countTaken(Segment segment, List<CachedBatch> batches) {
-        long limitMs = jitteredLimitMs(segment);
+        long limitMs = Math.max(leastLimitMs, jitteredLimitMs(segment));
         long firstMs = segment.traits().firstTimeMs();
         long bytes = segment.lengthBytes();
         int count = 0;

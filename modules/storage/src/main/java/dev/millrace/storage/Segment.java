@@ -34,6 +34,7 @@ record Segment(
     }
 
     static Segment of(Path folder, SavedSegment saved) {
+        long latestTimeMs = saved.getMaxTimestampMs() + saved.getLatestTimeLeadMs();
         return new Segment(
                 folder,
                 saved.getBaseOffset(),
@@ -42,8 +43,8 @@ record Segment(
                 saved.getLengthBytes(),
                 new BatchTraits(
                         saved.getMaxTimestampMs(),
-                        saved.getFirstTimeMs(),
-                        saved.getLatestTimeMs(),
+                        latestTimeMs - saved.getTimeSpanMs(),
+                        latestTimeMs,
                         saved.getLargestBatchBytes(),
                         saved.getCleaned()),
                 saved.getIndexIntervalBytes(),
@@ -57,8 +58,8 @@ record Segment(
                 .setEndOffset(endOffset)
                 .setLengthBytes(lengthBytes)
                 .setMaxTimestampMs(traits.maxTimestampMs())
-                .setFirstTimeMs(traits.firstTimeMs())
-                .setLatestTimeMs(traits.latestTimeMs())
+                .setTimeSpanMs(traits.latestTimeMs() - traits.firstTimeMs())
+                .setLatestTimeLeadMs(traits.latestTimeMs() - traits.maxTimestampMs())
                 .setLargestBatchBytes(traits.largestBytes())
                 .setCleaned(traits.cleaned())
                 .setIndexIntervalBytes(indexIntervalBytes)

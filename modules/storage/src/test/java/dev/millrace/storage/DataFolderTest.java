@@ -39,6 +39,14 @@ class DataFolderTest {
     }
 
     @Test
+    @Tag("A24")
+    void doesNotBuildOnAFolderThatAKilledStartMadeAndThatCannotBeSynced() throws IOException {
+        machine.disk().createFolder(ROOT.getParent());
+        machine.failNextSync();
+        assertThatThrownBy(() -> open(1)).isInstanceOf(IOException.class);
+    }
+
+    @Test
     void refusesASecondProcessUntilTheFirstLetsGo() throws IOException {
         DataFolder first = open(1);
         assertThatThrownBy(() -> open(1)).hasMessageContainingAll("Another process", ROOT.toString());

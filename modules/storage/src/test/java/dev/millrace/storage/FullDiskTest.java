@@ -171,10 +171,73 @@ class FullDiskTest {
         assertThat(node.filesOf(ORDERS, ".log")).hasSize(1);
 
         node.reopen();
-        var damage = new ArrayList<Damage>();
-        node.store.damage().watch(damage::add);
+        assertNoDamage();
         assertThat(node.contents(ORDERS)).isEqualTo(written.subList(50, 60));
-        assertThat(damage).isEmpty();
+    }
+
+    @Test
+    void removalsThatTheJournalCannotTakeAreNoDamageWhereverThePowerFails() throws IOException {
+        boolean cut = true;
+        for (int operation = 1; cut; operation++) {
+            node = new SimulatedStore(operation, TINY);
+            node.open();
+            List<ByteString> written = appendSynced(ORDERS, 60);
+            appendSynced(REFUNDS, 20);
+            startWithNoRoom();
+
+            node.machine.cutPowerAtFileOperation(operation);
+            node.log(ORDERS).deleteBefore(50);
+            node.store.delete(REFUNDS);
+            node.sim.runFor(600);
+            cut = !node.machine.isUp();
+            node.machine.spareFileOperations();
+            node.cutPowerAndReopen();
+
+            assertNoDamage();
+            boolean removed = !cut || node.log(ORDERS).start() > 0;
+            assertThat(node.contents(ORDERS)).isEqualTo(written.subList(removed ? 50 : 0, 60));
+            assertThat(node.contents(REFUNDS)).hasSize(removed ? 0 : 20);
+        }
+    }
+
+    @Test
+    void keepsTheFileOfASegmentWhoseTruncationACrashWouldUndo() throws IOException {
+        List<ByteString> written = appendSynced(ORDERS, 60);
+        startWithNoRoom();
+        node.log(ORDERS).truncate(50);
+        node.log(ORDERS).deleteBefore(50);
+        node.sim.runFor(3_000);
+        assertThat(node.filesOf(ORDERS, ".log")).hasSize(1);
+
+        node.reopen();
+        assertNoDamage();
+        assertThat(node.contents(ORDERS)).isEqualTo(written.subList(50, 60));
+    }
+
+    @Test
+    void aRemovalDoesNotTouchTheLogThatTakesADeletedOnesPlace() throws IOException {
+        appendSynced(ORDERS, 20);
+        startWithNoRoom();
+        node.store.delete(ORDERS);
+        node.sim.runFor(600);
+        healthWithFree(1 << 20);
+        List<ByteString> written = appendSynced(ORDERS, 20);
+        node.awaitCheckpoint();
+        node.cutPowerAndReopen();
+        assertThat(node.contents(ORDERS)).isEqualTo(written);
+    }
+
+    @Test
+    void removesTheFilesOfMoreLogsThanItCanName() throws IOException {
+        List<PartitionId> ids = IntStream.range(10, 20 + Removals.NAMED_LOGS_MAX)
+                .mapToObj(SimulatedStore::partition)
+                .toList();
+        ids.forEach(id -> appendSynced(id, 1));
+        startWithNoRoom();
+        ids.forEach(node.store::delete);
+        node.sim.runFor(3_000);
+        assertThat(node.machine.files()).noneMatch(file -> ids.stream().map(node::folderOf).anyMatch(file::startsWith));
+        assertThat(node.store.health()).isEqualTo(DiskHealth.FULL);
     }
 
     @Test
@@ -242,6 +305,20 @@ class FullDiskTest {
             }
         }
         return written;
+    }
+
+    /** What has been written is in segments. The journal then takes nothing until a checkpoint has found room. */
+    private void startWithNoRoom() throws IOException {
+        node.awaitCheckpoint();
+        appendSynced(partition(2), 1);
+        node.machine.setDiskCapacity(0);
+        node.cutPowerAndReopen();
+    }
+
+    private void assertNoDamage() {
+        var damage = new ArrayList<Damage>();
+        node.store.damage().watch(damage::add);
+        assertThat(damage).isEmpty();
     }
 
     private void leaveFree(long bytes) {

@@ -213,7 +213,7 @@ final class ModelRun {
         }
     }
 
-    /** Without room, a deleted log's files may go before its deletion is durable. A broker deletes it again. */
+    /** Without room, a log's deletion may be durable before earlier changes, or not at all. A broker repeats it. */
     private void freeDiskAndSettle() {
         node.machine.setDiskCapacity(Long.MAX_VALUE);
         doomed.forEach(node.store::delete);
@@ -238,11 +238,13 @@ final class ModelRun {
                 recovered.add(ModelLog.EMPTY);
                 continue;
             }
-            boolean wasTrimmed = wasFull && startPastRemovedFiles(partition);
-            List<ByteString> contents = node.contents(partition.id);
             boolean isLost = lost.all() || lost.ids().contains(partition.id);
+            if (wasFull && isLost) {
+                startPastRemovedFiles(partition);
+            }
+            List<ByteString> contents = node.contents(partition.id);
             NavigableMap<Integer, ModelLog> matching = 
-                    history.momentsLike(partition, contents, isLost || bypassing || wasTrimmed);
+                    history.momentsLike(partition, contents, isLost || bypassing || wasFull);
             if (!isLost) {
                 assertThat(matching.lastKey()).as("the moment of " + partition.id).isGreaterThanOrEqualTo(history.synced());
                 if (!bypassing) {
@@ -257,8 +259,8 @@ final class ModelRun {
         return recovered;
     }
 
-    /** Without room, the files below a new start may go before it is durable. A broker moves it again. */
-    private boolean startPastRemovedFiles(ModelPartition partition) {
+    /** Without room, files go once the journal has the new start, which damage may undo. A broker moves it again. */
+    private void startPastRemovedFiles(ModelPartition partition) {
         List<Path> files = node.machine.files();
         OptionalLong end = partition.segments().stream()
                 .filter(segment -> !files.contains(segment.file()))
@@ -268,7 +270,6 @@ final class ModelRun {
             partition.log().deleteBefore(end.getAsLong());
             node.awaitCheckpoint();
         }
-        return end.isPresent();
     }
 
     /** Left in peace, the cleaner takes no more than it may; and under a bound at the end, no less. */

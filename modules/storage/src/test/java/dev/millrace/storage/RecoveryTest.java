@@ -94,7 +94,7 @@ class RecoveryTest {
         node.cutPowerAndReopen();
         assertThat(node.log(ORDERS).end()).isEqualTo(1_005);
         assertThat(node.disk.bytesRead).isLessThan(2L * TINY.journalBytes());
-        assertThat(node.disk.bytesWritten).isLessThan(TINY.journalBytes() / 2); // Most of it is the manifest.
+        assertThat(node.disk.bytesWritten).isLessThan(TINY.journalBytes() / 4);
     }
 
     @Test

@@ -113,6 +113,28 @@ class RetentionTest {
     }
 
     @Test
+    void aTinyAgeLimitGivesWayOnceTheLogHasManySegments() {
+        log().setPolicy(ALL.withSegmentMs(1).withRetention(1_000_000, UNLIMITED));
+        for (long timeMs = 0; baseOffsets().size() < Rolling.MANY_SEGMENTS; timeMs += 100) {
+            commit(LongStream.iterate(timeMs, each -> each + 10).limit(10).toArray());
+            node.awaitCheckpoint();
+        }
+        commit(LongStream.range(1_000, 1_250).map(i -> i * 10).toArray());
+        node.awaitCheckpoint();
+        assertThat(baseOffsets()).hasSize(Rolling.MANY_SEGMENTS + 2);
+    }
+
+    @Test
+    void scatteredTimestampsMakeFewFiles() {
+        log().setPolicy(LogPolicy.keepingAll(1 << 20).withRetention(1_000, UNLIMITED));
+        for (int i = 0; i < 10; i++) {
+            commit(node.sim.random().longs(30, 0, 1_000_000).toArray());
+            node.awaitCheckpoint();
+        }
+        assertThat(baseOffsets()).hasSizeLessThan(15);
+    }
+
+    @Test
     void jitterShortensSegmentsByDifferentAmounts() {
         log().setPolicy(new LogPolicy(1 << 20, 20, 10, UNLIMITED, UNLIMITED, LogPolicy.Compaction.OFF));
         commit(LongStream.range(0, 150).toArray());
