@@ -8,7 +8,7 @@ import java.util.List;
 
 /** What the logs have done since the last checkpoint began. */
 final class Changes {
-    private final List<PartitionLog> changed = new ArrayList<>();
+    private final List<LogSaving> changed = new ArrayList<>();
     private final List<PartitionId> deleted = new ArrayList<>();
     private final List<Segment> dropped = new ArrayList<>();
     private final List<Runnable> awaitingNext = new ArrayList<>();
@@ -20,7 +20,7 @@ final class Changes {
     private long lastWithBypass;
 
     /** Once for each log and checkpoint. */
-    void addChanged(PartitionLog log) {
+    void addChanged(LogSaving log) {
         changed.add(log);
     }
 
@@ -102,12 +102,7 @@ final class Changes {
         var writes = new ArrayList<SegmentWrite>();
         ManifestChanges.Builder manifest = ManifestChanges.newBuilder();
         deleted.forEach(id -> manifest.addDeleted(id.toProto()));
-        for (PartitionLog log : changed) {
-            if (!log.isDeleted()) {
-                writes.addAll(log.planWrites(head.getNumber()));
-                manifest.addLogs(log.save(head.getNumber()));
-            }
-        }
+        changed.forEach(log -> log.drainInto(head.getNumber(), writes, manifest));
         var checkpoint = new Checkpoint(head, writes, manifest.build(), List.copyOf(dropped), cacheLevel);
         changed.clear();
         deleted.clear();

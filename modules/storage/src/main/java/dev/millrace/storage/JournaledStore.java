@@ -11,9 +11,7 @@ import dev.millrace.runtime.Worker;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -42,14 +40,11 @@ public final class JournaledStore implements LogStore {
     private final FolderHealth health;
     private final StoredDamage damage;
     private final boolean wasStoppedCleanly;
-    private final SyncWaiters syncWaiters;
-    private final SyncWaiters journalWaiters;
-    private final Deque<Runnable> roomWaiters = new ArrayDeque<>();
+    private final Turns turns;
     private final List<Timer> timers = new ArrayList<>();
     private @Nullable Runnable onClosed;
     private boolean closing;
     private long levelAtLastInterval;
-    private boolean turnEndScheduled;
 
     private JournaledStore(
             Loop loop,
@@ -70,8 +65,7 @@ public final class JournaledStore implements LogStore {
         long generation =
                 manifest.head().getJournal().getGeneration() + (loop.random().nextLong() | 1);
         journal = new Journal(loop, journalFile, generation, sizes.journalBytes(), cache, new JournalEvents());
-        syncWaiters = new SyncWaiters(journal, changes);
-        journalWaiters = new SyncWaiters(journal, changes);
+        turns = new Turns(loop, journal, changes, this::writeGathered, this::hasRoom);
         space = new FreeSpace(sizes, journal, changes);
         var reads = new ColdReads(loop, reading, disk, sizes);
         var parts = new StoreParts(
@@ -156,17 +150,21 @@ public final class JournaledStore implements LogStore {
     @Override
     public void delete(PartitionId id) {
         logs.delete(id);
-        scheduleTurnEnd();
+        turns.scheduleEnd();
     }
 
     @Override
     public void afterSync(Runnable task) {
-        await(syncWaiters, changes.lastWithBypass(), task);
+        if (!isOffline()) {
+            turns.afterSync(task);
+        }
     }
 
     @Override
     public void afterJournalSync(Runnable task) {
-        await(journalWaiters, 0, task);
+        if (!isOffline()) {
+            turns.afterJournalSync(task);
+        }
     }
 
     @Override
@@ -181,10 +179,7 @@ public final class JournaledStore implements LogStore {
 
     @Override
     public void whenRoom(Runnable task) {
-        roomWaiters.add(task);
-        if (hasRoom()) {
-            scheduleTurnEnd();
-        }
+        turns.whenRoom(task);
     }
 
     @Override
@@ -210,8 +205,7 @@ public final class JournaledStore implements LogStore {
         health.fail(cause);
         stopTimers();
         damage.close();
-        syncWaiters.clear();
-        journalWaiters.clear();
+        turns.forgetSyncWaiters();
         if (closing) {
             abandonFiles();
         } else {
@@ -241,7 +235,7 @@ public final class JournaledStore implements LogStore {
         closing = true;
         onClosed = whenClosed;
         stopTimers();
-        roomWaiters.clear();
+        turns.forgetRoomWaiters();
         damage.close();
         logs.all().forEach(PartitionLog::close);
         if (isOffline()) {
@@ -306,41 +300,17 @@ public final class JournaledStore implements LogStore {
         return changes.lastWithBypass() > changes.lastCommitted();
     }
 
-    private void await(SyncWaiters waiters, long checkpoint, Runnable task) {
-        if (!isOffline() && waiters.add(checkpoint, task)) {
-            scheduleTurnEnd();
-        }
-    }
-
-    private void scheduleTurnEnd() {
-        if (!turnEndScheduled) {
-            turnEndScheduled = true;
-            loop.execute(this::onTurnEnd);
-        }
-    }
-
-    private void onTurnEnd() {
-        turnEndScheduled = false;
+    private void writeGathered() {
         if (isRunning()) {
             journal.flush();
             checkpointer.startIfDue();
-        }
-        runWaiters();
-    }
-
-    /** Tasks that these tasks register wait for a later turn. */
-    private void runWaiters() {
-        journalWaiters.runDurable();
-        syncWaiters.runDurable();
-        for (int left = roomWaiters.size(); left > 0 && !roomWaiters.isEmpty() && hasRoom(); left--) {
-            roomWaiters.removeFirst().run();
         }
     }
 
     private final class JournalEvents implements Journal.Listener {
         @Override
         public void onChanged() {
-            scheduleTurnEnd();
+            turns.scheduleEnd();
         }
 
         @Override
@@ -351,7 +321,7 @@ public final class JournaledStore implements LogStore {
 
         @Override
         public void onDurable() {
-            runWaiters();
+            turns.runWaiters();
         }
 
         @Override

@@ -89,7 +89,7 @@ final class LogCleaning implements CleanableLog {
         if (offset != removalBound) {
             removalBound = offset;
             store.journal().note(FrameFormat.REMOVAL_BOUND, id(), offset);
-            log.markChanged();
+            log.saving().markChanged();
             notice();
         }
     }
@@ -97,7 +97,7 @@ final class LogCleaning implements CleanableLog {
     /** It counts at once, is saved with the next checkpoint, and ends every pass. */
     void lowerCleanedEnd(long offset) {
         progress.lowerTo(offset);
-        log.markChanged();
+        log.saving().markChanged();
     }
 
     /** Right after the swap of a repair, so that one checkpoint saves both. It ends every pass. */
@@ -159,7 +159,7 @@ final class LogCleaning implements CleanableLog {
     }
 
     private void saveSoon() {
-        log.markChanged();
+        log.saving().markChanged();
         store.changes().hurry();
     }
 }

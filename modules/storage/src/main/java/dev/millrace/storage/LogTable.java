@@ -51,11 +51,11 @@ final class LogTable {
         }
     }
 
-    /** See {@link PartitionLog#endSegmentAt}. A segment of a log that is gone is passed over. */
+    /** See {@link LogContents#endSegmentAt}. A segment of a log that is gone is passed over. */
     void endSegmentsAt(List<Segment> stuck) {
         Map<Path, List<Segment>> byFolder = stuck.stream().collect(Collectors.groupingBy(Segment::folder));
         logs.forEach((id, log) ->
-                byFolder.getOrDefault(parts.folder().folderOf(id), List.of()).forEach(log::endSegmentAt));
+                byFolder.getOrDefault(parts.folder().folderOf(id), List.of()).forEach(log.saving()::endSegmentAt));
     }
 
     /** A copy, so that the caller can delete as it goes. */

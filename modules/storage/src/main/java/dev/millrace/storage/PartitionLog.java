@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A log: its {@link LogContents}, and what is learned from them. Each change is made to both, and journalled. */
+/** A log: its {@link LogContents} and its {@link LogLineage}. Each change is made to both, and journalled. */
 final class PartitionLog implements Log {
     private final PartitionId id;
     private final StoreParts store;
@@ -21,8 +21,8 @@ final class PartitionLog implements Log {
     private final LogContents contents;
     private final CachedTail tail;
     private final LogCleaning cleaning;
-    private Producers producers;
-    private LeaderEpochs leaderEpochs;
+    private final LogLineage lineage;
+    private final LogSaving saving;
     private LogPolicy policy;
     private long highWatermark;
 
@@ -34,8 +34,6 @@ final class PartitionLog implements Log {
 
     private @Nullable Failure stopped;
     private boolean keptInJournal;
-    private boolean cutSinceSave;
-    private boolean changed;
     private boolean deleted;
     private boolean closed;
 
@@ -45,8 +43,8 @@ final class PartitionLog implements Log {
         this.damage = damage;
         contents = new LogContents(id, saved, store);
         tail = contents.tail();
-        producers = new Producers(saved.getProducersList(), saved.getForgottenProducersEnd());
-        leaderEpochs = new LeaderEpochs(saved.getLeaderEpochsList());
+        lineage = new LogLineage(saved);
+        saving = new LogSaving(this, contents, lineage, store);
         highWatermark = saved.getHighWatermark();
         policy = Rolling.savedIn(saved, store.sizes());
         cleaning = new LogCleaning(this, contents, saved, store, damage);
@@ -69,22 +67,22 @@ final class PartitionLog implements Log {
 
     @Override
     public int lastLeaderEpoch() {
-        return leaderEpochs.last();
+        return leaderEpochs().last();
     }
 
     @Override
     public int leaderEpochAt(long offset) {
-        return leaderEpochs.at(offset);
+        return leaderEpochs().at(offset);
     }
 
     @Override
     public EpochEnd endOfLeaderEpoch(int leaderEpoch) {
-        return leaderEpochs.endOf(leaderEpoch, start(), end());
+        return leaderEpochs().endOf(leaderEpoch, start(), end());
     }
 
     @Override
     public SequenceCheck checkSequence(Batch batch) {
-        return producers.check(batch);
+        return producers().check(batch);
     }
 
     @Override
@@ -102,9 +100,7 @@ final class PartitionLog implements Log {
                     + given.leaderEpoch());
         }
         Batch batch = given.baseOffset() < end() && given.isEmpty() ? given.trimmed(end(), Long.MAX_VALUE) : given;
-        if (batch.baseOffset() < end() || batch.leaderEpoch() < lastLeaderEpoch()) {
-            leaderEpochs = LeaderEpochs.NONE; // The batch knows better than what is remembered of deleted ones.
-        }
+        lineage.add(batch, end());
         if (policy.compacts()) {
             store.cleaning().onAppended(batch.sizeBytes());
             if (contents.plannedEnd() == end()) {
@@ -119,9 +115,7 @@ final class PartitionLog implements Log {
             boolean afterBypass = lastWithBypass > store.changes().lastCommitted();
             store.journal().append(afterBypass ? FrameFormat.APPEND_AFTER_BYPASS : FrameFormat.APPEND, id, batch, tail);
         }
-        leaderEpochs = leaderEpochs.plus(batch);
-        producers.add(batch);
-        markChanged();
+        saving.markChanged();
     }
 
     @Override
@@ -141,7 +135,7 @@ final class PartitionLog implements Log {
         }
         if (offset > start()) {
             contents.dropBefore(offset);
-            leaderEpochs = leaderEpochs.from(Math.min(contents.firstBaseOffset(), offset - 1));
+            lineage.forgetBefore(Math.min(contents.firstBaseOffset(), offset - 1));
             highWatermark = Math.max(highWatermark, offset);
             store.journal().note(FrameFormat.DELETE_BEFORE, id, offset);
             onBatchesGone();
@@ -150,15 +144,14 @@ final class PartitionLog implements Log {
 
     @Override
     public LogOrigin origin() {
-        return new LogOrigin(start(), leaderEpochs.at(start() - 1), producers.before(start()));
+        return lineage.originAt(start());
     }
 
     @Override
     public void restartAt(LogOrigin origin) {
         requireOpen();
         contents.restartAt(origin.start());
-        leaderEpochs = LeaderEpochs.before(origin);
-        producers = Producers.of(origin);
+        lineage.restartAt(origin);
         highWatermark = origin.start();
         store.journal().note(FrameFormat.RESTART, id, FrameFormat.bodyOf(origin));
         onCut(0);
@@ -177,7 +170,7 @@ final class PartitionLog implements Log {
                 cleaning.notice();
             }
             highWatermark = bounded;
-            markChanged();
+            saving.markChanged();
         }
     }
 
@@ -269,8 +262,7 @@ final class PartitionLog implements Log {
             return;
         }
         long end = contents.cutAt(target, reads()::partBefore);
-        leaderEpochs = leaderEpochs.truncatedTo(end);
-        producers.truncate(end);
+        lineage.truncate(end);
         highWatermark = Math.min(highWatermark, end);
         store.journal().note(FrameFormat.TRUNCATE, id, end);
         onCut(end);
@@ -310,16 +302,20 @@ final class PartitionLog implements Log {
     }
 
     LeaderEpochs leaderEpochs() {
-        return leaderEpochs;
+        return lineage.leaderEpochs();
     }
 
     Producers producers() {
-        return producers;
+        return lineage.producers();
     }
 
     /** The means to put new files in the place of old ones. */
     LogCleaning cleaning() {
         return cleaning;
+    }
+
+    LogSaving saving() {
+        return saving;
     }
 
     List<Segment> segments() {
@@ -348,45 +344,8 @@ final class PartitionLog implements Log {
         contents.segments().seal(segment);
     }
 
-    /** See {@link LogContents#endSegmentAt}. */
-    void endSegmentAt(Segment part) {
-        if (contents.endSegmentAt(part)) {
-            cutSinceSave = true;
-            markChanged();
-        }
-    }
-
     void setStopped(@Nullable Failure why) {
         stopped = why;
-    }
-
-    /** The next checkpoint is to save it. */
-    void markChanged() {
-        if (!changed) {
-            changed = true;
-            store.changes().addChanged(this);
-        }
-    }
-
-    /** Assigns the batches that are in no segment yet to the checkpoint with this number. */
-    List<SegmentWrite> planWrites(long checkpoint) {
-        changed = false;
-        return contents.planWrites(checkpoint, policy);
-    }
-
-    /** What is new since the last save, or everything after a cut. Right after {@link #planWrites}. */
-    SavedLog save(long checkpoint) {
-        SavedLog.Builder saved = SavedLog.newBuilder()
-                .setPartition(id.toProto())
-                .setPartial(!cutSinceSave)
-                .addAllLeaderEpochs(leaderEpochs.starts())
-                .setHighWatermark(highWatermark);
-        Rolling.save(policy, saved, store.sizes());
-        contents.saveTo(saved);
-        producers.saveTo(saved);
-        cleaning.saveTo(saved, checkpoint);
-        cutSinceSave = false;
-        return saved.build();
     }
 
     private boolean isEmpty() {
@@ -400,7 +359,7 @@ final class PartitionLog implements Log {
     /** What lay from this offset on is gone. */
     private void onCut(long offset) {
         cuts++;
-        cutSinceSave = true;
+        saving.markCut();
         cleaning.lowerCleanedEnd(offset);
         onBatchesGone();
     }
@@ -408,7 +367,7 @@ final class PartitionLog implements Log {
     private void onBatchesGone() {
         damage.forgetDropped(this);
         cleaning.notice();
-        markChanged();
+        saving.markChanged();
     }
 
     private void requireOpen() {
