@@ -175,7 +175,7 @@ final class LogContents {
         plannedBy = checkpoint;
         List<SegmentWrite> writes = segments.extend(
                 new ArrayList<>(unplanned()),
-                new Rolling(policy, id.hashCode(), segments.all().size()),
+                new Rolling(policy, id.hashCode(), segments.all().size(), store.changes().changedLogs()),
                 base -> Segment.empty(folder(), base, checkpoint, store.sizes().indexIntervalBytes()));
         if (rollWanted && !segments.isEmpty()) {
             segments.seal(segments.last());

@@ -8,6 +8,9 @@ final class Rolling {
     /** Timestamps that leap from batch to batch must not make a file for each. */
     static final int AGE_ROLLS_MAX = 16;
 
+    /** Shared among a checkpoint's logs, though each may roll once: every new file costs a sync, and room. */
+    private static final int AGE_ROLLS_OF_ALL_LOGS = 1_024;
+
     /** From this many segments on, a tiny age limit gives way, so that files do not pile up. */
     static final int MANY_SEGMENTS = 1_000;
 
@@ -19,11 +22,12 @@ final class Rolling {
     private final LogPolicy policy;
     private final int logHash;
     private final long leastLimitMs;
-    private int ageRolls;
+    private int ageRollsLeft;
 
-    Rolling(LogPolicy policy, int logHash, int segmentCount) {
+    Rolling(LogPolicy policy, int logHash, int segmentCount, int changedLogs) {
         this.policy = policy;
         this.logHash = logHash;
+        this.ageRollsLeft = Math.max(1, Math.min(AGE_ROLLS_MAX, AGE_ROLLS_OF_ALL_LOGS / changedLogs));
         long shareMs = policy.retentionMs() < 0 ? AMPLE_MS : policy.retentionMs() / MANY_SEGMENTS;
         this.leastLimitMs = segmentCount < MANY_SEGMENTS ? 0 : Math.min(AMPLE_MS, shareMs);
     }
@@ -55,8 +59,8 @@ final class Rolling {
             }
             if (firstMs == Segment.NO_TIMESTAMP) {
                 firstMs = batch.timeMs();
-            } else if (batch.timeMs() > firstMs && batch.timeMs() - firstMs > limitMs && ageRolls < AGE_ROLLS_MAX) {
-                ageRolls++;
+            } else if (batch.timeMs() > firstMs && batch.timeMs() - firstMs > limitMs && ageRollsLeft > 0) {
+                ageRollsLeft--;
                 break;
             }
             bytes += batch.length();

@@ -112,7 +112,7 @@ final class ModelPartition {
     void truncate() {
         Log log = log();
         ModelLog before = model();
-        long near = random.nextInt(4) == 0 && log.cleanedEnd() > log.start() ? log.cleanedEnd() : log.end();
+        long near = random.nextBoolean() && log.cleanedEnd() > log.start() ? log.cleanedEnd() : log.end();
         long asked = Math.max(0, near - random.nextInt(random.nextBoolean() ? 8 : 60));
         long expected = before.endAfterCutAt(asked);
         run.note(ModelEvent.TRUNCATION_BELOW_THE_CACHE, !log.isCached(expected));

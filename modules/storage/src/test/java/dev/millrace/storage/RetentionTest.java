@@ -113,6 +113,18 @@ class RetentionTest {
     }
 
     @Test
+    void manyLogsShareTheRollsOfOneCheckpoint() throws IOException {
+        var roomy = SimulatedStore.opened(new StoreSettings(4 << 20, 4 << 20, 16 << 10, 1_000, 0));
+        for (int index = 0; index < 512; index++) {
+            Log log = roomy.log(SimulatedStore.partition(index));
+            log.setPolicy(ALL.withSegmentMs(1));
+            LongStream.range(0, 10).forEach(i -> append(log, 0, batch(0, 10, Codec.NONE, i * 10)));
+        }
+        roomy.sim.runFor(10_000);
+        assertThat(roomy.filesOf(ORDERS, ".log")).hasSize(3);
+    }
+
+    @Test
     void aTinyAgeLimitGivesWayOnceTheLogHasManySegments() {
         log().setPolicy(ALL.withSegmentMs(1).withRetention(1_000_000, UNLIMITED));
         for (long timeMs = 0; baseOffsets().size() < Rolling.MANY_SEGMENTS; timeMs += 100) {
