@@ -112,8 +112,9 @@ final class ModelPartition {
     void truncate() {
         Log log = log();
         ModelLog before = model();
-        long near = random.nextBoolean() && log.cleanedEnd() > log.start() ? log.cleanedEnd() : log.end();
-        long asked = Math.max(0, near - random.nextInt(random.nextBoolean() ? 8 : 60));
+        long asked = log.cleanedEnd() > log.start() && random.nextInt(4) > 0
+                ? random.nextLong(log.start(), log.cleanedEnd() + 1)
+                : Math.max(0, log.end() - random.nextInt(random.nextBoolean() ? 8 : 60));
         long expected = before.endAfterCutAt(asked);
         run.note(ModelEvent.TRUNCATION_BELOW_THE_CACHE, !log.isCached(expected));
         cuts += expected < before.end() ? 1 : 0;

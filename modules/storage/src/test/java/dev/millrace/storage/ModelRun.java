@@ -75,6 +75,7 @@ final class ModelRun {
         assertCleaningEnds(ModelLog::removalBound);
         assertCleaningEnds(ModelLog::end);
         assertNoStrayFiles();
+        partitions.forEach(ModelPartition::truncate); // Only now are fillers common.
     }
 
     void note(ModelEvent event, boolean happened) {
