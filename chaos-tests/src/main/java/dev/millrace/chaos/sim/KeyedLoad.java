@@ -24,7 +24,7 @@ import java.util.random.RandomGenerator;
  */
 final class KeyedLoad {
     /** Each of its two producers writes this much less often than others. */
-    static final int SLOWER = 2;
+    static final int SLOWER = 3;
 
     private static final int STEPS_BETWEEN_PASSES = 60;
     private static final long TIMEOUT_MS = 2_000;

@@ -48,7 +48,7 @@ final class Load {
         cluster.allowUncleanElections(Plan.AVAILABLE_TOPIC);
         cluster.allowUncleanElections(Plan.AVAILABLE_KEYED_TOPIC);
         plan.topics().forEach(topic -> partitions.addAll(cluster.createTopic(topic)));
-        if (random.nextBoolean()) {
+        if (random.nextInt(3) == 0) {
             cluster.alterTopic(TopicNames.OFFSETS, Cleanup.randomForOffsets(random));
         }
         SdkClient operating = newClient("operator");
