@@ -3,7 +3,7 @@ package dev.millrace.storage;
 import dev.millrace.proto.storage.SavedLog;
 import dev.millrace.records.Batch;
 
-/** Who wrote a log's batches: its leader epochs and its producers. It is learned from the batches, and outlives them. */
+/** Who wrote a log's batches: its leader epochs and its producers. It outlives the batches. */
 final class LogLineage {
     private LeaderEpochs leaderEpochs;
     private Producers producers;

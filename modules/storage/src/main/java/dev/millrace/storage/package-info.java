@@ -3,8 +3,8 @@
  * recent ones. State belongs to the node's loop; files are touched only on workers, and during recovery.
  *
  * <p>Where to begin: {@code JournaledStore} for the whole, {@code PartitionLog} for one log, {@code Journal} and
- * {@code Checkpointer} for writing, {@code LogReads} for reading, {@code Recovery} for a start, {@code StoredDamage} for
- * repair, and {@code Inspector} for the offline tools.
+ * {@code Checkpointer} for writing, {@code LogReads} for reading, {@code Recovery} for a start, {@code StoredDamage}
+ * for repair, and {@code Inspector} for the offline tools.
  */
 @NullMarked
 package dev.millrace.storage;

@@ -105,6 +105,20 @@ class InspectorTest {
     }
 
     @Test
+    void aSegmentThatWasRemovedOnAFullDiskIsNotMissed() throws IOException {
+        TestBatches.append(node.log(SimulatedStore.REFUNDS), 1000);
+        node.sync();
+        node.machine.setDiskCapacity(0);
+        node.reopen();
+        node.log(ORDERS).deleteBefore(BATCHES);
+        node.sim.runFor(600);
+
+        Found found = readFolder(ROOT);
+        assertThat(found.damage).isEmpty();
+        assertThat(found.notes).filteredOn(note -> note.contains("meanwhile")).hasSameSizeAs(segments);
+    }
+
+    @Test
     void aSegmentWhoseDeletionIsJournalledMayBeGoneAlready() throws IOException {
         node.log(ORDERS).deleteBefore(readFile(segments.get(1)).offsets.get(1));
         node.sync();
