@@ -1,5 +1,6 @@
 package dev.millrace.broker;
 
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
@@ -63,6 +64,7 @@ public final class Broker {
                 new Upkeep(loop.nowMs()),
                 new RetentionClock(loop),
                 new Absences(),
+                new BackfillPace(loop, () -> metadata.image().settings().get(Settings.BACKFILL_BYTES_PER_SECOND, nodeId)),
                 new LogMeters(meters),
                 Lane.REPLICATION,
                 admission);

@@ -22,6 +22,7 @@ record BrokerParts(
         Upkeep upkeep,
         RetentionClock clock,
         Absences absences,
+        BackfillPace backfill,
         LogMeters meters,
         Lane lane,
         Admission admission) {
@@ -36,6 +37,7 @@ record BrokerParts(
                 upkeep,
                 clock,
                 absences,
+                backfill,
                 meters,
                 otherLane,
                 itsAdmission);
@@ -43,6 +45,13 @@ record BrokerParts(
 
     boolean isInternal() {
         return lane == Lane.INTERNAL_REPLICATION;
+    }
+
+    /** Commits do not count as writes, or a group that reads old records would hold itself back. */
+    void written(int bytes) {
+        if (bytes > 0 && !isInternal()) {
+            backfill.written(bytes);
+        }
     }
 
     /** Runs the task once all that this lane's logs hold is durable. */

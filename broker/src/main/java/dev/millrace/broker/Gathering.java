@@ -1,6 +1,5 @@
 package dev.millrace.broker;
 
-import dev.millrace.metadata.BrokerSession;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
@@ -31,7 +30,7 @@ final class Gathering {
     private static final Failure IN_DOUBT = ErrorCode.NOT_LEADER.because(
             "the offset is past this broker's log, and the controller has not confirmed that it still leads");
 
-    private final BrokerSession session;
+    private final BrokerParts broker;
     private final Iterator<Cursor> cursors;
     private final Runnable onComplete;
     private final List<Part> parts = new ArrayList<>();
@@ -45,8 +44,8 @@ final class Gathering {
     /** The one whose disk is being read. */
     private @Nullable PartitionLeader awaited;
 
-    Gathering(BrokerSession session, List<Cursor> cursors, int maxBytes, Runnable onComplete) {
-        this.session = session;
+    Gathering(BrokerParts broker, List<Cursor> cursors, int maxBytes, Runnable onComplete) {
+        this.broker = broker;
         this.cursors = cursors.iterator();
         this.bytesLeft = maxBytes;
         this.onComplete = onComplete;
@@ -94,7 +93,7 @@ final class Gathering {
      */
     private boolean fail(Cursor cursor, Failure why) {
         if (cursor.isPastTheEnd() && caughtUp == null) {
-            session.catchUp(answer -> {
+            broker.session().catchUp(answer -> {
                 caughtUp = answer;
                 if (!taken && (cursor.isRemoved() || read(cursor))) {
                     proceed();
@@ -123,10 +122,13 @@ final class Gathering {
         int moves = reading.cursor.moves();
         awaited = reading.leader;
         log.readStored(offset, end, reading.limit, read -> {
-            awaited = null;
-            if (acceptStored(read, reading, moves, readsLeft) && !taken) {
-                proceed();
-            }
+            int bytes = read.isOk() ? read.value().bytes().readableBytes() : 0;
+            broker.backfill().afterRead(bytes, () -> {
+                awaited = null;
+                if (acceptStored(read, reading, moves, readsLeft) && !taken) {
+                    proceed();
+                }
+            });
         });
         return false;
     }

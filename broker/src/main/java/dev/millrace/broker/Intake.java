@@ -80,6 +80,7 @@ final class Intake {
         }
         batch.place(log.end(), leader.leaderEpoch());
         log.append(batch);
+        broker.written(batch.sizeBytes());
         leader.spread();
         answerWhenSafe(append, batch.baseOffset(), batch.endOffset(), batch.appendTime());
         if (!leader.settings().isSynced()) {

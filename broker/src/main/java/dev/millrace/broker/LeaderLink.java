@@ -142,6 +142,7 @@ final class LeaderLink {
         }
         PartitionFollower follower = find(push.getPartition(), push.getLeaderEpoch());
         if (follower != null) {
+            broker.written(push.getBodyBytes());
             return follower.append(body.nioBuffer(index, push.getBodyBytes()).slice(), push.getHighWatermark());
         }
         news.addRejections(

@@ -103,7 +103,7 @@ final class LocalLogs implements Logs {
 
     @Override
     public Subscription subscribe() {
-        return new LocalSubscription(broker.loop(), broker.session(), replicas);
+        return new LocalSubscription(broker, replicas);
     }
 
     private static @Nullable Failure obstacleToDeleting(PartitionLeader leader, long offset) {

@@ -1,6 +1,5 @@
 package dev.millrace.broker;
 
-import dev.millrace.metadata.BrokerSession;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import dev.millrace.runtime.Loop;
@@ -37,16 +36,16 @@ final class LocalSubscription implements Subscription {
     }
 
     private final Loop loop;
-    private final BrokerSession session;
+    private final BrokerParts broker;
     private final Replicas replicas;
     private final Coalesced recheck;
     private final Map<PartitionId, Cursor> cursors = new HashMap<>();
     private final ArrayDeque<Cursor> queue = new ArrayDeque<>();
     private @Nullable Poll poll;
 
-    LocalSubscription(Loop loop, BrokerSession session, Replicas replicas) {
-        this.loop = loop;
-        this.session = session;
+    LocalSubscription(BrokerParts broker, Replicas replicas) {
+        this.loop = broker.loop();
+        this.broker = broker;
         this.replicas = replicas;
         this.recheck = new Coalesced(loop, this::recheck);
     }
@@ -133,7 +132,7 @@ final class LocalSubscription implements Subscription {
 
     private void gather(Poll waiting) {
         if (waiting.gathering == null) {
-            waiting.gathering = new Gathering(session, new ArrayList<>(queue), waiting.maxBytes, () -> answer(waiting));
+            waiting.gathering = new Gathering(broker, new ArrayList<>(queue), waiting.maxBytes, () -> answer(waiting));
             waiting.gathering.proceed();
         }
     }

@@ -239,6 +239,11 @@ public final class Settings {
             4 << 20,
             longs(0, Integer.MAX_VALUE),
             "How fast stored records are read back in search of damage; 0 for not at all.");
+    public static final Setting<Long> BACKFILL_BYTES_PER_SECOND = broker(
+            "log.backfill.bytes.per.second",
+            128 << 20,
+            longs(1 << 20),
+            "How fast consumers read from disk while producers write, on top of 16 times what those write.");
     public static final Setting<Long> RETENTION_CHECK_MS = atStart(
             "log.retention.check.interval.ms",
             300_000,
