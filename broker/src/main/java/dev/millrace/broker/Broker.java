@@ -1,10 +1,10 @@
 package dev.millrace.broker;
 
-import dev.millrace.metadata.settings.Settings;
 import dev.millrace.metadata.BrokerSession;
 import dev.millrace.metadata.MetadataChange;
 import dev.millrace.metadata.MetadataView;
 import dev.millrace.metadata.Registration;
+import dev.millrace.metadata.settings.Settings;
 import dev.millrace.proto.DiskHealth;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
@@ -64,7 +64,8 @@ public final class Broker {
                 new Upkeep(loop.nowMs()),
                 new RetentionClock(loop),
                 new Absences(),
-                new BackfillPace(loop, () -> metadata.image().settings().get(Settings.BACKFILL_BYTES_PER_SECOND, nodeId)),
+                new BackfillPace(
+                        loop, () -> metadata.image().settings().get(Settings.BACKFILL_BYTES_PER_SECOND, nodeId)),
                 new LogMeters(meters),
                 Lane.REPLICATION,
                 admission);

@@ -75,9 +75,10 @@ final class Cursor implements PartitionLeader.Reader {
 
     private Failure outOfRange(PartitionLeader leader) {
         long start = leader.start().told();
-        return ErrorCode.OFFSET_OUT_OF_RANGE.because("offset " + offset + " is outside the log, which starts at " + start
-                + " and ends at " + leader.highWatermark()
-                + (offset >= 0 && offset < start ? "; the records before its start have been deleted" : ""));
+        return ErrorCode.OFFSET_OUT_OF_RANGE.because(
+                "offset " + offset + " is outside the log, which starts at " + start
+                        + " and ends at " + leader.highWatermark()
+                        + (offset >= 0 && offset < start ? "; the records before its start have been deleted" : ""));
     }
 
     /** As of the last {@link #source}. */

@@ -95,7 +95,11 @@ final class LocalLogs implements Logs {
         PartitionLeader leader = found.value();
         long start = offset == LATEST ? leader.highWatermark() : offset;
         if (start > leader.log().start()) {
-            LOG.info("Deleting offsets {} to {} of {}, as a client asked", leader.log().start(), start - 1, partition);
+            LOG.info(
+                    "Deleting offsets {} to {} of {}, as a client asked",
+                    leader.log().start(),
+                    start - 1,
+                    partition);
             leader.start().moveTo(start, LogStart.Cause.REQUEST);
         }
         leader.start().whenEverywhere(Math.min(timeoutMs, TIMEOUT_MS_MAX), callback);

@@ -72,7 +72,9 @@ record PartitionFollower(
             rebuildUnder(bound);
         }
         return standing()
-                .setTip(LogTip.newBuilder().setLeaderEpoch(log.lastLeaderEpoch()).setEnd(log.end()))
+                .setTip(LogTip.newBuilder()
+                        .setLeaderEpoch(log.lastLeaderEpoch())
+                        .setEnd(log.end()))
                 .build();
     }
 

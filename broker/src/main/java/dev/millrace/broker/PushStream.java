@@ -108,7 +108,8 @@ final class PushStream implements LinkListener<FollowerFrame> {
     /** The follower lacks the log's start or removal bound. Pushes skip what has been deleted. */
     void sendBounds(Progress follower) {
         if (follower.matched) {
-            follower.pushedEnd = Math.max(follower.pushedEnd, follower.leader.log().start());
+            follower.pushedEnd =
+                    Math.max(follower.pushedEnd, follower.leader.log().start());
             notices.addBounds(follower);
             flush.request();
         }

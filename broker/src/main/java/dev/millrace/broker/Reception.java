@@ -24,7 +24,8 @@ final class Reception {
         if (batch.isOk() || batch.failure().records().isEmpty()) {
             return batch;
         }
-        // The clock or the settings may have moved since a first try was written, and its producer must hear that it was.
+        // The clock or the settings may have moved since a first try was written, and its producer must hear that it
+        // was.
         Batch wellFormed = Batch.at(bytes, bytes.position());
         return leader.log().checkSequence(wellFormed) instanceof SequenceCheck.Duplicate
                 ? BatchValidator.validate(bytes, settings.maxBatchBytes())

@@ -28,8 +28,8 @@ final class Recompressor {
 
     private static final Failure LEAD_MOVED =
             ErrorCode.NOT_LEADER.because("leadership moved while the batch was being recompressed");
-    private static final Failure BEHIND = ErrorCode.TIMED_OUT.because(
-            "the broker is behind with recompressing, and did not write the batch; "
+    private static final Failure BEHIND =
+            ErrorCode.TIMED_OUT.because("the broker is behind with recompressing, and did not write the batch; "
                     + "produce in the topic's compression.type, or lower its level");
 
     private record Job(

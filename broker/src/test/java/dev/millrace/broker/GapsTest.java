@@ -40,7 +40,8 @@ class GapsTest {
                 .forEach(offset -> builder.append(1, null, Long.toString(offset).getBytes(UTF_8)));
         Batch whole = builder.build(Codec.ZSTD);
         whole.place(log.end(), 0);
-        log.append(new BatchFilter(1 << 20).filter(whole, record -> List.of(kept).contains(record.offset())));
+        log.append(
+                new BatchFilter(1 << 20).filter(whole, record -> List.of(kept).contains(record.offset())));
     }
 
     private void lead(boolean fromDisk) {

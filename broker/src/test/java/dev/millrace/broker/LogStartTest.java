@@ -235,7 +235,9 @@ class LogStartTest {
     }
 
     private long earliest(int leader) {
-        return cluster.find(leader, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST).value().offset();
+        return cluster.find(leader, Logs.ANY_LEADER_EPOCH, Logs.EARLIEST)
+                .value()
+                .offset();
     }
 
     private void drop(int follower) {

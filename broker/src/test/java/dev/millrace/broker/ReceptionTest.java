@@ -69,8 +69,12 @@ class ReceptionTest {
         List<Batch> stored = new ArrayList<>();
         cluster.node(nodeId)
                 .log()
-                .readCached(0, 1, 1, (memory, index, length) -> stored.add(
-                        Batch.at(memory.nioBuffer(index, length), 0).copy()));
+                .readCached(
+                        0,
+                        1,
+                        1,
+                        (memory, index, length) -> stored.add(
+                                Batch.at(memory.nioBuffer(index, length), 0).copy()));
         return BatchValidator.validateStored(stored.get(0).bytes()).value();
     }
 
@@ -109,7 +113,10 @@ class ReceptionTest {
     @Test
     void aCompactedTopicNeedsKeys() throws IOException {
         start(Map.of("cleanup.policy", "compact,delete"));
-        var builder = new BatchBuilder().append(1, new byte[0], KEY).append(1, null, KEY).append(1, KEY, null);
+        var builder = new BatchBuilder()
+                .append(1, new byte[0], KEY)
+                .append(1, null, KEY)
+                .append(1, KEY, null);
 
         Failure failure = whyRefused(builder.build(Codec.GZIP));
 

@@ -125,7 +125,8 @@ final class ScriptedCluster {
         }
 
         long count(String meter, String... tags) {
-            return (long) meters.get("millrace.broker." + meter).tags(tags).counter().count();
+            return (long)
+                    meters.get("millrace.broker." + meter).tags(tags).counter().count();
         }
 
         private void learn(MetadataImage next) {

@@ -115,7 +115,11 @@ class SubscriptionTest {
         cluster.sim.runFor(100);
 
         assertThat(poll.hasCome()).isTrue();
-        assertThat(cluster.poll(subscription, 1, PLENTY, 0).await().get(0).failure().code())
+        assertThat(cluster.poll(subscription, 1, PLENTY, 0)
+                        .await()
+                        .get(0)
+                        .failure()
+                        .code())
                 .isEqualTo(ErrorCode.NOT_LEADER);
     }
 

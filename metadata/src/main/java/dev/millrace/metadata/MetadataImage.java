@@ -87,12 +87,7 @@ public record MetadataImage(
     /** With the broker added, or in place of its earlier registration. */
     public MetadataImage with(Registration broker) {
         return new MetadataImage(
-                end,
-                brokers.plus(broker.nodeId(), broker),
-                topicsById,
-                topicsByName,
-                settings,
-                nextProducerId);
+                end, brokers.plus(broker.nodeId(), broker), topicsById, topicsByName, settings, nextProducerId);
     }
 
     /** With the topic added, or in place of its earlier state. */
@@ -105,8 +100,7 @@ public record MetadataImage(
     }
 
     public MetadataImage withEnd(long offset) {
-        return new MetadataImage(
-                offset, brokers, topicsById, topicsByName, settings, nextProducerId);
+        return new MetadataImage(offset, brokers, topicsById, topicsByName, settings, nextProducerId);
     }
 
     /** Leaves the topics' own copies as they are. */

@@ -70,8 +70,8 @@ public record SettingChanges(List<Edit> edits, boolean unsetOthers) {
      * @param present the settings of topics as they hold now, which have the lists that are added to or taken from
      */
     public Result<Map<String, String>> applyTo(Holder holder, Map<String, String> own, TopicSettings present) {
-        Function<String, String> list =
-                key -> String.valueOf(present.layers(Holder.find(key).orElseThrow()).get(0).value());
+        Function<String, String> list = key -> String.valueOf(
+                present.layers(Holder.find(key).orElseThrow()).get(0).value());
         return validate(holder).flatMap(valid -> {
             Map<String, String> next = unsetOthers ? new TreeMap<>() : new TreeMap<>(own);
             for (Edit edit : valid.edits()) {

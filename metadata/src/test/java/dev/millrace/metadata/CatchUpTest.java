@@ -31,7 +31,9 @@ class CatchUpTest {
         Result<QuorumStatus> belief = cluster.call(done -> deposed.admin().describeQuorum(500, done));
         cluster.sim.runUntil(() -> !outcomes.isEmpty(), PATIENCE_MS);
 
-        assertThat(belief.value().leaderId()).as("it still takes itself for the leader").isEqualTo(deposed.id);
+        assertThat(belief.value().leaderId())
+                .as("it still takes itself for the leader")
+                .isEqualTo(deposed.id);
         assertThat(deposed.image().topic("news")).isNull();
         assertThat(outcomes).containsExactly(false);
 

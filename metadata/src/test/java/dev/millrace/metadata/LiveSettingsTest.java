@@ -35,7 +35,9 @@ class LiveSettingsTest {
 
         List<Result<UUID>> results = new ArrayList<>();
         for (Node node : cluster.nodes) {
-            node.admin().alterTopic("orders", edit(Operation.APPEND, throttled, "0:" + node.id), false, 9_000, results::add);
+            node.admin()
+                    .alterTopic(
+                            "orders", edit(Operation.APPEND, throttled, "0:" + node.id), false, 9_000, results::add);
         }
         admin().alterTopic("orders", edit(Operation.SUBTRACT, throttled, "0:9"), false, 9_000, results::add);
         cluster.sim.runUntil(() -> results.size() == 4, PATIENCE_MS);
@@ -75,7 +77,9 @@ class LiveSettingsTest {
                 .value();
 
         Topic first = cluster.create("first", NewTopic.DEFAULT);
-        assertThat(first.partitions()).hasSize(5).allMatch(state -> state.replicas().size() == 2);
+        assertThat(first.partitions())
+                .hasSize(5)
+                .allMatch(state -> state.replicas().size() == 2);
         assertThat(first.settings().retentionMs()).isEqualTo(7);
         assertThat(cluster.create("second", 1).settings()).isSameAs(first.settings());
     }

@@ -40,7 +40,9 @@ class NodeFilesTest {
             """)
     void theSafestValueWinsWhicheverNodeGivesIt(String key, String one, String other, String winner) {
         assertThat(Stream.of(files(Map.of(key, one), Map.of(key, other)), files(Map.of(key, other), Map.of(key, one))))
-                .map(settings -> settings.layers(Holder.find(key).orElseThrow(), 1).get(0).value())
+                .map(settings -> settings.layers(Holder.find(key).orElseThrow(), 1)
+                        .get(0)
+                        .value())
                 .containsExactly(winner, winner);
     }
 

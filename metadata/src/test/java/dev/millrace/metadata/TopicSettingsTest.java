@@ -57,7 +57,8 @@ class TopicSettingsTest {
 
     @Test
     void aMissingValueIsRefusedAndAWildNameGetsNoGuess() {
-        assertThat(Holder.TOPIC.validate(Collections.singletonMap("durability", null))
+        assertThat(Holder.TOPIC
+                        .validate(Collections.singletonMap("durability", null))
                         .failure()
                         .message())
                 .contains("needs a value");

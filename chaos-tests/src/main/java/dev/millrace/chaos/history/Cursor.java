@@ -105,7 +105,8 @@ public final class Cursor {
     }
 
     private void pass(long end, Operation step) {
-        history.checkGap(new Gap(partition, next, end, history.nowMs(), List.of(note("stood at offset " + next), step)));
+        history.checkGap(
+                new Gap(partition, next, end, history.nowMs(), List.of(note("stood at offset " + next), step)));
         partition
                 .compaction()
                 .filter(compaction -> atRest || compaction.keepsTombstonesFor(history.nowMs() - soughtMs))

@@ -193,7 +193,8 @@ public final class History {
     }
 
     private boolean mayBeGone(int value) {
-        return values.offset(value) < values.sender(value).partition().retention().allowedStart()
+        return values.offset(value)
+                        < values.sender(value).partition().retention().allowedStart()
                 || mayBeCompactedAway(value);
     }
 

@@ -71,7 +71,8 @@ public final class FaultRun {
             cluster.found();
             Topic topic = cluster.createTopic(Subject.KEPT.spec());
             topicIds.put(ledger, topic.getId());
-            removables.forEach(each -> topicIds.put(each, cluster.createTopic(each.subject().spec()).getId()));
+            removables.forEach(each -> topicIds.put(
+                    each, cluster.createTopic(each.subject().spec()).getId()));
             Stage stage = new Stage(cluster, topic, ledger, clock, findings, plan.deadline());
             if (runLoad(stage)) {
                 auditReplicas(stage);

@@ -29,7 +29,8 @@ final class KeyedAudit {
         for (ReplicaScan other : replicas) {
             var difference = Maps.difference(view(first, start), view(other, start));
             if (!difference.areEqual()) {
-                throw broken("%s and %s give other views of %s: %s", first.node(), other.node(), account.id, difference);
+                throw broken(
+                        "%s and %s give other views of %s: %s", first.node(), other.node(), account.id, difference);
             }
         }
     }
@@ -39,7 +40,9 @@ final class KeyedAudit {
         if (replica.end() != end) {
             throw broken("%s has %s up to offset %s, and clients read up to %s", name, account.id, replica.end(), end);
         }
-        account.partition.retention().shown(name, replica.start(), account.partition.retention().promisedStart());
+        account.partition
+                .retention()
+                .shown(name, replica.start(), account.partition.retention().promisedStart());
         Cursor cursor = account.partition.cursorAtRest(name);
         cursor.seek(replica.start());
         replica.recordsFrom(0).forEach(record -> account.read(cursor, record));

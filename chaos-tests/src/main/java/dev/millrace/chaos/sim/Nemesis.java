@@ -73,7 +73,10 @@ final class Nemesis {
         double[] before = nodes.stream().mapToDouble(SimulatedNode::swapCount).toArray();
         IntPredicate hasSwapped = index -> nodes.get(index).swapCount() > before[index];
         simulation.tryRunUntil(() -> IntStream.range(0, nodes.size()).anyMatch(hasSwapped), STEP_MS);
-        return IntStream.range(0, nodes.size()).filter(hasSwapped).mapToObj(nodes::get).findFirst();
+        return IntStream.range(0, nodes.size())
+                .filter(hasSwapped)
+                .mapToObj(nodes::get)
+                .findFirst();
     }
 
     private void strikeInSwap(SimulatedNode node) {

@@ -45,7 +45,8 @@ final class Payload {
 
     static Payload keyed(int value, int bodyBytes, Keying keying, long timestampMs) {
         int key = keying.keyOf(value);
-        byte[] both = ByteBuffer.allocate(2 * Integer.BYTES).putInt(value).putInt(key).array();
+        byte[] both =
+                ByteBuffer.allocate(2 * Integer.BYTES).putInt(value).putInt(key).array();
         return keying.isTombstone(value)
                 ? new Payload(timestampMs, key, null, List.of(new Header(TOMBSTONE, both)))
                 : new Payload(timestampMs, key, body(value, bodyBytes), List.of(new Header(VALUE, both)));
@@ -59,7 +60,8 @@ final class Payload {
         }
         int value = key.getInt(key.position());
         if (!headers.isEmpty()) {
-            ByteBuffer both = ByteBuffer.wrap(Objects.requireNonNull(headers.get(0).value()));
+            ByteBuffer both =
+                    ByteBuffer.wrap(Objects.requireNonNull(headers.get(0).value()));
             if (both.getInt(Integer.BYTES) != value) {
                 throw new AssertionError("a reader was given value " + both.getInt(0) + " under another key");
             }

@@ -26,7 +26,8 @@ final class Reclaiming {
     Reclaiming(SimulatedCluster cluster, Ledger.Account account) {
         this.cluster = cluster;
         this.account = account;
-        this.settings = Objects.requireNonNull(cluster.image().topic(account.id.topicId())).settings();
+        this.settings = Objects.requireNonNull(cluster.image().topic(account.id.topicId()))
+                .settings();
         this.clocksAreFair = cluster.clocks().worstMs() <= WAIT_MS_MAX;
     }
 
@@ -42,7 +43,9 @@ final class Reclaiming {
             await("one record for each key, and no old tombstone", this::isCompact);
             cluster.tally().add(RarePath.IDLE_LOG_COMPACTED, 1);
         }
-        await("the promised start", node -> log(node).start() >= account.partition.retention().promisedStart());
+        await(
+                "the promised start",
+                node -> log(node).start() >= account.partition.retention().promisedStart());
         await("no file below the start", this::hasFreedSegments);
     }
 
@@ -51,7 +54,8 @@ final class Reclaiming {
     }
 
     private boolean isWithinSize(SimulatedNode node) {
-        long largestBytes = segments(node).mapToLong(node.machine()::fileBytes).max().orElse(Long.MAX_VALUE / 2);
+        long largestBytes =
+                segments(node).mapToLong(node.machine()::fileBytes).max().orElse(Long.MAX_VALUE / 2);
         return log(node).sizeBytes() <= settings.retentionBytes() + largestBytes;
     }
 
@@ -72,7 +76,8 @@ final class Reclaiming {
     /** Only the segment that holds the start may begin below it. */
     private boolean hasFreedSegments(SimulatedNode node) {
         Log log = log(node);
-        long count = segments(node).filter(file -> baseOffset(file) < log.start()).count();
+        long count =
+                segments(node).filter(file -> baseOffset(file) < log.start()).count();
         return count <= (log.start() == log.end() ? 0 : 1);
     }
 

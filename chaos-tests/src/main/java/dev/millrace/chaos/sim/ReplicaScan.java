@@ -18,10 +18,14 @@ record ReplicaScan(SimulatedNode node, long start, List<Placed> batches) {
         for (long next = log.start(); next < log.end(); next = scan.end()) {
             long offset = Math.max(next, log.start());
             if (log.isCached(offset)) {
-                log.readCached(offset, log.end(), READ_BYTES, (memory, index, length) ->
-                        scan.batches.addAll(Placed.parse(memory.slice(index, length))));
+                log.readCached(
+                        offset,
+                        log.end(),
+                        READ_BYTES,
+                        (memory, index, length) -> scan.batches.addAll(Placed.parse(memory.slice(index, length))));
             } else {
-                Result<Batches> read = cluster.ask(node, answer -> log.readStored(offset, log.end(), READ_BYTES, answer));
+                Result<Batches> read =
+                        cluster.ask(node, answer -> log.readStored(offset, log.end(), READ_BYTES, answer));
                 if (!read.isOk()) {
                     return read.failure().asResult();
                 }

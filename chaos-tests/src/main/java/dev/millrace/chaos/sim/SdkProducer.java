@@ -1,6 +1,5 @@
 package dev.millrace.chaos.sim;
 
-import dev.millrace.records.Header;
 import dev.millrace.chaos.history.Sender;
 import dev.millrace.client.Acks;
 import dev.millrace.client.MillraceException;
@@ -12,6 +11,7 @@ import dev.millrace.client.internal.produce.TopicBuffer;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.records.Codec;
+import dev.millrace.records.Header;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

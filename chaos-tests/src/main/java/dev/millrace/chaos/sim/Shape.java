@@ -70,7 +70,8 @@ public record Shape(
                 usual.leaseMs(),
                 random.nextInt(4) == 0 ? 0 : 500L << random.nextInt(5),
                 Map.of(Settings.OFFSETS_PARTITIONS.key(), Integer.toString(random.nextInt(1, 4))));
-        var broker = new BrokerSettings(500L << random.nextInt(4), 250L << random.nextInt(8), 250L << random.nextInt(4));
+        var broker =
+                new BrokerSettings(500L << random.nextInt(4), 250L << random.nextInt(8), 250L << random.nextInt(4));
         return new Shape(
                 roles.voters,
                 roles.brokers,

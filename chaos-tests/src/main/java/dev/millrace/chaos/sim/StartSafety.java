@@ -27,7 +27,8 @@ final class StartSafety {
         }
         if (start > retention.allowedStart()) {
             Lifetime lifetime = account.lifetime()
-                    .orElseThrow(() -> broken("%s's log of %s starts at %s, and must keep all", node, account.id, start));
+                    .orElseThrow(
+                            () -> broken("%s's log of %s starts at %s, and must keep all", node, account.id, start));
             // One move may drop young records for the log's size, and then older ones behind them for their age.
             if (lifetime.allowsShrinkingTo(retention.isOver(start - 1) ? Long.MAX_VALUE : log.sizeBytes())) {
                 retention.allowBelow(start);

@@ -72,12 +72,12 @@ enum PlantedBug {
                     "log.cleanedEnd()"),
             new Edit("modules/storage", "storage.cleaner.Pass", "findings.expiredEnd() <= log.removalBound()", "true")),
     ANSWER_A_DELETION_BEFORE_IT_IS_REPLICATED(
-            "broker", "broker.LogStart", "waiter.everywhere ? everywhere : settled", "waiter.everywhere ? synced : settled"),
-    KEEP_A_LOG_THAT_OUTSTAYED(
             "broker",
-            "broker.PartitionFollower",
-            "restartAt(LogOrigin.NONE, Restart.OUTSTAYED);",
-            "");
+            "broker.LogStart",
+            "waiter.everywhere ? everywhere : settled",
+            "waiter.everywhere ? synced : settled"),
+    KEEP_A_LOG_THAT_OUTSTAYED(
+            "broker", "broker.PartitionFollower", "restartAt(LogOrigin.NONE, Restart.OUTSTAYED);", "");
 
     /** @param className below {@code dev.millrace} */
     record Edit(String module, String className, String right, String wrong) {}

@@ -64,7 +64,8 @@ final class OffsetsTopicUpkeep {
 
     private void create(boolean patient) {
         Draft draft = ledger.draft();
-        Result<TopicOutcome> created = OffsetsTopicDecisions.create(draft, parts.loop().randomUuid());
+        Result<TopicOutcome> created =
+                OffsetsTopicDecisions.create(draft, parts.loop().randomUuid());
         if (created.isOk()) {
             ledger.propose(
                     draft,

@@ -59,9 +59,11 @@ final class SettingRules {
         return next.plainTopic()
                 .contradiction()
                 .or(() -> topics.stream()
-                        .flatMap(topic ->
-                                next.ofTopic(topic.name(), topic.settings().given()).contradiction().stream()
-                                        .map(reason -> "On topic '" + topic.name() + "', " + reason))
+                        .flatMap(topic -> next
+                                .ofTopic(topic.name(), topic.settings().given())
+                                .contradiction()
+                                .stream()
+                                .map(reason -> "On topic '" + topic.name() + "', " + reason))
                         .findFirst())
                 .map(ErrorCode.INVALID_SETTING::because);
     }

@@ -203,7 +203,8 @@ public final class RemoteAdmin implements ClusterAdmin {
                 callback);
     }
 
-    private <T> void withValid(Result<SettingChanges> valid, Consumer<Result<T>> callback, Consumer<SettingEdits> send) {
+    private <T> void withValid(
+            Result<SettingChanges> valid, Consumer<Result<T>> callback, Consumer<SettingEdits> send) {
         if (valid.isOk()) {
             send.accept(Protos.encode(valid.value()));
         } else {

@@ -71,7 +71,8 @@ public record Described(String name, Setting<?> setting, List<Layer> layers, Str
         var described = new Described(name, setting, image.settings().layers(setting, nodeId), "")
                 .explainedBy(image.settings());
         return setting.equals(Settings.DEFAULT_REPLICAS) && described.value() == null
-                ? described.holding(NewTopic.usualReplicationFactor(image.brokers().size()))
+                ? described.holding(
+                        NewTopic.usualReplicationFactor(image.brokers().size()))
                 : described;
     }
 
@@ -87,7 +88,11 @@ public record Described(String name, Setting<?> setting, List<Layer> layers, Str
 
     private Described explainedBy(ClusterSettings cluster) {
         return source() == Source.FILE
-                ? new Described(name, setting, layers, cluster.votes(setting).map(FileVotes::reason).orElse(""))
+                ? new Described(
+                        name,
+                        setting,
+                        layers,
+                        cluster.votes(setting).map(FileVotes::reason).orElse(""))
                 : this;
     }
 

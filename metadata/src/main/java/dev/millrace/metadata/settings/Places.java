@@ -23,7 +23,8 @@ public final class Places {
     static final Syntax<Path> FOLDER = new Syntax<>(Syntax.Type.LIST, "one folder", Places::folder);
     static final Syntax<Set<Role>> ROLES = new Syntax<>(Syntax.Type.LIST, "broker, controller or both", Places::roles);
     static final Syntax<Address> ADDRESS = new Syntax<>(Syntax.Type.STRING, "host:port", Places::address);
-    static final Syntax<Address> REACHABLE_ADDRESS = new Syntax<>(Syntax.Type.STRING, "host:port", Places::reachableAddress);
+    static final Syntax<Address> REACHABLE_ADDRESS =
+            new Syntax<>(Syntax.Type.STRING, "host:port", Places::reachableAddress);
     static final Syntax<Map<Integer, Address>> VOTERS =
             new Syntax<>(Syntax.Type.LIST, "a list of id@host:port", Places::voters);
     static final Syntax<Map<String, Address>> LISTENERS =

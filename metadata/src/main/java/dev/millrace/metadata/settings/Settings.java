@@ -194,10 +194,7 @@ public final class Settings {
             longs(100),
             "How long a replica that is away keeps tombstones from being removed. One that stays away longer may have to copy the partition anew.");
     public static final Setting<Integer> BROKER_HEARTBEAT_MS = atStart(
-            "broker.heartbeat.interval.ms",
-            150,
-            ints(1),
-            "The time between a broker's heartbeats to the controller.");
+            "broker.heartbeat.interval.ms", 150, ints(1), "The time between a broker's heartbeats to the controller.");
     public static final Setting<Integer> BROKER_SESSION_MS = atStart(
             "broker.session.timeout.ms",
             1500,
@@ -384,7 +381,10 @@ public final class Settings {
             ROOMIEST,
             "The bytes that a partition keeps; -1 for no limit.");
     public static final Setting<Long> RETENTION_MS = topic(
-            "retention.ms", "log.retention.ms", "604800000", longs(-1),
+            "retention.ms",
+            "log.retention.ms",
+            "604800000",
+            longs(-1),
             ROOMIEST,
             "How long records are kept; -1 for ever.");
     public static final Setting<Integer> SEGMENT_BYTES = topic(
@@ -402,9 +402,7 @@ public final class Settings {
             FIRST_NODE,
             "The most that is taken, at random, off segment.ms.");
     public static final Setting<Long> SEGMENT_MS = topic(
-            "segment.ms", "log.roll.ms", "604800000", longs(1),
-            HIGHEST,
-            "The age at which a new segment starts.");
+            "segment.ms", "log.roll.ms", "604800000", longs(1), HIGHEST, "The age at which a new segment starts.");
     public static final Setting<Boolean> UNCLEAN_LEADER_ELECTION_ENABLE = topic(
             "unclean.leader.election.enable",
             "unclean.leader.election.enable",

@@ -31,7 +31,8 @@ final class Archive {
 
     Archive(TestStand stand) {
         this.stand = stand;
-        this.partition = new TopicPartition(stand.createTopic(spec -> spec.partitions(1).setting("retention.ms", "-1")), 0);
+        this.partition =
+                new TopicPartition(stand.createTopic(spec -> spec.partitions(1).setting("retention.ms", "-1")), 0);
         this.producer = stand.connect().producerBuilder().codec(Codec.NONE).build();
     }
 
@@ -60,7 +61,8 @@ final class Archive {
         }
         producer.flush();
         if (failure.get() != null) {
-            throw new BenchFailure("A record could not be written: " + failure.get().getMessage());
+            throw new BenchFailure(
+                    "A record could not be written: " + failure.get().getMessage());
         }
     }
 

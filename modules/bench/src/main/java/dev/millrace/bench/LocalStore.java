@@ -1,6 +1,5 @@
 package dev.millrace.bench;
 
-import java.util.Objects;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.Result;
 import dev.millrace.records.Batch;
@@ -23,6 +22,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -72,7 +72,8 @@ final class LocalStore implements Closeable {
     void commit(Log log, List<Batch> batches) throws IOException {
         await(done -> store.whenRoom(() -> done.accept(true)));
         await(done -> {
-            Failure refusal = store.whyNoAppend(batches.stream().mapToInt(Batch::sizeBytes).sum());
+            Failure refusal = store.whyNoAppend(
+                    batches.stream().mapToInt(Batch::sizeBytes).sum());
             if (refusal != null) {
                 throw new IOException(refusal.message());
             }
@@ -87,7 +88,8 @@ final class LocalStore implements Closeable {
         Result<Batches> read = await(done -> {
             if (log.isCached(offset)) {
                 ByteBuf copy = Unpooled.buffer();
-                done.accept(Result.ok(new Batches(copy, log.readCached(offset, log.end(), maxBytes, copy::writeBytes))));
+                done.accept(
+                        Result.ok(new Batches(copy, log.readCached(offset, log.end(), maxBytes, copy::writeBytes))));
             } else {
                 log.readStored(offset, log.end(), maxBytes, done);
             }

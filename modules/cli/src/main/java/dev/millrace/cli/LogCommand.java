@@ -24,7 +24,9 @@ final class LogCommand {
     private LogCommand() {}
 
     static CommandLine withSubcommands(Terminal terminal) {
-        return new CommandLine(new LogCommand()).addSubcommand(new Dump(terminal)).addSubcommand(new Verify(terminal));
+        return new CommandLine(new LogCommand())
+                .addSubcommand(new Dump(terminal))
+                .addSubcommand(new Verify(terminal));
     }
 
     @Command(

@@ -39,7 +39,8 @@ final class LogLine extends LayoutBase<ILoggingEvent> {
         for (int index = 0; index < text.length(); index++) {
             char c = text.charAt(index);
             if (isUnsafe(c)) {
-                escaped.append(text, copied, index).append(c == '\n' ? "\\n" : "\\u" + HexFormat.of().toHexDigits(c));
+                escaped.append(text, copied, index)
+                        .append(c == '\n' ? "\\n" : "\\u" + HexFormat.of().toHexDigits(c));
                 copied = index + 1;
             }
         }

@@ -71,8 +71,9 @@ class LogReport implements Findings {
                     .add("records", records)
                     .add("flaws", flaws));
         } else {
-            print("Read " + Words.count(files, "file") + ", " + Words.size(bytes) + ", " + Words.count(records, "record")
-                    + ": " + (flaws == 0 ? "no damage" : Words.count(flaws, "flaw")) + ".");
+            print("Read " + Words.count(files, "file") + ", " + Words.size(bytes) + ", "
+                    + Words.count(records, "record") + ": " + (flaws == 0 ? "no damage" : Words.count(flaws, "flaw"))
+                    + ".");
         }
     }
 

@@ -14,7 +14,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 /** {@code millrace metadata}, which only groups its subcommands. */
-@Command(name = "metadata", header = "Read a node's copy of the cluster's metadata.", synopsisSubcommandLabel = "COMMAND")
+@Command(
+        name = "metadata",
+        header = "Read a node's copy of the cluster's metadata.",
+        synopsisSubcommandLabel = "COMMAND")
 final class MetadataCommand {
     private MetadataCommand() {}
 
@@ -35,7 +38,9 @@ final class MetadataCommand {
     static final class Dump implements Callable<Integer> {
         private final Terminal terminal;
 
-        @Parameters(paramLabel = "PATH", description = "The folder in log.dirs, its metadata folder, or a file in that.")
+        @Parameters(
+                paramLabel = "PATH",
+                description = "The folder in log.dirs, its metadata folder, or a file in that.")
         private Path path = Path.of("");
 
         Dump(Terminal terminal) {
@@ -67,7 +72,8 @@ final class MetadataCommand {
                 stored.readFile(real);
                 return;
             }
-            for (Path folder : List.of(DataFolder.metadataIn(DataFolder.pathIn(real)), DataFolder.metadataIn(real), real)) {
+            for (Path folder :
+                    List.of(DataFolder.metadataIn(DataFolder.pathIn(real)), DataFolder.metadataIn(real), real)) {
                 if (stored.isIn(folder)) {
                     stored.readFolder(folder);
                     return;

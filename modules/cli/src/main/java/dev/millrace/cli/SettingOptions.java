@@ -41,8 +41,8 @@ final class SettingOptions {
     static String explain(Setting setting) {
         Table layers = new Table("FROM", "NAME", "VALUE");
         setting.getLayersList()
-                .forEach(layer ->
-                        layers.row(Words.lastOf(layer.getSource()), layer.getName(), shown(layer.getValue())));
+                .forEach(
+                        layer -> layers.row(Words.lastOf(layer.getSource()), layer.getName(), shown(layer.getValue())));
         return setting.getName() + ": " + setting.getHelp() + "\nIt takes " + setting.getAllowedValues() + ", and "
                 + (setting.getReadOnly() ? "changes only with a restart" : "can change while the cluster runs")
                 + (setting.getReason().isEmpty() ? "" : ".\nIts value is from the nodes' files" + why(setting))

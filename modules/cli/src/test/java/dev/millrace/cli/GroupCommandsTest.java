@@ -74,12 +74,19 @@ class GroupCommandsTest {
 
         MILLRACE.admin().deleteRecords(Map.of(partition, 3L)).await();
 
-        assertThat(MILLRACE.admin().describeGroup(group).await().getPartitions(0).getLagRecords())
+        assertThat(MILLRACE.admin()
+                        .describeGroup(group)
+                        .await()
+                        .getPartitions(0)
+                        .getLagRecords())
                 .isEqualTo(1);
         run("consume T -g G").failed(Main.FAILED, "have been deleted", "group seek");
         assertThat(run("consume T -p 0").succeeded()).isEqualTo("d\n");
-        try (GroupConsumer member = MILLRACE.groupConsumerBuilder(group).topics(topic).startAtEnd().build()) {
-            assertThat(member.poll(Duration.ofSeconds(30))).map(StoredRecord::offset).containsExactly(3L);
+        try (GroupConsumer member =
+                MILLRACE.groupConsumerBuilder(group).topics(topic).startAtEnd().build()) {
+            assertThat(member.poll(Duration.ofSeconds(30)))
+                    .map(StoredRecord::offset)
+                    .containsExactly(3L);
         }
     }
 

@@ -110,7 +110,8 @@ class LogCommandTest {
 
     @Test
     void aRunningNodesFolderIsIntact() {
-        assertThat(run("verify", "--records", TestCluster.shared().dataFolder(1)).succeeded())
+        assertThat(run("verify", "--records", TestCluster.shared().dataFolder(1))
+                        .succeeded())
                 .endsWith("no damage.\n");
     }
 
@@ -135,7 +136,8 @@ class LogCommandTest {
     }
 
     private static Run run(Object... arguments) {
-        Stream<String> words = Stream.concat(Stream.of("log"), Stream.of(arguments).map(String::valueOf));
+        Stream<String> words =
+                Stream.concat(Stream.of("log"), Stream.of(arguments).map(String::valueOf));
         return Run.of(Map.of(), "", words.toArray(String[]::new));
     }
 }

@@ -38,7 +38,8 @@ class MetadataDumpTest {
             String large = "leader.replication.throttled.replicas="
                     + IntStream.range(0, 1000).mapToObj(n -> n + ":1").collect(Collectors.joining(","));
             Run.of(server, "", "topic", "create", "early", "--set", large).succeeded();
-            Run.of(server, "", "topic", "create", "late", "--set", "retention.ms=5").succeeded();
+            Run.of(server, "", "topic", "create", "late", "--set", "retention.ms=5")
+                    .succeeded();
             cluster.stopNode(1);
             for (String name : FILES) {
                 STORED.put(name, Files.readAllBytes(cluster.dataFolder(1).resolve("millrace/metadata/" + name)));

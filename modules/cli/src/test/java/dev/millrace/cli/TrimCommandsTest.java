@@ -59,7 +59,10 @@ class TrimCommandsTest {
                 .usePlaintext()
                 .build();
         try {
-            assertThat(LogServiceGrpc.newBlockingStub(channel).produce(unstamped.build()).getPlacementsCount()).isOne();
+            assertThat(LogServiceGrpc.newBlockingStub(channel)
+                            .produce(unstamped.build())
+                            .getPlacementsCount())
+                    .isOne();
         } finally {
             channel.shutdownNow();
         }

@@ -56,7 +56,10 @@ final class Delivery implements AutoCloseable {
     int bytesToRewrite() {
         ByteBuf batches = fetched.batches();
         return batches.isReadable() && batches.getLong(batches.readerIndex()) < fetched.logStart()
-                ? Batch.sizeAt(batches.nioBuffer(batches.readerIndex(), Batch.PREFIX_BYTES).slice(), 0)
+                ? Batch.sizeAt(
+                        batches.nioBuffer(batches.readerIndex(), Batch.PREFIX_BYTES)
+                                .slice(),
+                        0)
                 : 0;
     }
 

@@ -81,9 +81,11 @@ final class DescribeLogDirs {
         for (ReplicaSize replica : replicas) {
             Topic topic = image.topic(replica.partition().topicId());
             if (topic != null) {
-                byName.computeIfAbsent(topic.name(), name -> TopicReplicas.newBuilder()
-                                .setTopic(name)
-                                .setTopicId(topic.id().toString()))
+                byName.computeIfAbsent(
+                                topic.name(),
+                                name -> TopicReplicas.newBuilder()
+                                        .setTopic(name)
+                                        .setTopicId(topic.id().toString()))
                         .addReplicasBuilder()
                         .setPartition(replica.partition().index())
                         .setSizeBytes(replica.bytes())

@@ -126,7 +126,9 @@ final class Feed {
             int entryBytes = 0;
             int rewrittenBytes = 0;
             for (Delivery delivery = nextUnsent();
-                    delivery != null && entryBytes < Fields.DEFAULT_RESPONSE_BYTES && rewrittenBytes < REWRITTEN_BYTES_MAX;
+                    delivery != null
+                            && entryBytes < Fields.DEFAULT_RESPONSE_BYTES
+                            && rewrittenBytes < REWRITTEN_BYTES_MAX;
                     delivery = nextUnsent()) {
                 int neededBytes =
                         style.wantsBatches ? delivery.fetched().batches().readableBytes() : delivery.nextRecordBytes();

@@ -51,7 +51,8 @@ final class SettingFields {
                 .setName(described.name())
                 .setValue(Objects.requireNonNullElse(described.value(), ""))
                 .setSource(source(described.source()))
-                .addAllLayers(described.layers().stream().map(SettingFields::describe).toList())
+                .addAllLayers(
+                        described.layers().stream().map(SettingFields::describe).toList())
                 .setType(SettingType.valueOf("SETTING_TYPE_" + syntax.type().name()))
                 .setAllowedValues(syntax.description())
                 .setHelp(described.setting().help())

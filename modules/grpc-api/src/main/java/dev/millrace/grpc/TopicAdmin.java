@@ -130,8 +130,8 @@ final class TopicAdmin {
         call.finish(topics.find(request.getTopic(), request.getTopicId())
                 .map(topic -> DescribeTopicResponse.newBuilder()
                         .setTopic(Descriptions.inFull(topic))
-                        .addAllSettings(SettingFields.describe(
-                                Described.ofTopic(topic, service.metadata().image().settings())))
+                        .addAllSettings(SettingFields.describe(Described.ofTopic(
+                                topic, service.metadata().image().settings())))
                         .build()));
     }
 

@@ -128,8 +128,8 @@ class MetadataWatchTest {
     }
 
     private void watch() {
-        var service = new Service(
-                1, node.loop(), new View(), null, null, null, null, null, null, null, null, Map.of(), null);
+        var service =
+                new Service(1, node.loop(), new View(), null, null, null, null, null, null, null, null, Map.of(), null);
         var request = WatchMetadataRequest.newBuilder().setAllTopics(true).build();
         node.run(() ->
                 call = transport.start(node.loop(), started -> new MetadataWatch(service, request, started).start()));

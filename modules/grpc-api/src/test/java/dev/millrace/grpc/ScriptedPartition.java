@@ -69,8 +69,11 @@ final class ScriptedPartition implements Logs, MetadataView {
     void lead(int leaderEpoch, List<Integer> log) {
         var state = new PartitionState(
                 List.of(1), List.of(1), List.of(), List.of(), 1, leaderEpoch, 0, -1, false, unclean ? leaderEpoch : -1);
-        image = MetadataImage.EMPTY.with(
-                new Topic(ID.topicId(), "t", List.of(state), MetadataImage.EMPTY.settings().plainTopic()));
+        image = MetadataImage.EMPTY.with(new Topic(
+                ID.topicId(),
+                "t",
+                List.of(state),
+                MetadataImage.EMPTY.settings().plainTopic()));
         epochs = List.copyOf(log);
     }
 

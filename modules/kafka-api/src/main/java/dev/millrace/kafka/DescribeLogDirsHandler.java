@@ -52,8 +52,9 @@ final class DescribeLogDirsHandler implements Handler<DescribeLogDirsRequestData
             return (name, index) -> true;
         }
         Map<String, Set<Integer>> wanted = new HashMap<>();
-        request.topics().forEach(topic -> wanted.computeIfAbsent(topic.topic(), name -> new HashSet<>())
-                .addAll(topic.partitions()));
+        request.topics()
+                .forEach(topic -> wanted.computeIfAbsent(topic.topic(), name -> new HashSet<>())
+                        .addAll(topic.partitions()));
         return (name, index) -> wanted.getOrDefault(name, Set.of()).contains(index);
     }
 

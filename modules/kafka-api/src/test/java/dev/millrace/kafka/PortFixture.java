@@ -151,8 +151,8 @@ abstract class PortFixture {
             machine.loop().execute(() -> ((Consumer<Result<Long>>) arguments[1]).accept(Result.ok(end)));
             return null;
         };
-        return (ClusterAdmin) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {ClusterAdmin.class}, read);
+        return (ClusterAdmin)
+                Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {ClusterAdmin.class}, read);
     }
 
     /** The other end of a connection. Reading an answer checks that it is for the oldest unanswered request. */

@@ -50,7 +50,11 @@ public final class BatchFilter {
                 return batch.emptied();
             }
             if (keptTombstone && !batch.hasDeleteHorizon() && deleteHorizon != Batch.NO_DELETE_HORIZON) {
-                Batch marked = write(batch, deleteHorizon, Batch.DELETE_HORIZON, batch.codec().defaultLevel());
+                Batch marked = write(
+                        batch,
+                        deleteHorizon,
+                        Batch.DELETE_HORIZON,
+                        batch.codec().defaultLevel());
                 if (fits(marked, batch)) {
                     return marked;
                 }

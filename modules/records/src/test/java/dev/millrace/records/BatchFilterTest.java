@@ -86,7 +86,8 @@ class BatchFilterTest {
 
     @Test
     void aBatchThatLosesNothingAndHasNoTombstoneIsNotRewritten() {
-        Batch batch = new BatchBuilder().append(1, KEY, KEY).append(2, null, null).build(Codec.LZ4);
+        Batch batch =
+                new BatchBuilder().append(1, KEY, KEY).append(2, null, null).build(Codec.LZ4);
 
         assertThat(filter.filter(batch, HORIZON, record -> true)).isSameAs(batch);
     }

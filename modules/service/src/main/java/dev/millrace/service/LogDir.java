@@ -26,8 +26,8 @@ public record LogDir(Volume volume, int replicaCount, long replicaBytes, List<Re
     }
 
     static LogDir of(ForwardReply.LogDir dir) {
-        var volume =
-                new Volume(dir.getPath(), DiskHealth.valueOf(dir.getHealth()), dir.getTotalBytes(), dir.getUsableBytes());
+        var volume = new Volume(
+                dir.getPath(), DiskHealth.valueOf(dir.getHealth()), dir.getTotalBytes(), dir.getUsableBytes());
         List<ReplicaSize> listed = dir.getListedList().stream()
                 .map(each -> new ReplicaSize(
                         PartitionId.of(each.getPartition()), each.getSizeBytes(), each.getStart(), each.getEnd()))

@@ -47,8 +47,7 @@ final class RoutedLogDirs implements LogDirs {
                         () -> router.linkTo(nodeId),
                         attempt,
                         timeoutMs,
-                        found -> callback.accept(
-                                found.isOk() || Route.isDeadEnd(found.failure()) ? found : silent))
+                        found -> callback.accept(found.isOk() || Route.isDeadEnd(found.failure()) ? found : silent))
                 .run();
     }
 }

@@ -41,7 +41,9 @@ final class CleaningPass implements Cleaning {
 
     @Override
     public boolean isValid() {
-        return !refused && progress.setbacks() == setbacksAtStart && !log.cleaning().isGone();
+        return !refused
+                && progress.setbacks() == setbacksAtStart
+                && !log.cleaning().isGone();
     }
 
     @Override

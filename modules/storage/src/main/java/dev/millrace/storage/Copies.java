@@ -58,7 +58,8 @@ record Copies(ColdReads reads, DamageTable damageTable) {
     private Copy whyNone(PartitionLog log, long offset, IOException failure) {
         if (failure instanceof Flaw flaw) {
             Damage damage = damageTable.suspect(log, flaw, Damage.FoundBy.READ);
-            if (damage != null && (flaw.offset() == offset || damage.hopeless != null || damage.replacement() != null)) {
+            if (damage != null
+                    && (flaw.offset() == offset || damage.hopeless != null || damage.replacement() != null)) {
                 return Copy.None.DAMAGED;
             }
         }

@@ -75,9 +75,8 @@ public final class Inspector {
         LastCheckpoint checkpoint = readCheckpoint(store);
         readJournal(DataFolder.journalIn(store), checkpoint);
         Path logs = DataFolder.logsIn(store);
-        Iterable<String> names = checkpoint != null
-                ? checkpoint.logs().keySet()
-                : disk.exists(logs) ? disk.list(logs) : List.of();
+        Iterable<String> names =
+                checkpoint != null ? checkpoint.logs().keySet() : disk.exists(logs) ? disk.list(logs) : List.of();
         for (String name : names) {
             if (Recovery.LOG_FOLDER_NAME.matcher(name).matches()) {
                 readLog(logs.resolve(name), checkpoint);

@@ -37,7 +37,8 @@ final class JournalCheck {
             try (var file = new JournalReader(disk, path, scratch, Long.MAX_VALUE)) {
                 findings.file(path, file.size());
                 long generation = head.getJournal().getGeneration();
-                for (Map.Entry<Long, Long> frame : positionsBySequence(file, generation).entrySet()) {
+                for (Map.Entry<Long, Long> frame :
+                        positionsBySequence(file, generation).entrySet()) {
                     boolean isLive = frame.getKey() >= head.getJournal().getSequence();
                     list(file, generation, frame, isLive ? "live" : "checkpointed");
                 }
@@ -133,7 +134,8 @@ final class JournalCheck {
         Optional<FrameFormat.Header> header =
                 FrameFormat.header(file.read(start, FrameFormat.HEADER_BYTES), generation);
         if (header.isPresent() && !header.get().isReadable()) {
-            throw new OtherReleaseException(path, "format version " + header.get().version());
+            throw new OtherReleaseException(
+                    path, "format version " + header.get().version());
         }
         return header;
     }

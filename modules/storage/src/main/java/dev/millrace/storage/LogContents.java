@@ -83,7 +83,9 @@ final class LogContents {
         if (!segments.isEmpty() && !segments.last().sealed()) {
             return Math.max(0, segments.last().traits().firstTimeMs());
         }
-        return plannedEnd() == tail.end() ? Long.MAX_VALUE : Math.max(0, unplanned().get(0).timeMs());
+        return plannedEnd() == tail.end()
+                ? Long.MAX_VALUE
+                : Math.max(0, unplanned().get(0).timeMs());
     }
 
     /**
@@ -175,7 +177,11 @@ final class LogContents {
         plannedBy = checkpoint;
         List<SegmentWrite> writes = segments.extend(
                 new ArrayList<>(unplanned()),
-                new Rolling(policy, id.hashCode(), segments.all().size(), store.changes().changedLogs()),
+                new Rolling(
+                        policy,
+                        id.hashCode(),
+                        segments.all().size(),
+                        store.changes().changedLogs()),
                 base -> Segment.empty(folder(), base, checkpoint, store.sizes().indexIntervalBytes()));
         if (rollWanted && !segments.isEmpty()) {
             segments.seal(segments.last());

@@ -39,7 +39,9 @@ record LogReads(PartitionLog log, LogContents contents, StoreParts store, Damage
         long start = log.start();
         Consumer<Result<Optional<TimedOffset>>> ifCurrent = result -> {
             boolean outdated = result.isOk()
-                    ? result.value().filter(found -> found.offset() < log.start()).isPresent()
+                    ? result.value()
+                            .filter(found -> found.offset() < log.start())
+                            .isPresent()
                     : log.start() > start && !log.isDeleted();
             if (outdated && !log.isClosed()) {
                 find(end, search, callback);

@@ -38,7 +38,8 @@ final class MergedLog {
 
     /** It replaces those that it overlaps: its own shorter self, or the inputs of a rewrite. */
     private void put(SavedSegment segment) {
-        Iterator<SavedSegment> later = segmentsByEnd.tailMap(segment.getBaseOffset(), false).values().iterator();
+        Iterator<SavedSegment> later =
+                segmentsByEnd.tailMap(segment.getBaseOffset(), false).values().iterator();
         while (later.hasNext() && later.next().getBaseOffset() < segment.getEndOffset()) {
             later.remove();
         }

@@ -55,7 +55,8 @@ final class MissingSegments {
         Map<String, Long> starts = new HashMap<>();
         Removals.namedIn(checkpoint.head()).forEach((id, start) -> starts.put(id.toString(), start));
         if (checkpoint.needsJournal() && disk.exists(checkpoint.journal())) {
-            try (var journal = new JournalReplay(disk, checkpoint.journal(), checkpoint.head().getJournal(), scratch)) {
+            try (var journal = new JournalReplay(
+                    disk, checkpoint.journal(), checkpoint.head().getJournal(), scratch)) {
                 journal.replayInto(entry -> starts.merge(entry.log().toString(), startAfter(entry), Math::max));
             }
         }

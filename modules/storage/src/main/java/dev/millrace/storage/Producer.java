@@ -100,8 +100,8 @@ final class Producer {
             unlistedEnd = recent.removeFirst().endOffset();
         }
         nextSequence = batch.nextSequence();
-        recent.add(
-                new Written(batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset(), batch.appendTime()));
+        recent.add(new Written(
+                batch.baseSequence(), nextSequence, batch.baseOffset(), batch.endOffset(), batch.appendTime()));
     }
 
     /** Where its remembered batches begin. */

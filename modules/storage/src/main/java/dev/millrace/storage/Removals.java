@@ -109,6 +109,8 @@ final class Removals {
     }
 
     private static List<Segment> endingBy(long offset, List<Segment> segments) {
-        return segments.stream().filter(segment -> segment.endOffset() <= offset).toList();
+        return segments.stream()
+                .filter(segment -> segment.endOffset() <= offset)
+                .toList();
     }
 }

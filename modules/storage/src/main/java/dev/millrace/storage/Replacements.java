@@ -74,7 +74,9 @@ final class Replacements {
                 return Mending.POSTPONED;
             }
             meters.recordReplaced();
-            LOG.info("A new file has taken the place of the damaged {}", damage.flaw.segment().file());
+            LOG.info(
+                    "A new file has taken the place of the damaged {}",
+                    damage.flaw.segment().file());
         }
         return Mending.PROGRESS;
     }

@@ -49,7 +49,8 @@ final class ReplayedLogs implements JournalReplay.Target {
                 logs.get(id).restartAt(FrameFormat.originIn(entry.body()));
                 stoppedShort.remove(id);
             }
-            case FrameFormat.REMOVAL_BOUND -> logs.get(id).setRemovalBound(entry.body().getLong(0));
+            case FrameFormat.REMOVAL_BOUND ->
+                logs.get(id).setRemovalBound(entry.body().getLong(0));
             case FrameFormat.DELETE -> {
                 logs.delete(id);
                 stoppedShort.remove(id);

@@ -39,7 +39,8 @@ record Retention(LogPolicy policy, LogContents contents, long highWatermark) {
         List<Segment> segments = contents.segments().all();
         if (index < segments.size()) {
             Segment segment = segments.get(index);
-            return new Piece(segment.endOffset(), segment.lengthBytes(), segment.traits().latestTimeMs());
+            return new Piece(
+                    segment.endOffset(), segment.lengthBytes(), segment.traits().latestTimeMs());
         }
         CachedBatch batch = contents.unplanned().get(index - segments.size());
         return new Piece(batch.endOffset(), batch.length(), batch.timeMs());

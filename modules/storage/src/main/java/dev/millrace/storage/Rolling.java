@@ -43,7 +43,9 @@ final class Rolling {
     }
 
     static LogPolicy savedIn(SavedLog saved, Sizes sizes) {
-        long bytes = saved.getSegmentBytes() > 0 ? saved.getSegmentBytes() : sizes.settings().segmentBytes();
+        long bytes = saved.getSegmentBytes() > 0
+                ? saved.getSegmentBytes()
+                : sizes.settings().segmentBytes();
         return LogPolicy.keepingAll(bytes).withSegmentMs(saved.hasSegmentMs() ? saved.getSegmentMs() : Long.MAX_VALUE);
     }
 

@@ -99,7 +99,8 @@ final class SegmentCheck {
         if (segment.hasRoomFor(size, position)) {
             return Batch.at(read(position, size), 0);
         }
-        boolean mayBeCut = committedEpochs == null && size >= Batch.HEADER_BYTES
+        boolean mayBeCut = committedEpochs == null
+                && size >= Batch.HEADER_BYTES
                 && size <= segment.traits().largestBytes();
         throw new Objection(mayBeCut ? "is cut short" : "claims a size of " + size + " bytes");
     }

@@ -127,9 +127,7 @@ final class SegmentFiles {
         int hyphen = name.indexOf('-');
         try {
             return openEnded(
-                    file,
-                    Long.parseLong(name, 0, hyphen, 10),
-                    Long.parseLong(name, hyphen + 1, name.indexOf('.'), 10));
+                    file, Long.parseLong(name, 0, hyphen, 10), Long.parseLong(name, hyphen + 1, name.indexOf('.'), 10));
         } catch (NumberFormatException e) {
             throw new IOException("The numbers in the name of " + file + " are too large for a segment's", e);
         }

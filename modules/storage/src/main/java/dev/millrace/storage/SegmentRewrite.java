@@ -186,7 +186,8 @@ final class SegmentRewrite implements Cleaning.Rewrite {
     }
 
     private OpenFile beginFile(long baseOffset) throws IOException {
-        Segment segment = Segment.empty(folder, baseOffset, number, store.sizes().indexIntervalBytes());
+        Segment segment =
+                Segment.empty(folder, baseOffset, number, store.sizes().indexIntervalBytes());
         outputs.add(segment);
         if (staging == null) {
             long expectedBytes = Math.min(store.sizes().transferBytes(), SegmentList.sizeOf(inputs));

@@ -136,7 +136,9 @@ public final class StoredDamage {
     }
 
     private static boolean beginsCleaned(ByteBuffer batches) {
-        return Batch.fitsAt(batches, 0) && Batch.at(batches, 0).isIntact() && BatchTraits.isCleaned(Batch.at(batches, 0));
+        return Batch.fitsAt(batches, 0)
+                && Batch.at(batches, 0).isIntact()
+                && BatchTraits.isCleaned(Batch.at(batches, 0));
     }
 
     /** Writes, syncs, and reads back. */

@@ -236,7 +236,8 @@ class FullDiskTest {
         startWithNoRoom();
         ids.forEach(node.store::delete);
         node.sim.runFor(3_000);
-        assertThat(node.machine.files()).noneMatch(file -> ids.stream().map(node::folderOf).anyMatch(file::startsWith));
+        assertThat(node.machine.files())
+                .noneMatch(file -> ids.stream().map(node::folderOf).anyMatch(file::startsWith));
         assertThat(node.store.health()).isEqualTo(DiskHealth.FULL);
     }
 

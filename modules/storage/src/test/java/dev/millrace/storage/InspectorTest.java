@@ -45,7 +45,8 @@ class InspectorTest {
     void anIntactStoreGivesEveryBatchAndNoRemark() throws IOException {
         for (Path folder : List.of(ROOT, HOME, node.folderOf(ORDERS))) {
             Found found = readFolder(folder);
-            assertThat(found.offsets).isEqualTo(LongStream.range(0, BATCHES).boxed().toList());
+            assertThat(found.offsets)
+                    .isEqualTo(LongStream.range(0, BATCHES).boxed().toList());
             assertThat(found.damage).isEmpty();
             assertThat(found.notes).isEmpty();
         }
@@ -155,7 +156,8 @@ class InspectorTest {
 
         Found found = readFolder(ROOT);
 
-        assertThat(found.damage).zipSatisfy(flawed, (said, file) -> assertThat(said).startsWith(file + ": one of"));
+        assertThat(found.damage)
+                .zipSatisfy(flawed, (said, file) -> assertThat(said).startsWith(file + ": one of"));
         assertThat(found.offsets).hasSize(BATCHES);
         assertThat(everything()).isEqualTo(before);
     }

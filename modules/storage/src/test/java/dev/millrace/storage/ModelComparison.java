@@ -79,7 +79,8 @@ record ModelComparison(ModelLog model, boolean compacted) {
             }
         }
         return model.records().stream()
-                .filter(each -> each.offset() > lastHeld.getOrDefault(each.key(), each).offset())
+                .filter(each ->
+                        each.offset() > lastHeld.getOrDefault(each.key(), each).offset())
                 .findFirst()
                 .map(each -> "an older value has outlived " + each);
     }

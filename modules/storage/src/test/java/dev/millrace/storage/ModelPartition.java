@@ -142,7 +142,8 @@ final class ModelPartition {
         long offset = Math.min(randomOffset(), randomOffset() - random.nextInt(3));
         run.note(
                 ModelEvent.START_INSIDE_A_BATCH,
-                model().batches().stream().anyMatch(batch -> batch.baseOffset() < offset && offset < batch.endOffset()));
+                model().batches().stream()
+                        .anyMatch(batch -> batch.baseOffset() < offset && offset < batch.endOffset()));
         moveStart(Math.max(0, offset));
     }
 
@@ -168,7 +169,9 @@ final class ModelPartition {
             long laterBytes = model().contents(youngEnd, Long.MAX_VALUE).stream()
                     .mapToLong(ByteString::size)
                     .sum();
-            assertThat(policy.retentionBytes()).as("young records go only for size").isBetween(0L, laterBytes);
+            assertThat(policy.retentionBytes())
+                    .as("young records go only for size")
+                    .isBetween(0L, laterBytes);
         }
         run.note(youngEnd > 0 ? ModelEvent.RETENTION_BY_SIZE : ModelEvent.RETENTION_BY_TIME, !dropped.isEmpty());
         moveStart(start);

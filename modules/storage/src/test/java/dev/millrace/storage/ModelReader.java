@@ -38,7 +38,9 @@ record ModelReader(ModelRun run, ModelPartition partition, RandomGenerator rando
                 assertThat(sizeOf(all.subList(0, got.size() + 1))).isGreaterThan(maxBytes);
             }
             List<Batch> batches = TestBatches.batchesOf(got);
-            assertThat(next).isEqualTo(got.isEmpty() ? offset : batches.get(got.size() - 1).endOffset());
+            assertThat(next)
+                    .isEqualTo(
+                            got.isEmpty() ? offset : batches.get(got.size() - 1).endOffset());
         }));
     }
 
@@ -46,10 +48,17 @@ record ModelReader(ModelRun run, ModelPartition partition, RandomGenerator rando
         long end = random.nextBoolean() ? partition.model().end() : partition.randomOffset();
         long timeMs = partition.randomTimeMs();
         List<ModelRecord> records = partition.model().recordsBetween(0, end);
-        partition.log().findByTime(timeMs, end, unlessOvertaken(found -> assertThat(found)
-                .isEqualTo(firstAtOrAfter(timeMs, certainOr(found, records)))));
-        partition.log().findLatestTime(end, unlessOvertaken(found -> assertThat(found)
-                .isEqualTo(latest(certainOr(found, records)))));
+        partition
+                .log()
+                .findByTime(
+                        timeMs,
+                        end,
+                        unlessOvertaken(found ->
+                                assertThat(found).isEqualTo(firstAtOrAfter(timeMs, certainOr(found, records)))));
+        partition
+                .log()
+                .findLatestTime(
+                        end, unlessOvertaken(found -> assertThat(found).isEqualTo(latest(certainOr(found, records)))));
     }
 
     /** While nothing changes the log, and it is known which records it holds. */

@@ -9,7 +9,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A record as a value that can be compared. */
-record ModelRecord(long offset, long timestampMs, @Nullable ByteString key, @Nullable ByteString value) {
+record ModelRecord(
+        long offset,
+        long timestampMs,
+        @Nullable ByteString key,
+        @Nullable ByteString value) {
     static List<ModelRecord> in(List<Batch> batches) {
         var found = new ArrayList<ModelRecord>();
         for (Batch batch : batches) {

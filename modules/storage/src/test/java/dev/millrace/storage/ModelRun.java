@@ -244,10 +244,12 @@ final class ModelRun {
                 startPastRemovedFiles(partition);
             }
             List<ByteString> contents = node.contents(partition.id);
-            NavigableMap<Integer, ModelLog> matching = 
+            NavigableMap<Integer, ModelLog> matching =
                     history.momentsLike(partition, contents, isLost || bypassing || wasFull);
             if (!isLost) {
-                assertThat(matching.lastKey()).as("the moment of " + partition.id).isGreaterThanOrEqualTo(history.synced());
+                assertThat(matching.lastKey())
+                        .as("the moment of " + partition.id)
+                        .isGreaterThanOrEqualTo(history.synced());
                 if (!bypassing) {
                     moments.retainAll(matching.keySet());
                 }
@@ -281,7 +283,10 @@ final class ModelRun {
             Set<Long> removable = partition.model().removable();
             List<ModelRecord> held = recordsOf(partition, node.contents(partition.id));
             List<ModelRecord> records = partition.model().records();
-            assertThat(held).containsAll(records.stream().filter(each -> !removable.contains(each.offset())).toList());
+            assertThat(held)
+                    .containsAll(records.stream()
+                            .filter(each -> !removable.contains(each.offset()))
+                            .toList());
             if (partition.log().removalBound() == partition.log().end()) {
                 removable.removeAll(partition.model().excused());
                 assertThat(held).noneMatch(each -> removable.contains(each.offset()));
@@ -296,7 +301,8 @@ final class ModelRun {
     private void assertNoStrayFiles() throws IOException {
         for (ModelPartition partition : partitions) {
             List<Segment> segments = partition.segments();
-            assertThat(segments).allMatch(segment -> segment.endOffset() > partition.log().start());
+            assertThat(segments)
+                    .allMatch(segment -> segment.endOffset() > partition.log().start());
             assertThat(node.machine.files())
                     .filteredOn(file -> file.startsWith(node.folderOf(partition.id)))
                     .allMatch(file -> segments.stream()
@@ -305,7 +311,8 @@ final class ModelRun {
                 assertThat(node.disk.exists(node.folderOf(partition.id))).isFalse();
             }
         }
-        assertThat(node.machine.files()).noneMatch(file -> file.startsWith(node.store.cleanable().scratchFolder()));
+        assertThat(node.machine.files())
+                .noneMatch(file -> file.startsWith(node.store.cleanable().scratchFolder()));
         assertThat(node.disk.list(SimulatedStore.HOME))
                 .filteredOn(name -> name.matches("manifest-\\d+"))
                 .hasSizeLessThan(2);

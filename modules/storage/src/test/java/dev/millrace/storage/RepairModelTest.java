@@ -49,7 +49,11 @@ class RepairModelTest {
                     .isEqualTo(Mending.PROGRESS);
             assertThat(new ModelComparison(model, true).objectionToAll(replica.log(), replica.node.contents(ORDERS)))
                     .isEmpty();
-            bound = Math.max(bound, Math.min(replicas.get(0).log().cleanedEnd(), replicas.get(1).log().cleanedEnd()));
+            bound = Math.max(
+                    bound,
+                    Math.min(
+                            replicas.get(0).log().cleanedEnd(),
+                            replicas.get(1).log().cleanedEnd()));
             model = model.boundedAt(bound);
         }
     }

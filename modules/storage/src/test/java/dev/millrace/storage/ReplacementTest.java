@@ -140,7 +140,8 @@ class ReplacementTest {
             replica.node.machine.spareFileOperations();
 
             replica.reopen();
-            assertThat(replica.log().cleanedEnd()).isEqualTo(replica.findDamage().isEmpty() ? VALUE : END);
+            assertThat(replica.log().cleanedEnd())
+                    .isEqualTo(replica.findDamage().isEmpty() ? VALUE : END);
             assertThat(replica.repairFrom(peer, PIECE_BYTES)).isEqualTo(Mending.PROGRESS);
             assertThat(replica.records()).isEqualTo(allBut());
             replica.assertNoStrayFiles();

@@ -166,7 +166,8 @@ class RetentionTest {
     }
 
     private List<Long> baseOffsets() {
-        return ((PartitionLog) log()).segments().stream().map(Segment::baseOffset).toList();
+        return ((PartitionLog) log())
+                .segments().stream().map(Segment::baseOffset).toList();
     }
 
     private Log log() {

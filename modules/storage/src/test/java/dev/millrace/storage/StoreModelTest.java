@@ -58,9 +58,6 @@ class StoreModelTest {
         List<Tuple.Tuple2<Integer, ModelStep>> weighted = Arrays.stream(ModelStep.values())
                 .map(step -> Tuple.of(step.weight, step))
                 .toList();
-        return Arbitraries.frequency(weighted)
-                .list()
-                .ofMaxSize(600)
-                .withSizeDistribution(RandomDistribution.uniform());
+        return Arbitraries.frequency(weighted).list().ofMaxSize(600).withSizeDistribution(RandomDistribution.uniform());
     }
 }

@@ -48,7 +48,8 @@ class SwapTest {
         assertThat(node.filesOf(ORDERS, ".log")).hasSize(5);
         var durable = new ArrayList<Boolean>();
         Cleaning pass = cleanable().beginCleaning();
-        assertThat(pass.swap(rewrite(pass, pass.segments(), SwapTest::isTenth), BATCHES, 0, durable::add)).isTrue();
+        assertThat(pass.swap(rewrite(pass, pass.segments(), SwapTest::isTenth), BATCHES, 0, durable::add))
+                .isTrue();
         assertThat(node.contents(ORDERS)).as("the cache is not served").isEqualTo(compacted());
         assertThat(log().cleanedEnd()).isZero();
 

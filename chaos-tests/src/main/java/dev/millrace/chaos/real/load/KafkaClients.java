@@ -63,7 +63,8 @@ final class KafkaClients {
         return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    private record KafkaWriter(KafkaProducer<byte[], byte[]> producer, Subject subject, boolean retries) implements Writer {
+    private record KafkaWriter(KafkaProducer<byte[], byte[]> producer, Subject subject, boolean retries)
+            implements Writer {
         @Override
         public boolean isOrdered() {
             return retries;
@@ -94,7 +95,8 @@ final class KafkaClients {
         }
     }
 
-    private record KafkaReader(KafkaConsumer<byte[], byte[]> consumer, Subject subject, List<TopicPartition> partitions) implements Reader {
+    private record KafkaReader(KafkaConsumer<byte[], byte[]> consumer, Subject subject, List<TopicPartition> partitions)
+            implements Reader {
         @Override
         public void seek(int partition, long offset) {
             consumer.seek(partitions.get(partition), offset);
@@ -104,7 +106,8 @@ final class KafkaClients {
         public void poll(Sink sink) {
             consumer.poll(POLL).forEach(record -> {
                 Header header = record.headers().lastHeader(Subject.HEADER);
-                byte[] payload = subject.payloadOf(record.key(), record.value(), header == null ? null : header.value());
+                byte[] payload =
+                        subject.payloadOf(record.key(), record.value(), header == null ? null : header.value());
                 sink.accept(record.partition(), record.offset(), payload);
             });
         }

@@ -28,8 +28,9 @@ final class Passes implements Workload {
     private final RateLimiter pace = RateLimiter.create(PASSES_PER_SECOND);
     private final Repeater repeater;
     /** What this pass has read, by partition. */
-    private final List<List<Integer>> values =
-            Stream.<List<Integer>>generate(ArrayList::new).limit(Ledger.PARTITIONS).toList();
+    private final List<List<Integer>> values = Stream.<List<Integer>>generate(ArrayList::new)
+            .limit(Ledger.PARTITIONS)
+            .toList();
 
     /** Empty between passes. */
     private List<Long> ends = List.of();
@@ -65,7 +66,8 @@ final class Passes implements Workload {
     @Override
     public BooleanSupplier audit() {
         if (ledger.subject() == Subject.COMPACTED) {
-            admin.alterTopic(ledger.subject().topic(), SettingChange.NONE.set("max.compaction.lag.ms", "1")).await();
+            admin.alterTopic(ledger.subject().topic(), SettingChange.NONE.set("max.compaction.lag.ms", "1"))
+                    .await();
         }
         auditing = true;
         return () -> audited;
@@ -106,7 +108,9 @@ final class Passes implements Workload {
             reading.seek(index, ledger.subject() == Subject.BULK ? Math.max(start, reading.position(index)) : start);
         });
         values.forEach(List::clear);
-        ends = partitions.stream().map(admin.endOffsets(partitions).await()::get).toList();
+        ends = partitions.stream()
+                .map(admin.endOffsets(partitions).await()::get)
+                .toList();
     }
 
     private void readOn() {

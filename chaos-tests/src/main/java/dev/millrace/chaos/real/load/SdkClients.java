@@ -70,7 +70,10 @@ final class SdkClients {
         @Override
         public void poll(Sink sink) {
             consumer.poll(POLL)
-                    .forEach(record -> sink.accept(record.partition().index(), record.offset(), subject.payloadOf(record.key(), record.value(), record.headers())));
+                    .forEach(record -> sink.accept(
+                            record.partition().index(),
+                            record.offset(),
+                            subject.payloadOf(record.key(), record.value(), record.headers())));
         }
 
         @Override

@@ -68,10 +68,12 @@ public final class Workloads {
         Subject subject = ledger.subject();
         Millrace sdk = teardown.add(cluster.connect());
         String kafka = cluster.kafkaAddresses();
-        Writer writer = subject == Subject.COMPACTED ? KafkaClients.writer(kafka, subject) : SdkClients.writer(sdk, subject);
+        Writer writer =
+                subject == Subject.COMPACTED ? KafkaClients.writer(kafka, subject) : SdkClients.writer(sdk, subject);
         Runnable pace = subject == Subject.BULK ? new Bursts(clock) : RateLimiter.create(REMOVABLE_PER_SECOND)::acquire;
         List<Workload> workloads = new ArrayList<>();
-        workloads.add(teardown.add(new Writes("producer of " + subject.topic(), writer, pace, ledger, clock, findings)));
+        workloads.add(
+                teardown.add(new Writes("producer of " + subject.topic(), writer, pace, ledger, clock, findings)));
         workloads.add(teardown.add(
                 new Passes("SDK consumer", SdkClients.reader(sdk, subject), sdk.admin(), ledger, findings)));
         if (subject != Subject.BULK) {

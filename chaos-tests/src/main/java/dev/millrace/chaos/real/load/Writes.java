@@ -60,7 +60,9 @@ final class Writes implements Workload {
         long ongoingMs = clock.nowMs() - Arrays.stream(acknowledgedAtMs).min().orElseThrow();
         long longestMs = Math.max(longestStallMs, ongoingMs);
         longestStallMs = 0;
-        return writer.isOrdered() && ledger.subject() == Subject.KEPT ? OptionalLong.of(longestMs) : OptionalLong.empty();
+        return writer.isOrdered() && ledger.subject() == Subject.KEPT
+                ? OptionalLong.of(longestMs)
+                : OptionalLong.empty();
     }
 
     @Override

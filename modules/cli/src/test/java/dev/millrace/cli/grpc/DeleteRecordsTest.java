@@ -75,7 +75,8 @@ class DeleteRecordsTest extends OnSharedCluster {
         for (int response = 0; response < 3; response++) {
             assertThat(stream.next().getPartitionsList())
                     .singleElement()
-                    .matches(entry -> entry.getNextOffset() == 2 && entry.getBatches().size() < 100);
+                    .matches(entry ->
+                            entry.getNextOffset() == 2 && entry.getBatches().size() < 100);
         }
     }
 

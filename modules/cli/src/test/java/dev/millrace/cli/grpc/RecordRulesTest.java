@@ -34,7 +34,8 @@ class RecordRulesTest extends OnSharedCluster {
     @Test
     void aForwardedRefusalNamesItsRecordsToo() {
         String topic = node.createTopic(Map.of("cleanup.policy", "compact")).getName();
-        var request = Stubs.produceRequest(topic, 1, "keyless").addRecords(keyed("k")).addRecords(Stubs.record("too"));
+        var request =
+                Stubs.produceRequest(topic, 1, "keyless").addRecords(keyed("k")).addRecords(Stubs.record("too"));
 
         Error error = Stubs.assertFails(
                 Status.Code.INVALID_ARGUMENT, ErrorCode.INVALID_RECORD, () -> node.logs.produce(request.build()));
@@ -47,7 +48,8 @@ class RecordRulesTest extends OnSharedCluster {
     void aPlacementHasTheAppendTimeThatReadersSee() {
         String topic = node.createTopic(Map.of("message.timestamp.type", "LogAppendTime", "compression.type", "zstd"))
                 .getName();
-        var request = Stubs.produceRequest(topic, 1).addRecords(keyed("k").toBuilder().setTimestampMs(7));
+        var request =
+                Stubs.produceRequest(topic, 1).addRecords(keyed("k").toBuilder().setTimestampMs(7));
 
         long appendTimeMs = node.logs.produce(request.build()).getPlacements(0).getAppendTimeMs();
 

@@ -96,7 +96,8 @@ class LogUpkeepTest {
         for (short version : ApiKeys.DESCRIBE_LOG_DIRS.allVersions()) {
             DescribeLogDirsResult dir = describe(request, version);
 
-            assertThat(dir.logDir()).isEqualTo(TestCluster.shared().dataFolder(LEADER).toString());
+            assertThat(dir.logDir())
+                    .isEqualTo(TestCluster.shared().dataFolder(LEADER).toString());
             assertThat(dir.topics()).extracting(DescribeLogDirsTopic::name).containsExactly(topic.name());
             assertThat(dir.topics().get(0).partitions().get(0).partitionSize())
                     .isEqualTo(batch(TIMESTAMPS).sizeInBytes());

@@ -47,7 +47,9 @@ class AdminTest {
     void aTopicsSettingsAreReplacedAndDescribedInFull() {
         admin.createTopic(TopicSpec.named("sdk-settings").setting("segment.ms", "9"))
                 .await();
-        admin.alterTopic("sdk-settings", SettingChange.NONE.set("retention.ms", "-1").unsetOthers())
+        admin.alterTopic(
+                        "sdk-settings",
+                        SettingChange.NONE.set("retention.ms", "-1").unsetOthers())
                 .await();
 
         assertThat(admin.describeTopic("sdk-settings").await().getSettingsList())

@@ -59,7 +59,8 @@ class TopicRulesTest {
                         .toList());
         assertThat(Reads.wholeTopic(millrace, topic))
                 .map(Reads::text)
-                .isEqualTo(IntStream.range(0, 2000).mapToObj(i -> "" + (3 * i + 2)).toList());
+                .isEqualTo(
+                        IntStream.range(0, 2000).mapToObj(i -> "" + (3 * i + 2)).toList());
     }
 
     @Test

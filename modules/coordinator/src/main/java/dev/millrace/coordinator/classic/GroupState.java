@@ -1,8 +1,5 @@
 package dev.millrace.coordinator.classic;
 
-import java.util.stream.IntStream;
-import java.util.Objects;
-import java.util.HashSet;
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.ClassicGroups.JoinOutcome;
 import dev.millrace.coordinator.ClassicGroups.Peer;
@@ -20,10 +17,13 @@ import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a classic group that outlives its coordinator, and the ways in which it is shown. */

@@ -1,6 +1,5 @@
 package dev.millrace.coordinator.consumer;
 
-import dev.millrace.coordinator.classic.PendingIds;
 import com.google.protobuf.ByteString;
 import dev.millrace.coordinator.ClassicGroups.Join;
 import dev.millrace.coordinator.ClassicGroups.JoinOutcome;
@@ -10,6 +9,7 @@ import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.classic.ClassicSnapshot;
 import dev.millrace.coordinator.classic.ConsumerProtocol;
 import dev.millrace.coordinator.classic.JoinRules;
+import dev.millrace.coordinator.classic.PendingIds;
 import dev.millrace.coordinator.group.GroupHost;
 import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;

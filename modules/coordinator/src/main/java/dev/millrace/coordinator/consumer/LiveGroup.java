@@ -121,8 +121,8 @@ final class LiveGroup {
     }
 
     Failure full() {
-        return ErrorCode.GROUP_FULL.because(
-                "the group has " + host.settings().membersMax() + " members, which is the most that the cluster allows");
+        return ErrorCode.GROUP_FULL.because("the group has " + host.settings().membersMax()
+                + " members, which is the most that the cluster allows");
     }
 
     /**
@@ -132,7 +132,9 @@ final class LiveGroup {
     Result<Member> admit(String id, Profile profile) {
         Member known = roster.member(id);
         Member namesake = roster.instance(profile.instanceId());
-        if (known == null && namesake == null && roster.members().size() >= host.settings().membersMax()) {
+        if (known == null
+                && namesake == null
+                && roster.members().size() >= host.settings().membersMax()) {
             return full().asResult();
         }
         if (namesake != null && !namesake.id().equals(id)) {

@@ -1,6 +1,5 @@
 package dev.millrace.coordinator.classic;
 
-import dev.millrace.coordinator.group.TopicChange;
 import static dev.millrace.proto.ErrorCode.FENCED_INSTANCE;
 import static dev.millrace.proto.ErrorCode.GROUP_FULL;
 import static dev.millrace.proto.ErrorCode.ILLEGAL_GENERATION;
@@ -18,6 +17,7 @@ import dev.millrace.coordinator.GroupListing.State;
 import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.group.Group.Subscriptions;
 import dev.millrace.coordinator.group.TestHost;
+import dev.millrace.coordinator.group.TopicChange;
 import dev.millrace.proto.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.millrace.coordinator.consumer;
 
-import dev.millrace.proto.ErrorCode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Sets;
@@ -12,6 +11,7 @@ import dev.millrace.coordinator.MemberRef;
 import dev.millrace.coordinator.Membership;
 import dev.millrace.metadata.MetadataImage;
 import dev.millrace.metadata.Topic;
+import dev.millrace.proto.ErrorCode;
 import dev.millrace.proto.Failure;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.proto.Result;

@@ -67,7 +67,11 @@ public final class TestTopics implements MetadataView {
     private void put(UUID id, String name, int firstChanged, int partitions, int leader) {
         var state = new PartitionState(List.of(leader), List.of(leader), List.of(), List.of(), leader, 0, 0);
         move(
-                image.with(new Topic(id, name, Collections.nCopies(partitions, state), image.settings().plainTopic())),
+                image.with(new Topic(
+                        id,
+                        name,
+                        Collections.nCopies(partitions, state),
+                        image.settings().plainTopic())),
                 IntStream.range(firstChanged, partitions)
                         .mapToObj(index -> new PartitionId(id, index))
                         .toList(),

@@ -154,7 +154,10 @@ final class Topology {
     private boolean isOwnPeerPort(String server) {
         int port = peerListener().port();
         return roles.contains(Role.CONTROLLER)
-                && (List.of("localhost:" + port, "127.0.0.1:" + port, peerListener().toString())
+                && (List.of(
+                                        "localhost:" + port,
+                                        "127.0.0.1:" + port,
+                                        peerListener().toString())
                                 .contains(server)
                         || server.equals(advertisedPeer().toString()));
     }

@@ -123,8 +123,7 @@ class KafkaFilesTest {
             log.roll.jitter.hours=1                                           | segment.jitter.ms | 3600000
             """)
     void theFinestUnitCounts(String lines, String name, String value) throws IOException {
-        assertThat(read(lines.replace(';', '\n')).node().controller().file())
-                .containsAllEntriesOf(Map.of(name, value));
+        assertThat(read(lines.replace(';', '\n')).node().controller().file()).containsAllEntriesOf(Map.of(name, value));
     }
 
     private ServerSettings read(String text) throws IOException {

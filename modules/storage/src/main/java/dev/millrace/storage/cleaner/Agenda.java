@@ -69,7 +69,9 @@ final class Agenda<T> {
 
     private void onTimer() {
         long dueMs = Math.max(timerAtMs, loop.nowMs());
-        for (int looks = 0; looks < MAX_LOOKS_A_TURN && !byTime.isEmpty() && byTime.first().atMs() <= dueMs; looks++) {
+        for (int looks = 0;
+                looks < MAX_LOOKS_A_TURN && !byTime.isEmpty() && byTime.first().atMs() <= dueMs;
+                looks++) {
             Entry<T> entry = byTime.first();
             byTime.remove(entry);
             byItem.remove(entry.item());

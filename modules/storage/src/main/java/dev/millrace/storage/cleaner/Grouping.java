@@ -24,7 +24,10 @@ final class Grouping {
             Surveyed next = segments.get(count);
             outputBytes += next.expectedBytes();
             boolean fits = outputBytes <= Math.min(policy.segmentBytes(), roomBytes);
-            if (!fits || standsAlone(first, policy) || standsAlone(next, policy) || !expireTogether(first, next, policy)) {
+            if (!fits
+                    || standsAlone(first, policy)
+                    || standsAlone(next, policy)
+                    || !expireTogether(first, next, policy)) {
                 break;
             }
         }

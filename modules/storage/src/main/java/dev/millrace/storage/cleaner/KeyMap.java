@@ -106,7 +106,9 @@ final class KeyMap implements Closeable {
         byte[] entries = chunk.array();
         for (int at = chunk.position(); at < chunk.limit(); ) {
             int count = 0;
-            for (int ahead = at; ahead < chunk.limit() && count < hashes.length; ahead += KeyEntry.size(entries, ahead)) {
+            for (int ahead = at;
+                    ahead < chunk.limit() && count < hashes.length;
+                    ahead += KeyEntry.size(entries, ahead)) {
                 hashes[count++] = KeyEntry.hash(entries, ahead, seed);
             }
             table.prefetch(hashes, count);

@@ -33,7 +33,8 @@ record Need(List<SegmentSummary> segments, long dirtyBytes, long lookAgainMs) {
             return new Need(all.subList(0, ripeCount), dirtyBytes, Times.NEVER);
         }
         // Such a pass leaves the dirty part alone, or the tombstones that it found there would call for the next.
-        long tombstonesDueMs = clean.isEmpty() ? Times.NEVER : tombstones.earliestMsBelow(TombstoneRule.settledEnd(log));
+        long tombstonesDueMs =
+                clean.isEmpty() ? Times.NEVER : tombstones.earliestMsBelow(TombstoneRule.settledEnd(log));
         if (tombstonesDueMs <= nowMs) {
             return new Need(clean, dirtyBytes, Times.NEVER);
         }
@@ -62,7 +63,8 @@ record Need(List<SegmentSummary> segments, long dirtyBytes, long lookAgainMs) {
             return Times.AT_ONCE;
         }
         // The last clean record stands in for the first dirty one, whose time only a read would tell.
-        long oldestMs = clean.isEmpty() ? Times.NEVER : clean.get(clean.size() - 1).maxTimestampMs();
+        long oldestMs =
+                clean.isEmpty() ? Times.NEVER : clean.get(clean.size() - 1).maxTimestampMs();
         for (SegmentSummary segment : dirty) {
             oldestMs = Math.min(oldestMs, segment.maxTimestampMs());
         }

@@ -102,7 +102,10 @@ final class Spill implements Closeable {
 
     private void write(Bucket bucket, ByteBuffer chunk) throws IOException {
         int bytes = chunk.position();
-        chunk.rewind().putLong(bucket.last.position()).putInt(bucket.last.bytes()).putInt(bucket.last.checksum());
+        chunk.rewind()
+                .putLong(bucket.last.position())
+                .putInt(bucket.last.bytes())
+                .putInt(bucket.last.checksum());
         ByteBuffer blocks = scratch.blocksFor(bytes).put(0, chunk.array(), 0, bytes);
         effort.beforeScratchWrite(blocks.limit());
         file().write(blocks, length);

@@ -129,7 +129,8 @@ final class Steps {
 
     private void submit(Worker.Job<Boolean> job, Consumer<Boolean> onDone, Consumer<IOException> onFailure) {
         jobs++;
-        worker.submit(job, done -> endJob(() -> onDone.accept(done)), failure -> endJob(() -> onFailure.accept(failure)));
+        worker.submit(
+                job, done -> endJob(() -> onDone.accept(done)), failure -> endJob(() -> onFailure.accept(failure)));
     }
 
     private void endJob(Runnable callback) {

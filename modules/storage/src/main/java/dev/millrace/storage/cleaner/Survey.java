@@ -23,7 +23,11 @@ final class Survey implements Closeable {
      * @param expiredEnd the end of the last batch whose tombstones go, or 0
      */
     record Findings(
-            List<Surveyed> segments, WaitingTombstones waiting, boolean hasTombstones, long expiredEnd, boolean spilled) {}
+            List<Surveyed> segments,
+            WaitingTombstones waiting,
+            boolean hasTombstones,
+            long expiredEnd,
+            boolean spilled) {}
 
     private final Cleaning cleaning;
     private final List<SegmentSummary> segments;

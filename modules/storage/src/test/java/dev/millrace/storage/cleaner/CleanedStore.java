@@ -59,7 +59,8 @@ final class CleanedStore {
     static LogPolicy compacting(double minDirtyRatio, long minLagMs, long maxLagMs, long tombstoneRetentionMs) {
         return LogPolicy.keepingAll(4 << 10)
                 .withSegmentMs(100)
-                .withCompaction(new LogPolicy.Compaction(true, minDirtyRatio, minLagMs, maxLagMs, tombstoneRetentionMs));
+                .withCompaction(
+                        new LogPolicy.Compaction(true, minDirtyRatio, minLagMs, maxLagMs, tombstoneRetentionMs));
     }
 
     static LogPolicy compactingAtOnce() {
@@ -134,7 +135,10 @@ final class CleanedStore {
             long offset = next;
             if (log.isCached(offset)) {
                 next = log.readCached(
-                        offset, log.end(), 50_000, (memory, at, length) -> split(memory.nioBuffer(at, length), batches));
+                        offset,
+                        log.end(),
+                        50_000,
+                        (memory, at, length) -> split(memory.nioBuffer(at, length), batches));
             } else {
                 Result<Batches> read = await(done -> log.readStored(offset, log.end(), 50_000, done));
                 split(read.value().bytes().nioBuffer(), batches);
@@ -161,7 +165,8 @@ final class CleanedStore {
 
     List<Path> segmentFiles(PartitionId id) {
         return machine.files().stream()
-                .filter(file -> file.getParent().endsWith(id.toString()) && file.toString().endsWith(".log"))
+                .filter(file -> file.getParent().endsWith(id.toString())
+                        && file.toString().endsWith(".log"))
                 .toList();
     }
 

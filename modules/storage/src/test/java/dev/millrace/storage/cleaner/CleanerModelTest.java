@@ -57,7 +57,8 @@ class CleanerModelTest {
             for (int move = 0; move < 40; move++) {
                 switch (random.nextInt(12)) {
                     case 0 -> cutPower();
-                    case 1 -> log().deleteBefore(random.nextLong(log().start(), (3 * log().start() + log().end()) / 4 + 1));
+                    case 1 ->
+                        log().deleteBefore(random.nextLong(log().start(), (3 * log().start() + log().end()) / 4 + 1));
                     case 2, 3 -> log().setRemovalBound(log().cleanedEnd());
                     default -> write();
                 }
@@ -66,8 +67,9 @@ class CleanerModelTest {
             }
             node.awaitClean(USERS);
             log().setRemovalBound(log().end());
-            List<String> values =
-                    latest(retained()).stream().filter(record -> record.contains("=")).toList();
+            List<String> values = latest(retained()).stream()
+                    .filter(record -> record.contains("="))
+                    .toList();
             for (int wait = 0; wait < 200 && !node.records(USERS).equals(values); wait++) {
                 node.sim.runFor(500);
             }
@@ -122,7 +124,9 @@ class CleanerModelTest {
         private static List<String> latest(List<String> records) {
             Map<String, String> byKey = new HashMap<>();
             records.forEach(record -> byKey.put(keyOf(record), record));
-            return records.stream().filter(record -> record.equals(byKey.get(keyOf(record)))).toList();
+            return records.stream()
+                    .filter(record -> record.equals(byKey.get(keyOf(record))))
+                    .toList();
         }
 
         private static String keyOf(String record) {

@@ -44,7 +44,8 @@ class KeyMapTest {
             }
             assertThat(keys.settle()).isTrue();
         }
-        assertThat(superseded.stream().sorted()).containsExactlyElementsOf(expected.stream().sorted().toList());
+        assertThat(superseded.stream().sorted())
+                .containsExactlyElementsOf(expected.stream().sorted().toList());
         assertThat(machine.files()).isEmpty();
     }
 
@@ -69,7 +70,9 @@ class KeyMapTest {
         }
         long entryBytes = 1 + Integer.BYTES + Long.BYTES;
         assertThat(superseded).isEmpty();
-        assertThat(effort.writtenBytes()).isEqualTo(effort.readBytes()).isCloseTo(count * entryBytes, withinPercentage(10));
+        assertThat(effort.writtenBytes())
+                .isEqualTo(effort.readBytes())
+                .isCloseTo(count * entryBytes, withinPercentage(10));
     }
 
     @Test
