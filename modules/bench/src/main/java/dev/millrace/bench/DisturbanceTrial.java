@@ -12,6 +12,10 @@ final class DisturbanceTrial {
     private static final int PARTITIONS = 6;
     private static final int RECORD_BYTES = 1024;
     private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** In which the followers finish too, and the files that were replaced are freed. */
+    private static final long AFTERMATH_NANOS = TimeUnit.SECONDS.toNanos(5);
+
     private static final Duration COMPACTION_PATIENCE = Duration.ofHours(1);
 
     private final TestStand stand;
@@ -28,16 +32,17 @@ final class DisturbanceTrial {
         dirty.growTo(plan.compactedMib());
         stand.say("Timing a producer, with nothing else going on");
         var load = new Load(stand, PARTITIONS, RECORD_BYTES, plan.recordsPerSecond());
-        time(load, plan.seconds()); // The warm-up, in which the last of the writing above reaches its segments.
+        Consumer consumer = stand.connect().consumer();
+        warmUp(load, consumer, plan.seconds());
         Percentiles alone = time(load, plan.seconds());
 
         stand.say("Timing it beside a reader and the cleaner");
         long startNanos = System.nanoTime();
-        Consumer consumer = stand.connect().consumer();
-        Runnable stopReading = stand.spawn("bench-reader", end -> readOverAndOver(consumer, end));
+        Runnable stopReading = startReading(consumer);
         dirty.startCompacting();
         awaitCompaction(dirty, startNanos);
         double compactionSeconds = secondsSince(startNanos);
+        stand.waitUntil(System.nanoTime() + AFTERMATH_NANOS);
         Percentiles besideBoth = load.takeLatencies();
         while (recordsRead.get() < archive.end()) {
             pause();
@@ -49,6 +54,19 @@ final class DisturbanceTrial {
         return new HistoryBench.Disturbance(alone, besideBoth, besideReader, readMibPerSecond, compactionSeconds);
     }
 
+    /** The code of both clients gets compiled, and the last of the earlier writing reaches its segments. */
+    private void warmUp(Load load, Consumer consumer, int seconds) {
+        Runnable stopReading = startReading(consumer);
+        time(load, seconds);
+        stopReading.run();
+        time(load, 2);
+    }
+
+    private Runnable startReading(Consumer consumer) {
+        recordsRead.set(0);
+        return stand.spawn("bench-reader", end -> readOverAndOver(consumer, end));
+    }
+
     private Percentiles time(Load load, int seconds) {
         stand.waitUntil(System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds));
         return load.takeLatencies();
@@ -56,6 +74,7 @@ final class DisturbanceTrial {
 
     private void readOverAndOver(Consumer consumer, CompletableFuture<Void> end) {
         consumer.assign(List.of(archive.partition()));
+        consumer.seek(archive.partition(), 0);
         for (long offset = 0; !end.isDone(); ) {
             long next = archive.read(consumer, offset);
             recordsRead.addAndGet(next - offset);

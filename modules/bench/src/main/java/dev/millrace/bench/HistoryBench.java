@@ -19,7 +19,7 @@ public final class HistoryBench {
     /**
      * How long a producer waited for its acknowledgements.
      *
-     * @param besideBoth until the cleaner was done
+     * @param besideBoth until a few seconds after the cleaner was done
      * @param besideReader from then until the reader had read the whole log; of no records if it had by then
      */
     public record Disturbance(

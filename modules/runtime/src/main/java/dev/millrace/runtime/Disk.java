@@ -38,7 +38,10 @@ public interface Disk {
     /** Atomic; replaces a file at the target. */
     void rename(Path from, Path to) throws IOException;
 
-    /** Deletes a file or an empty folder, if it is there. */
+    /**
+     * Deletes a file or an empty folder, if it is there. While the volume has room to spare, a large file may give its own
+     * back gradually, and so shrink under whoever still has it open.
+     */
     void delete(Path path) throws IOException;
 
     void syncFolder(Path folder) throws IOException;

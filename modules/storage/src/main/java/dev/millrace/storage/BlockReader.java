@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads any range of a file by direct I/O, through a window that runs ahead of a reader who goes forwards. */
 final class BlockReader implements Closeable {
+    private final Disk disk;
+    private final Path path;
     private final DiskFile file;
     private final ByteBuffer scratch;
     private final long expectedEnd;
@@ -19,11 +21,18 @@ final class BlockReader implements Closeable {
 
     /** Reading runs ahead as far as the aligned scratch buffer and {@code expectedEnd} allow. */
     BlockReader(Disk disk, Path path, ByteBuffer scratch, long expectedEnd) throws IOException {
-        DamagedFileException.requireExists(disk, path);
+        this.disk = disk;
+        this.path = path;
+        requireExists();
         this.file = disk.open(path, Disk.Mode.DIRECT);
         this.scratch = scratch;
         this.expectedEnd = expectedEnd;
         this.window = scratch.slice(0, 0);
+    }
+
+    /** A file that is deleted while it is open may shrink. */
+    void requireExists() throws IOException {
+        DamagedFileException.requireExists(disk, path);
     }
 
     long size() throws IOException {

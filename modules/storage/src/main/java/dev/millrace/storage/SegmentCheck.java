@@ -49,6 +49,7 @@ final class SegmentCheck {
                 }
                 next = next.after(batch);
             } catch (Objection objection) {
+                file.requireExists();
                 Point past = ++flaws < FLAWS_MAX ? pointPast(next) : null;
                 findings.damage(
                         path,

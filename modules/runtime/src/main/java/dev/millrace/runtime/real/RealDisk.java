@@ -33,6 +33,8 @@ public final class RealDisk implements Disk {
     /** Off the heap: on JDK 17, direct I/O with a heap buffer breaks the thread's later I/O with any other. */
     private static final ByteBuffer NO_BYTES = Disk.allocate(BLOCK_BYTES).limit(0);
 
+    private final LargeDeletions largeDeletions = new LargeDeletions();
+
     @Override
     public DiskFile open(Path file, Mode mode) throws IOException {
         return switch (mode) {
@@ -93,7 +95,9 @@ public final class RealDisk implements Disk {
 
     @Override
     public void delete(Path path) throws IOException {
-        Files.deleteIfExists(path);
+        if (!largeDeletions.delete(path)) {
+            Files.deleteIfExists(path);
+        }
     }
 
     @Override
