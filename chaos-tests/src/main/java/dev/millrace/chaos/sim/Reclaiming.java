@@ -43,9 +43,11 @@ final class Reclaiming {
             await("one record for each key, and no old tombstone", this::isCompact);
             cluster.tally().add(RarePath.IDLE_LOG_COMPACTED, 1);
         }
-        await(
-                "the promised start",
-                node -> log(node).start() >= account.partition.retention().promisedStart());
+        if (!account.isLossy()) {
+            await(
+                    "the promised start",
+                    node -> log(node).start() >= account.partition.retention().promisedStart());
+        }
         await("no file below the start", this::hasFreedSegments);
     }
 

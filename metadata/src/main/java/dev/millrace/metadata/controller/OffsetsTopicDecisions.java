@@ -23,6 +23,9 @@ final class OffsetsTopicDecisions {
     /** Its segments roll hourly at the latest, so that a quiet one is compacted too. */
     private static final long SEGMENT_MS = TimeUnit.HOURS.toMillis(1);
 
+    /** A coordinator whose newest records were compacted before it had applied them would have to load all anew. */
+    private static final long MIN_COMPACTION_LAG_MS = 1000;
+
     private OffsetsTopicDecisions() {}
 
     /** Given enough brokers. */
@@ -44,7 +47,8 @@ final class OffsetsTopicDecisions {
                 settings.agreed(Settings.OFFSETS_SEGMENT_BYTES).orElseGet(Settings.OFFSETS_SEGMENT_BYTES::byDefault);
         Map<String, String> own = SettingRules.INTERNAL_SETTINGS
                 .plus(Settings.SEGMENT_BYTES.key(), Integer.toString(segmentBytes))
-                .plus(Settings.SEGMENT_MS.key(), Long.toString(SEGMENT_MS));
+                .plus(Settings.SEGMENT_MS.key(), Long.toString(SEGMENT_MS))
+                .plus(Settings.MIN_COMPACTION_LAG_MS.key(), Long.toString(MIN_COMPACTION_LAG_MS));
         return new Assignments(draft.state(), List.of())
                 .upTo(partitions, replicationFactor, List.of())
                 .flatMap(assignment -> TopicDecisions.create(draft, id, TopicNames.OFFSETS, own, assignment));
