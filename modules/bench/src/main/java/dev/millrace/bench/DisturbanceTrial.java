@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
 final class DisturbanceTrial {
     private static final int PARTITIONS = 6;
     private static final int RECORD_BYTES = 1024;
+    private static final int WARM_UP_MIB = 256;
     private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     /** In which the followers finish too, and the files that were replaced are freed. */
@@ -33,7 +34,7 @@ final class DisturbanceTrial {
         stand.say("Timing a producer, with nothing else going on");
         var load = new Load(stand, PARTITIONS, RECORD_BYTES, plan.recordsPerSecond());
         Consumer consumer = stand.connect().consumer();
-        warmUp(load, consumer, plan.seconds());
+        warmUp(load, consumer, plan);
         Percentiles alone = time(load, plan.seconds());
 
         stand.say("Timing it beside a reader and the cleaner");
@@ -54,12 +55,17 @@ final class DisturbanceTrial {
         return new HistoryBench.Disturbance(alone, besideBoth, besideReader, readMibPerSecond, compactionSeconds);
     }
 
-    /** The code of both clients gets compiled, and the last of the earlier writing reaches its segments. */
-    private void warmUp(Load load, Consumer consumer, int seconds) {
+    /** The code of both clients and the cleaner gets compiled, and the last of the earlier writing reaches its segments. */
+    private void warmUp(Load load, Consumer consumer, HistoryPlan plan) {
+        var trial = new Archive(stand);
+        trial.growTo(Math.min(WARM_UP_MIB, plan.compactedMib()));
+        trial.startCompacting();
         Runnable stopReading = startReading(consumer);
-        time(load, seconds);
+        time(load, plan.seconds());
+        awaitCompaction(trial, System.nanoTime());
         stopReading.run();
-        time(load, 2);
+        stand.waitUntil(System.nanoTime() + AFTERMATH_NANOS);
+        load.takeLatencies();
     }
 
     private Runnable startReading(Consumer consumer) {
