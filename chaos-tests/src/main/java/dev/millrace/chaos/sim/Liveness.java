@@ -1,5 +1,6 @@
 package dev.millrace.chaos.sim;
 
+import dev.millrace.metadata.PartitionState;
 import dev.millrace.metadata.Topic;
 import dev.millrace.proto.PartitionId;
 import dev.millrace.runtime.sim.Machine;
@@ -102,9 +103,20 @@ final class Liveness {
     /** Fewer brokers are excused than held each record, so it only takes enough replicas for a new one. */
     private boolean mustBeServed(PartitionId partition) {
         Topic topic = Objects.requireNonNull(cluster.committedImage().topic(partition.topicId()));
-        List<Integer> replicas = topic.partitions().get(partition.index()).replicas();
+        PartitionState state = topic.partitions().get(partition.index());
+        List<Integer> replicas = state.replicas();
         return replicas.stream().filter(id -> !excused.contains(id)).count()
-                >= topic.settings().minInSyncReplicas(replicas.size());
+                        >= topic.settings().minInSyncReplicas(replicas.size())
+                && (topic.settings().allowsUncleanElection() || !awaitsItsUncleanLeader(state));
+    }
+
+    /** An unclean election leaves one copy of the log, and may have chosen a node that is now broken. */
+    private boolean awaitsItsUncleanLeader(PartitionState state) {
+        return state.leader() == PartitionState.NO_LEADER
+                && state.uncleanEpoch() == state.leaderEpoch() - 1
+                && state.uncleanEpoch() >= 0
+                && excused.containsAll(state.eligible())
+                && excused.containsAll(state.doubtful());
     }
 
     private void leaveBroken(SimulatedNode node, Breakage how) {
