@@ -1,6 +1,5 @@
 package dev.millrace.runtime.real;
 
-import java.util.function.Predicate;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -15,6 +14,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,11 +42,13 @@ final class LargeDeletions {
     private final AtomicLong waitingBytes = new AtomicLong();
 
     LargeDeletions() {
-        this(new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-            var deleter = new Thread(task, "deletions");
-            deleter.setDaemon(true);
-            return deleter;
-        }), LargeDeletions::isShortOfRoom);
+        this(
+                new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
+                    var deleter = new Thread(task, "deletions");
+                    deleter.setDaemon(true);
+                    return deleter;
+                }),
+                LargeDeletions::isShortOfRoom);
     }
 
     LargeDeletions(Executor thread, Predicate<Path> isShortOfRoom) {

@@ -51,7 +51,8 @@ class LargeDeletionsTest {
 
     @Test
     void theTargetOfASymbolicLinkIsLeftWhole() throws IOException {
-        assertThat(deletions.delete(Files.createSymbolicLink(segment.resolveSibling("link"), segment))).isFalse();
+        assertThat(deletions.delete(Files.createSymbolicLink(segment.resolveSibling("link"), segment)))
+                .isFalse();
     }
 
     @Test
