@@ -6,13 +6,17 @@ import dev.millrace.proto.Address;
 import dev.millrace.proto.v1.ClusterServiceGrpc;
 import dev.millrace.proto.v1.DescribeQuorumRequest;
 import dev.millrace.proto.v1.DescribeQuorumResponse;
+import dev.millrace.proto.v1.Edge;
 import dev.millrace.proto.v1.ElectLeadersRequest;
 import dev.millrace.proto.v1.Election;
 import dev.millrace.proto.v1.FetchRequest;
 import dev.millrace.proto.v1.FetchResponse;
+import dev.millrace.proto.v1.FindOffsetsRequest;
 import dev.millrace.proto.v1.GetMetadataRequest;
 import dev.millrace.proto.v1.GetMetadataResponse;
 import dev.millrace.proto.v1.LogServiceGrpc;
+import dev.millrace.proto.v1.OffsetQuery;
+import dev.millrace.proto.v1.OffsetResult;
 import dev.millrace.proto.v1.ProduceRequest;
 import dev.millrace.proto.v1.ProduceResponse;
 import dev.millrace.proto.v1.Record;
@@ -21,6 +25,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.AbstractStub;
 import java.net.InetSocketAddress;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 
 /** Single gRPC calls to one node, which are never tried again. They fail with {@code StatusRuntimeException}. */
@@ -61,6 +66,19 @@ public final class NodeApi implements AutoCloseable {
                         .setPartition(partition)
                         .addRecords(Record.newBuilder().setValue(ByteString.copyFrom(value)))
                         .build());
+    }
+
+    /** Empty if the partition's leader, as this node knows it, does not tell. */
+    public OptionalLong start(String topic, int partition) {
+        OffsetResult result = prepare(LogServiceGrpc.newBlockingStub(channel))
+                .findOffsets(FindOffsetsRequest.newBuilder()
+                        .addQueries(OffsetQuery.newBuilder()
+                                .setTopic(topic)
+                                .setPartition(partition)
+                                .setEdge(Edge.EDGE_START))
+                        .build())
+                .getResults(0);
+        return result.hasOffset() ? OptionalLong.of(result.getOffset()) : OptionalLong.empty();
     }
 
     /** At most one record. */

@@ -139,6 +139,10 @@ public final class Ledger {
         retention.shown(who, start, retention.promisedStart());
     }
 
+    synchronized long promisedStart(int partition) {
+        return partition(partition).retention().promisedStart();
+    }
+
     synchronized void deleting(int partition, long below) {
         partition(partition).retention().allowBelow(below);
     }

@@ -81,7 +81,7 @@ public final class Workloads {
                     new Passes("Kafka consumer", KafkaClients.reader(kafka, subject), sdk.admin(), ledger, findings)));
         }
         if (subject == Subject.RETAINED) {
-            workloads.add(teardown.add(new Deletions(sdk.admin(), ledger, findings)));
+            workloads.add(teardown.add(new Deletions(sdk.admin(), cluster.nodes(), ledger, findings)));
         }
         return workloads;
     }
